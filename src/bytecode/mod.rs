@@ -1,0 +1,14 @@
+//! Stack bytecode: its instructions, text form, verifier and liveness.
+//!
+//! A frame is a row of *slots*: the function's locals, then its operand stack. A pc and those slots
+//! are the whole state of a call, which is what lets any tier hand a call over to any other.
+
+mod function;
+mod op;
+mod operation;
+
+pub use function::{
+    Constant, Declaration, DeclarationKind, Function, FunctionKind, Handler, Position, Source,
+};
+pub use op::{ConstantId, Literal, Local, Op, Pc};
+pub use operation::{Definition, ErrorKind, Operation};

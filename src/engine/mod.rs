@@ -1,0 +1,1 @@
+//! Moves functions between tiers.

@@ -1,0 +1,1 @@
+//! Turns JavaScript into bytecode.

@@ -1,0 +1,1 @@
+//! Runs bytecode, records profiles, and resumes from a frame state.

@@ -1,0 +1,1 @@
+//! The graph that both compilers build.

@@ -1,0 +1,1 @@
+//! The optimizing compiler: the graph builder and the passes.

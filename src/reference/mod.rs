@@ -1,0 +1,1 @@
+//! The simple compiler, whose graph is the specification.

@@ -1,0 +1,146 @@
+//! Sets of kinds of value: what profiles record, and what types are made of.
+
+use std::fmt;
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+/// A set of kinds. Every value has exactly one kind, which depends on the value alone and not on
+/// how it is stored: a 5 that is boxed as a double is still `INT32`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Kinds(u16);
+
+impl Kinds {
+    pub const NONE: Kinds = Kinds(0);
+    pub const INT32: Kinds = Kinds(1 << 0);
+    /// Every other number, -0 and NaN included.
+    pub const DOUBLE: Kinds = Kinds(1 << 1);
+    pub const FALSE: Kinds = Kinds(1 << 2);
+    pub const TRUE: Kinds = Kinds(1 << 3);
+    pub const UNDEFINED: Kinds = Kinds(1 << 4);
+    pub const NULL: Kinds = Kinds(1 << 5);
+    pub const STRING: Kinds = Kinds(1 << 6);
+    pub const OBJECT: Kinds = Kinds(1 << 7);
+    pub const CELL: Kinds = Kinds(1 << 8);
+    pub const HOLE: Kinds = Kinds(1 << 9);
+    pub const UNINITIALIZED: Kinds = Kinds(1 << 10);
+    pub const CONSTRUCTING: Kinds = Kinds(1 << 11);
+    pub const OPTIMIZED_OUT: Kinds = Kinds(1 << 12);
+
+    pub const ANY: Kinds = Kinds((1 << 13) - 1);
+    pub const NUMBER: Kinds = Kinds::INT32.union(Kinds::DOUBLE);
+    pub const BOOLEAN: Kinds = Kinds::FALSE.union(Kinds::TRUE);
+    pub const NULLISH: Kinds = Kinds::UNDEFINED.union(Kinds::NULL);
+    /// Those that become a number without running any code or reading any string.
+    pub const NUMERIC: Kinds = Kinds::NUMBER.union(Kinds::BOOLEAN).union(Kinds::NULLISH);
+    /// Those with a reference count.
+    pub const COUNTED: Kinds = Kinds::STRING.union(Kinds::OBJECT).union(Kinds::CELL);
+    pub const MAGIC: Kinds =
+        Kinds::HOLE.union(Kinds::UNINITIALIZED).union(Kinds::CONSTRUCTING).union(Kinds::OPTIMIZED_OUT);
+
+    /// Wider sets come first, so that printing takes the shortest spelling.
+    const NAMES: [(&str, Kinds); 17] = [
+        ("any", Kinds::ANY),
+        ("number", Kinds::NUMBER),
+        ("int32", Kinds::INT32),
+        ("double", Kinds::DOUBLE),
+        ("boolean", Kinds::BOOLEAN),
+        ("false", Kinds::FALSE),
+        ("true", Kinds::TRUE),
+        ("undefined", Kinds::UNDEFINED),
+        ("null", Kinds::NULL),
+        ("string", Kinds::STRING),
+        ("object", Kinds::OBJECT),
+        ("cell", Kinds::CELL),
+        ("hole", Kinds::HOLE),
+        ("uninitialized", Kinds::UNINITIALIZED),
+        ("constructing", Kinds::CONSTRUCTING),
+        ("optimized_out", Kinds::OPTIMIZED_OUT),
+        ("none", Kinds::NONE),
+    ];
+
+    pub const fn union(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
+
+    pub const fn bits(self) -> u16 {
+        self.0
+    }
+
+    pub const fn from_bits(bits: u16) -> Kinds {
+        Kinds(bits & Kinds::ANY.0)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether every kind here is also in `other`.
+    pub fn within(self, other: Kinds) -> bool {
+        (self - other).is_empty()
+    }
+
+    pub fn overlaps(self, other: Kinds) -> bool {
+        !(self & other).is_empty()
+    }
+
+    /// Each kind in the set, alone.
+    pub fn iter(self) -> impl Iterator<Item = Kinds> {
+        (0..u16::BITS).map(|bit| Kinds(1 << bit)).filter(move |kind| kind.within(self))
+    }
+
+    pub fn of_number(number: f64) -> Kinds {
+        if f64::from(number as i32).to_bits() == number.to_bits() { Kinds::INT32 } else { Kinds::DOUBLE }
+    }
+
+    pub fn from_name(name: &str) -> Option<Kinds> {
+        Kinds::NAMES.iter().find(|(known, _)| *known == name).map(|(_, kinds)| *kinds)
+    }
+}
+
+impl BitOr for Kinds {
+    type Output = Kinds;
+    fn bitor(self, other: Kinds) -> Kinds {
+        self.union(other)
+    }
+}
+
+impl BitOrAssign for Kinds {
+    fn bitor_assign(&mut self, other: Kinds) {
+        self.0 |= other.0;
+    }
+}
+
+impl BitAnd for Kinds {
+    type Output = Kinds;
+    fn bitand(self, other: Kinds) -> Kinds {
+        Kinds(self.0 & other.0)
+    }
+}
+
+impl Sub for Kinds {
+    type Output = Kinds;
+    fn sub(self, other: Kinds) -> Kinds {
+        Kinds(self.0 & !other.0)
+    }
+}
+
+impl fmt::Display for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut left = *self;
+        for (name, kinds) in Kinds::NAMES {
+            if kinds.within(left) {
+                write!(f, "{}{name}", if left == *self { "" } else { "|" })?;
+                left = left - kinds;
+                if left.is_empty() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,1 @@
+//! Program generators, the differential oracle, the reducer and campaigns.

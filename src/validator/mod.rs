@@ -1,0 +1,1 @@
+//! Proves that an optimized graph refines the reference graph.

@@ -1,0 +1,1 @@
+//! Turns a finished graph into x86-64 code.
