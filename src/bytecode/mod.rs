@@ -3,12 +3,22 @@
 //! A frame is a row of *slots*: the function's locals, then its operand stack. A pc and those slots
 //! are the whole state of a call, which is what lets any tier hand a call over to any other.
 
+mod flow;
 mod function;
+mod liveness;
 mod op;
 mod operation;
+mod pool;
+pub mod text;
+mod verify;
 
+pub use flow::Flow;
 pub use function::{
     Constant, Declaration, DeclarationKind, Function, FunctionKind, Handler, Position, Source,
 };
+pub use liveness::Liveness;
 pub use op::{ConstantId, Literal, Local, Op, Pc};
 pub use operation::{Definition, ErrorKind, Operation};
+pub use pool::ConstantPool;
+pub use text::{TextError, parse, print};
+pub use verify::{VerifyError, limits, verify};
