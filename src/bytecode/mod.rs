@@ -21,4 +21,4 @@ pub use op::{ConstantId, Literal, Local, Op, Pc};
 pub use operation::{Definition, ErrorKind, Operation};
 pub use pool::ConstantPool;
 pub use text::{TextError, parse, print};
-pub use verify::{VerifyError, limits, verify};
+pub use verify::{VerifyError, limits, verify, verify_alone};

@@ -47,7 +47,7 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
 }
 
 /// Checks one function, but not the code of its children.
-pub(super) fn verify_alone(function: &Function) -> Result<(), VerifyError> {
+pub fn verify_alone(function: &Function) -> Result<(), VerifyError> {
     let error = |pc, message| VerifyError { function: function.name.clone(), pc, message };
     check_header(function).map_err(|message| error(None, message))?;
     for (pc, &op) in (0..).zip(&function.code) {

@@ -1,1 +1,121 @@
-//! Turns JavaScript into bytecode.
+//! JavaScript to bytecode.
+//!
+//! `nesting` makes sure that the text is safe to parse, oxc parses it and finds its early errors,
+//! `subset` refuses what the language leaves out, `resolve` finds the variable behind each name, and
+//! `emit` writes the bytecode.
+
+mod emit;
+mod lines;
+mod nesting;
+mod resolve;
+mod scopes;
+mod subset;
+mod syntax;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+use oxc_allocator::Allocator;
+use oxc_diagnostics::Diagnostics;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_semantic::SemanticBuilder;
+use oxc_span::{SourceType, Span};
+
+use crate::bytecode::{Function, Position, Source};
+use lines::Lines;
+
+/// The largest source that is accepted. The bytecode's own limits apply too.
+pub mod limits {
+    pub const SOURCE_BYTES: usize = 32 << 20;
+    /// Brackets of any kind that are open at once.
+    pub const BRACKETS: usize = 2_000;
+    /// Statements, expressions and patterns inside each other. `a + b + c` is three deep.
+    pub const DEPTH: usize = 10_000;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrontendErrorKind {
+    Syntax,
+    /// Valid JavaScript that is outside the subset.
+    Unsupported,
+    Limit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}:{}: {message}", position.line, position.column)]
+pub struct FrontendError {
+    pub kind: FrontendErrorKind,
+    pub message: String,
+    /// Bytes of the source.
+    pub span: Range<usize>,
+    /// Where the span starts.
+    pub position: Position,
+}
+
+/// An error that has not been given its line and column yet.
+struct Rejection {
+    kind: FrontendErrorKind,
+    message: String,
+    span: Span,
+}
+
+impl Rejection {
+    fn limit(message: String, span: Span) -> Self {
+        Rejection { kind: FrontendErrorKind::Limit, message, span }
+    }
+
+    fn too_deep(span: Span) -> Self {
+        Rejection::limit(format!("the source is nested more than {} deep", limits::DEPTH), span)
+    }
+}
+
+/// Compiles a script. The result has been verified.
+pub fn compile(source: Rc<Source>) -> Result<Rc<Function>, FrontendError> {
+    if source.text.len() > limits::SOURCE_BYTES {
+        return Err(FrontendError {
+            kind: FrontendErrorKind::Limit,
+            message: format!("the source is longer than the limit of {} MiB", limits::SOURCE_BYTES >> 20),
+            span: 0..0,
+            position: Position { line: 1, column: 1 },
+        });
+    }
+    let lines = Lines::of(&source.text);
+    // The parser and the tree walks recurse, at most once for each byte and never past the limits.
+    let stack = (source.text.len() + 64).min(4 * limits::DEPTH) * (8 << 10);
+    stacker::maybe_grow(stack, stack, || translate(&source, &lines)).map_err(|rejection| {
+        let Rejection { kind, message, span } = rejection;
+        let position = lines.position(span.start);
+        FrontendError { kind, message, span: span.start as usize..span.end as usize, position }
+    })
+}
+
+fn translate(source: &Rc<Source>, lines: &Lines) -> Result<Rc<Function>, Rejection> {
+    // The grammar allows `#!` only as the very first characters, so not after a byte order mark.
+    let text = match source.text.strip_prefix("\u{feff}#!") {
+        Some(rest) => Cow::Owned(format!("\u{feff}//{rest}")),
+        None => Cow::Borrowed(&source.text),
+    };
+    nesting::check(&text)?;
+    let allocator = Allocator::default();
+    let options = ParseOptions { preserve_parens: false, ..ParseOptions::default() };
+    let parsed = Parser::new(&allocator, &text, SourceType::script()).with_options(options).parse();
+    // `import` in a script is an error too, but the name of the feature says more.
+    subset::check(&parsed.program)?;
+    first_syntax_error(&parsed.diagnostics)?;
+    first_syntax_error(
+        &SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics,
+    )?;
+    emit::script(&parsed.program, &resolve::resolve(&parsed.program), source, lines)
+}
+
+fn first_syntax_error(diagnostics: &Diagnostics) -> Result<(), Rejection> {
+    let Some(error) = diagnostics.errors().next() else { return Ok(()) };
+    // Of two labels, such as a declaration and its duplicate, the later one is the mistake.
+    let label = error.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
+    Err(Rejection {
+        kind: FrontendErrorKind::Syntax,
+        message: error.message.to_string(),
+        span: label.map(|label| label.span()).unwrap_or_default(),
+    })
+}

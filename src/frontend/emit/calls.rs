@@ -1,0 +1,188 @@
+//! Chains of property accesses and calls, optional ones too, and `new`, `super()` and `delete`.
+
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use super::Emitter;
+use super::assembler::Label;
+use super::places::Place;
+use crate::bytecode::{ErrorKind, Literal, Op, Operation};
+
+/// What is to be done with the last link of a chain.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Value,
+    /// `[callee this]`
+    Callee,
+    /// Delete it, and push whether it is gone.
+    Deletion,
+}
+
+/// Where `?.` goes on `null` or `undefined`, with one value or with two to discard.
+#[derive(Clone, Copy)]
+struct Shortcut {
+    discard_one: Label,
+    discard_two: Label,
+}
+
+impl<'t> Emitter<'_, 't> {
+    pub(super) fn access(&mut self, expression: &'t Expression<'t>, wanted: Wanted) {
+        self.link(expression, wanted, None);
+    }
+
+    fn link(&mut self, expression: &'t Expression<'t>, wanted: Wanted, shortcut: Option<Shortcut>) {
+        if let Some(member) = expression.as_member_expression() {
+            return self.member_link(member, wanted, shortcut);
+        }
+        match expression {
+            Expression::ChainExpression(chain) => return self.optional_chain(chain, wanted),
+            Expression::Identifier(identifier) if wanted == Wanted::Deletion => {
+                return match self.lookup(&identifier.name) {
+                    Some(_) => self.push(Literal::Boolean(false)),
+                    None => self.run_named(Operation::DeleteGlobal, &identifier.name),
+                };
+            }
+            Expression::CallExpression(call) => self.call(call, shortcut),
+            _ => self.value(expression),
+        }
+        self.adapt_value(wanted);
+    }
+
+    /// Makes what is wanted from a value that is no property.
+    fn adapt_value(&mut self, wanted: Wanted) {
+        match wanted {
+            Wanted::Value => {}
+            Wanted::Callee => self.push(Literal::Undefined),
+            Wanted::Deletion => {
+                self.emit(Op::Pop);
+                self.push(Literal::Boolean(true));
+            }
+        }
+    }
+
+    fn optional_chain(&mut self, chain: &'t ChainExpression<'t>, wanted: Wanted) {
+        let shortcut = Shortcut { discard_one: self.code.label(), discard_two: self.code.label() };
+        match &chain.expression {
+            ChainElement::CallExpression(call) => {
+                self.call(call, Some(shortcut));
+                self.adapt_value(wanted);
+            }
+            element => match element.as_member_expression() {
+                Some(member) => self.member_link(member, wanted, Some(shortcut)),
+                None => self.refuse("this kind of expression", chain.span),
+            },
+        }
+        let end = self.code.label();
+        self.code.jump(end);
+        for label in [shortcut.discard_two, shortcut.discard_one] {
+            self.code.bind(label);
+            self.emit(Op::Pop);
+        }
+        self.push(Literal::Undefined);
+        self.adapt_value(wanted);
+        self.code.bind(end);
+    }
+
+    fn member_link(&mut self, member: &'t MemberExpression<'t>, wanted: Wanted, shortcut: Option<Shortcut>) {
+        if member.object().is_super() {
+            let place = self.member_place(member, false);
+            if wanted == Wanted::Deletion {
+                self.raise(ErrorKind::Reference, "a property of 'super' cannot be deleted");
+            }
+            self.read(place);
+            if wanted == Wanted::Callee {
+                self.load(self.function.receiver.this);
+            }
+            return;
+        }
+        self.link(member.object(), Wanted::Value, shortcut);
+        if let Some(shortcut) = shortcut.filter(|_| member.optional()) {
+            self.jump_if_nullish(0, shortcut.discard_one);
+        }
+        if wanted == Wanted::Callee {
+            self.emit(Op::Pick(0));
+        }
+        let place = self.key_of(member);
+        if wanted == Wanted::Deletion {
+            if let Place::Property(name) = place {
+                self.push(Literal::Constant(name));
+            }
+            return self.run(Operation::Delete);
+        }
+        self.read(place);
+        if wanted == Wanted::Callee {
+            self.emit(Op::Bury(1));
+        }
+    }
+
+    fn jump_if_nullish(&mut self, depth: u32, target: Label) {
+        self.emit(Op::Pick(depth));
+        self.run(Operation::IsNullish);
+        self.code.jump_if(true, target);
+    }
+
+    fn call(&mut self, call: &'t CallExpression<'t>, shortcut: Option<Shortcut>) {
+        if call.callee.is_super() {
+            return self.super_call(call);
+        }
+        if call.callee.is_specific_id("eval") && self.lookup("eval").is_none() {
+            return self.refuse("eval", call.span);
+        }
+        self.link(&call.callee, Wanted::Callee, shortcut);
+        if let Some(shortcut) = shortcut.filter(|_| call.optional) {
+            self.jump_if_nullish(1, shortcut.discard_two);
+        }
+        let count = self.arguments(&call.arguments);
+        self.at(match &call.callee {
+            Expression::StaticMemberExpression(method) => method.property.span.start,
+            _ => call.span.start,
+        });
+        self.run(Operation::Call(count));
+    }
+
+    pub(super) fn new_expression(&mut self, new: &'t NewExpression<'t>) {
+        self.value(&new.callee);
+        let count = self.arguments(&new.arguments);
+        self.at(new.span.start);
+        self.emit(Op::Pick(count));
+        self.construct(count, Operation::Construct(count));
+    }
+
+    fn super_call(&mut self, call: &'t CallExpression<'t>) {
+        let receiver = self.function.receiver;
+        self.load(receiver.callee);
+        self.run(Operation::GetPrototype);
+        let count = self.arguments(&call.arguments);
+        self.at(call.span.start);
+        self.load(receiver.new_target);
+        self.construct(count, Operation::Construct(count));
+        self.load(receiver.this);
+        self.run(Operation::CheckThisUnbound);
+        self.emit(Op::Pick(0));
+        self.store(receiver.this);
+        self.initialize_fields();
+    }
+
+    /// `[callee arguments new.target]` to `[object]`, where the arguments are `count` values.
+    pub(super) fn construct(&mut self, count: u32, operation: Operation) {
+        self.emit(Op::Pick(count + 1));
+        self.emit(Op::Pick(1));
+        self.run(Operation::CreateThis);
+        self.emit(Op::Pick(0));
+        self.emit(Op::Bury(count + 3));
+        // [this callee arguments new.target this]
+        self.run(operation);
+        self.emit(Op::Bury(1));
+        self.run(Operation::ConstructResult);
+    }
+
+    fn arguments(&mut self, arguments: &'t [Argument<'t>]) -> u32 {
+        for argument in arguments {
+            match argument.as_expression() {
+                Some(value) => self.value(value),
+                None => self.refuse("a spread argument", argument.span()),
+            }
+        }
+        arguments.len() as u32
+    }
+}

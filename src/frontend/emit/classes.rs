@@ -1,0 +1,140 @@
+//! Classes. All the instance fields of a class are one hidden method, which its constructor calls.
+//! Each static field or block is a hidden method too, called once with the class as `this`.
+
+use oxc_ast::ast::{Class, ClassElement, MethodDefinitionKind, PropertyDefinition};
+use oxc_span::{GetSpan, Span};
+
+use super::Emitter;
+use super::functions::Name;
+use super::literals::Member;
+use crate::bytecode::{Definition, Function, Literal, Local, Op, Operation};
+use crate::frontend::syntax::{constructor_of, instance_fields};
+
+impl<'t> Emitter<'_, 't> {
+    pub(super) fn class(&mut self, class: &'t Class<'t>, name: Name) {
+        let variables = &self.scopes.class_at[&class.span];
+        let name = class.id.as_ref().map_or(name, |own| Name::Known(&own.name));
+        self.in_block(class.span, |this| {
+            match constructor_of(class) {
+                Some(constructor) => this.written_function(constructor, name, class.span),
+                None => this.default_constructor(class, name),
+            }
+            this.emit(Op::Pick(0));
+            match &class.heritage {
+                Some(heritage) => this.value(&heritage.expression),
+                None => this.push(Literal::Hole),
+            }
+            this.at(class.span.start);
+            this.run(Operation::InitClass);
+
+            // [constructor prototype]
+            this.remember(variables.constructor, 1);
+            this.remember(variables.prototype, 0);
+            class.body.body.iter().for_each(|element| this.class_element(element));
+            this.emit(Op::Pop);
+            if let Some(fields) = variables.fields {
+                this.hidden_method(class.body.span, |inner| {
+                    instance_fields(class).for_each(|field| inner.field(field))
+                });
+                this.store(fields);
+            }
+            if let Some(own) = &class.id {
+                this.emit(Op::Pick(0));
+                this.initialize_name(&own.name);
+            }
+            class.body.body.iter().for_each(|element| this.run_static(element));
+        });
+    }
+
+    fn default_constructor(&mut self, class: &Class, name: Name) {
+        let is_derived = class.heritage.is_some();
+        let header = Function { uses_arguments: is_derived, ..Function::default() };
+        self.closure(class.span, class.span, name, header, |inner| {
+            inner.prologue(None);
+            if is_derived {
+                inner.emit(Op::GetLocal(Local::CALLEE));
+                inner.run(Operation::GetPrototype);
+                inner.emit(Op::GetLocal(Local::FIRST_PARAMETER));
+                inner.emit(Op::GetLocal(Local::NEW_TARGET));
+                inner.construct(1, Operation::ConstructForwarding);
+                inner.store(inner.function.receiver.this);
+                inner.initialize_fields();
+            }
+        });
+    }
+
+    /// Defines a method, or evaluates a field's computed key. `[constructor prototype]` stays.
+    fn class_element(&mut self, element: &'t ClassElement<'t>) {
+        match element {
+            ClassElement::MethodDefinition(method) => {
+                let what = match method.kind {
+                    MethodDefinitionKind::Constructor => return,
+                    MethodDefinitionKind::Method => Definition::Data,
+                    MethodDefinitionKind::Get => Definition::Getter,
+                    MethodDefinitionKind::Set => Definition::Setter,
+                };
+                let mut text = method.span;
+                if method.r#static {
+                    let rest = &method.span.source_text(&self.script.source.text)["static".len()..];
+                    text.start = text.end - rest.trim_start().len() as u32;
+                }
+                self.emit(Op::Pick(u32::from(method.r#static)));
+                self.define(&method.key, what, false, Member::Method(&method.value, text));
+            }
+            ClassElement::PropertyDefinition(field) if field.computed => {
+                self.key(&field.key);
+                self.store(self.scopes.hidden_at[&field.span]);
+            }
+            _ => {}
+        }
+    }
+
+    /// `[constructor]` stays.
+    fn run_static(&mut self, element: &'t ClassElement<'t>) {
+        match element {
+            ClassElement::PropertyDefinition(field) if field.r#static => {
+                self.hidden_method(field.span, |inner| inner.field(field));
+            }
+            ClassElement::StaticBlock(block) => {
+                self.hidden_method(block.span, |inner| inner.statements(&block.body))
+            }
+            _ => return,
+        }
+        self.emit(Op::Pick(1));
+        self.at(element.span().start);
+        self.run(Operation::Call(0));
+        self.emit(Op::Pop);
+    }
+
+    fn hidden_method(&mut self, span: Span, body: impl FnOnce(&mut Emitter<'_, 't>)) {
+        self.closure(span, span, Name::Known("<initializer>"), Function::default(), |inner| {
+            inner.prologue(None);
+            body(inner);
+        });
+    }
+
+    fn field(&mut self, field: &'t PropertyDefinition<'t>) {
+        self.load(self.function.receiver.this);
+        let member = field.value.as_ref().map_or(Member::Undefined, Member::Value);
+        match self.scopes.hidden_at.get(&field.span) {
+            Some(&key) => {
+                self.load(key);
+                self.member(member, Name::Computed(Definition::Data));
+                self.at(field.span.start);
+                self.run(Operation::Define { what: Definition::Data, enumerable: true });
+            }
+            None => self.define(&field.key, Definition::Data, true, member),
+        }
+    }
+
+    /// Defines the instance fields on `this`, in a constructor whose class has some.
+    pub(super) fn initialize_fields(&mut self) {
+        let receiver = self.function.receiver;
+        if let Some(fields) = receiver.fields {
+            self.load(fields);
+            self.load(receiver.this);
+            self.run(Operation::Call(0));
+            self.emit(Op::Pop);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Small questions about the syntax tree.
+
+use oxc_ast::ast::*;
+
+pub fn has_simple_parameters(parameters: &FormalParameters) -> bool {
+    parameters.items.iter().all(|item| item.initializer.is_none() && item.pattern.is_binding_identifier())
+}
+
+/// The function of a method or accessor in an object literal.
+pub fn method_of<'t, 'a>(property: &'t ObjectProperty<'a>) -> Option<&'t Function<'a>> {
+    match &property.value {
+        Expression::FunctionExpression(function)
+            if property.method || property.kind != PropertyKind::Init =>
+        {
+            Some(function)
+        }
+        _ => None,
+    }
+}
+
+pub fn constructor_of<'t, 'a>(class: &'t Class<'a>) -> Option<&'t Function<'a>> {
+    class.body.body.iter().find_map(|element| match element {
+        ClassElement::MethodDefinition(method) if method.kind.is_constructor() => Some(&*method.value),
+        _ => None,
+    })
+}
+
+pub fn instance_fields<'t, 'a>(class: &'t Class<'a>) -> impl Iterator<Item = &'t PropertyDefinition<'a>> {
+    class.body.body.iter().filter_map(|element| match element {
+        ClassElement::PropertyDefinition(field) if !field.r#static => Some(&**field),
+        _ => None,
+    })
+}
+
+/// The function that a statement declares, under any labels.
+pub fn declared_function<'t, 'a>(mut statement: &'t Statement<'a>) -> Option<&'t Function<'a>> {
+    loop {
+        match statement {
+            Statement::LabeledStatement(labeled) => statement = &labeled.body,
+            Statement::FunctionDeclaration(function) => return Some(function),
+            _ => return None,
+        }
+    }
+}
+
+/// Whether the value cannot be an object, whatever the variables hold.
+pub fn is_primitive(expression: &Expression) -> bool {
+    use Expression::*;
+    matches!(
+        expression,
+        NumericLiteral(_)
+            | StringLiteral(_)
+            | TemplateLiteral(_)
+            | BinaryExpression(_)
+            | UnaryExpression(_)
+            | UpdateExpression(_)
+    )
+}
+
+/// The UTF-16 of a literal. With `lone_surrogates`, oxc writes one as U+FFFD and four hex digits.
+pub fn string_units(text: &str, lone_surrogates: bool) -> Vec<u16> {
+    if !lone_surrogates {
+        return text.encode_utf16().collect();
+    }
+    let mut pieces = text.split('\u{fffd}');
+    let mut units: Vec<u16> = pieces.next().unwrap_or_default().encode_utf16().collect();
+    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(4)) {
+        units.extend(u16::from_str_radix(digits, 16));
+        units.extend(rest.encode_utf16());
+    }
+    units
+}
+
+/// The text of a key that is known without running anything.
+pub fn constant_key(key: &PropertyKey) -> Option<Vec<u16>> {
+    match key {
+        PropertyKey::StaticIdentifier(identifier) => Some(string_units(&identifier.name, false)),
+        PropertyKey::StringLiteral(string) => Some(string_units(&string.value, string.lone_surrogates)),
+        PropertyKey::NumericLiteral(number) => {
+            Some(string_units(ryu_js::Buffer::new().format(number.value), false))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a key can go in `GetProperty` and its like, which never see an index.
+pub fn is_plain_name(key: &[u16]) -> bool {
+    key.first().is_some_and(|&first| {
+        u8::try_from(first).map_or(true, |first| !first.is_ascii_digit() && first != b'-')
+    })
+}
