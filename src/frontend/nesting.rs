@@ -21,6 +21,8 @@ enum After {
     Statement,
     /// `if`, `for`, `while` or `with`, whose parenthesis is followed by a statement.
     HeadKeyword,
+    /// The `while` of a `do`, whose parenthesis ends the statement.
+    LastKeyword,
     /// `if (...)`, `else` or `=>`: a `{` here opens a block.
     Head,
     Operator,
@@ -134,6 +136,7 @@ impl<'a> Scanner<'a> {
                 After::Operand
             }
             '(' if self.after == After::HeadKeyword => self.open(After::Head, After::Operator),
+            '(' if self.after == After::LastKeyword => self.open(After::Statement, After::Operator),
             '{' if self.after != After::Operator => self.open(After::Statement, After::Statement),
             '(' | '[' | '{' => self.open(After::Operand, After::Operator),
             ')' | ']' | '}' => {
@@ -165,6 +168,7 @@ impl<'a> Scanner<'a> {
             "in" | "instanceof" | "extends" | "else" | "catch" | "finally" => {}
             "while" if self.level.open_dos > 0 && matches!(self.after, After::Statement | After::Operand) => {
                 self.level.open_dos -= 1;
+                return After::LastKeyword;
             }
             "case" => (self.level.statements, self.level.operators) = (0, 0),
             _ => self.end_statement(),

@@ -249,8 +249,8 @@ impl<'a> Resolver<'a> {
     fn declare_arguments(&mut self, parameters: &FormalParameters) {
         let id = self.out.scopes[self.scope()].function;
         let FunctionScopes { parameters: scope, body, .. } = self.out.functions[id];
+        let is_redeclared = self.out.scopes[body].names.contains_key("arguments");
         let arguments = self.declare(scope, "arguments", VariableKind::Var);
-        let is_redeclared = body != scope && self.out.scopes[body].names.contains_key("arguments");
         let variable = &mut self.out.variables[arguments];
         if variable.kind == VariableKind::Var {
             variable.arrives_in = Some(Local(Local::FIRST_PARAMETER.0 + parameters.items.len() as u32));

@@ -191,6 +191,7 @@ impl<'a> Resolver<'a> {
                 }
             } else {
                 let variable = self.declare(body, name, VariableKind::Var);
+                self.out.variables[variable].used = true;
                 self.out.var_of_block_function.insert(span, Some(variable));
             }
         }
