@@ -1,0 +1,91 @@
+//! Helpers that make built-in functions and put them in place.
+
+use crate::runtime::{
+    Attributes, Class, Internal, Intrinsic, Key, Native, NativeFunction, Object, Property, Realm, Throw,
+    Value,
+};
+
+/// A name, a `length`, and the code.
+pub type Method = (&'static str, u32, NativeFunction);
+
+impl Realm {
+    fn new_native(&self, name: &Key, length: u32, function: NativeFunction, is_constructor: bool) -> Object {
+        let object = Object::with_room(self.shapes.native.clone(), 2, 0);
+        object.set_slot(0, length.into());
+        object.set_slot(1, name.clone().into());
+        object.with_internal(Internal::Native(Native { function, is_constructor }))
+    }
+
+    pub fn new_function(&self, name: &str, length: u32, function: NativeFunction) -> Object {
+        self.new_native(&name.into(), length, function, false)
+    }
+
+    /// A constructor, linked both ways with its prototype.
+    pub fn new_constructor(&self, (name, length, function): Method, prototype: &Object) -> Object {
+        let constructor = self.new_native(&name.into(), length, function, true);
+        self.define(&constructor, &self.names.prototype, prototype.clone(), Attributes::NONE);
+        self.define(prototype, &self.names.constructor, constructor.clone(), Attributes::HIDDEN);
+        constructor
+    }
+
+    /// Makes a constructor, and a global of it.
+    pub fn define_constructor(&self, method: Method, prototype: &Object) -> Object {
+        let constructor = self.new_constructor(method, prototype);
+        self.define(&self.global_object, method.0, constructor.clone(), Attributes::HIDDEN);
+        constructor
+    }
+
+    /// Makes a global object that only holds functions, as `Math` does.
+    pub fn define_namespace(&self, name: &str) -> Object {
+        let namespace = self.new_object_of(Class::Ordinary, Some(&self.prototypes.object));
+        self.define(&self.global_object, name, namespace.clone(), Attributes::HIDDEN);
+        namespace
+    }
+
+    pub fn define_method(&self, owner: &Object, (name, length, function): Method) -> Object {
+        let name = Key::from(name);
+        let method = self.new_native(&name, length, function, false);
+        self.define(owner, name, method.clone(), Attributes::HIDDEN);
+        method
+    }
+
+    pub fn define_methods(&self, owner: &Object, methods: &[Method]) {
+        for method in methods {
+            self.define_method(owner, *method);
+        }
+    }
+
+    pub fn define_intrinsic(&self, owner: &Object, intrinsic: Intrinsic, method: Method) {
+        self.define_method(owner, method).set_intrinsic(intrinsic);
+    }
+
+    pub fn define_accessor(
+        &self,
+        owner: &Object,
+        name: &str,
+        get: NativeFunction,
+        set: Option<NativeFunction>,
+    ) {
+        let getter = self.new_function(&format!("get {name}"), 0, get).into();
+        let setter =
+            set.map_or(Value::UNDEFINED, |set| self.new_function(&format!("set {name}"), 1, set).into());
+        self.write_own(owner, &name.into(), Property::accessor(getter, setter, Attributes::CONFIGURABLE));
+    }
+
+    /// Lists standard members of `owner` that are not implemented. A script that looks for one finds
+    /// nothing. One that calls it, or reads it as a global, is refused with `prefix` and its name.
+    pub fn declare_missing(&self, owner: &Object, prefix: &'static str, names: &'static [&'static str]) {
+        self.missing.borrow_mut().push((owner.clone(), prefix, names));
+    }
+
+    /// The refusal, if `name` is missing from this value or one of its prototypes.
+    pub(in crate::runtime) fn refuse_if_missing(&self, receiver: &Value, name: &Key) -> Option<Throw> {
+        let object = receiver.as_object().or_else(|| self.prototype_of_primitive(receiver))?;
+        let name = name.to_string();
+        let missing = self.missing.borrow();
+        let (_, prefix, _) = missing.iter().find(|(owner, _, names)| {
+            names.contains(&name.as_str()) && (object == owner || object.inherits_from(owner))
+        })?;
+        Some(Throw::refusal(format!("{prefix}{name}")))
+    }
+}

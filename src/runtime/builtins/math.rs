@@ -1,0 +1,114 @@
+//! `Math`.
+
+use std::f64::consts;
+
+use crate::runtime::{Attributes, Intrinsic, Invocation, Realm, Throw, Value, math};
+
+pub fn install(realm: &Realm) {
+    let object = realm.define_namespace("Math");
+    for (name, value) in [
+        ("E", consts::E),
+        ("LN10", consts::LN_10),
+        ("LN2", consts::LN_2),
+        ("LOG10E", consts::LOG10_E),
+        ("LOG2E", consts::LOG2_E),
+        ("PI", consts::PI),
+        ("SQRT1_2", consts::FRAC_1_SQRT_2),
+        ("SQRT2", consts::SQRT_2),
+    ] {
+        realm.define(&object, name, value, Attributes::NONE);
+    }
+    for (name, intrinsic) in [
+        ("abs", Intrinsic::Abs),
+        ("floor", Intrinsic::Floor),
+        ("ceil", Intrinsic::Ceil),
+        ("round", Intrinsic::Round),
+        ("trunc", Intrinsic::Trunc),
+        ("sqrt", Intrinsic::Sqrt),
+        ("fround", Intrinsic::Fround),
+        ("clz32", Intrinsic::Clz32),
+        ("sign", Intrinsic::Sign),
+        ("sin", Intrinsic::Sin),
+        ("cos", Intrinsic::Cos),
+        ("tan", Intrinsic::Tan),
+        ("asin", Intrinsic::Asin),
+        ("acos", Intrinsic::Acos),
+        ("atan", Intrinsic::Atan),
+        ("exp", Intrinsic::Exp),
+        ("log", Intrinsic::Log),
+    ] {
+        realm.define_intrinsic(&object, intrinsic, (name, 1, unary_intrinsic));
+    }
+    for (name, intrinsic) in [("imul", Intrinsic::Imul), ("pow", Intrinsic::Pow), ("atan2", Intrinsic::Atan2)]
+    {
+        realm.define_intrinsic(&object, intrinsic, (name, 2, binary_intrinsic));
+    }
+    realm.define_intrinsic(
+        &object,
+        Intrinsic::Min,
+        ("min", 2, |realm, call| fold(realm, call, f64::INFINITY, math::min)),
+    );
+    realm.define_intrinsic(
+        &object,
+        Intrinsic::Max,
+        ("max", 2, |realm, call| fold(realm, call, f64::NEG_INFINITY, math::max)),
+    );
+    realm.define_methods(
+        &object,
+        &[
+            ("acosh", 1, |realm, call| unary(realm, call, acosh)),
+            ("asinh", 1, |realm, call| unary(realm, call, asinh)),
+            ("atanh", 1, |realm, call| unary(realm, call, |x| x.abs().atanh().copysign(x))),
+            ("cbrt", 1, |realm, call| unary(realm, call, f64::cbrt)),
+            ("cosh", 1, |realm, call| unary(realm, call, f64::cosh)),
+            ("sinh", 1, |realm, call| unary(realm, call, f64::sinh)),
+            ("tanh", 1, |realm, call| unary(realm, call, f64::tanh)),
+            ("expm1", 1, |realm, call| unary(realm, call, f64::exp_m1)),
+            ("log1p", 1, |realm, call| unary(realm, call, f64::ln_1p)),
+            ("log10", 1, |realm, call| unary(realm, call, f64::log10)),
+            ("log2", 1, |realm, call| unary(realm, call, f64::log2)),
+            ("f16round", 1, |realm, call| unary(realm, call, f16round)),
+            ("hypot", 2, |realm, call| fold(realm, call, 0.0, f64::hypot)),
+            ("random", 0, |realm, _| Ok(realm.host.random().into())),
+        ],
+    );
+    realm.declare_missing(&object, "Math.", &["sumPrecise"]);
+}
+
+fn unary(realm: &Realm, call: &Invocation, function: fn(f64) -> f64) -> Result<Value, Throw> {
+    Ok(function(realm.to_number(call.argument(0))?).into())
+}
+
+fn unary_intrinsic(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    unary(realm, call, call.callee.intrinsic().and_then(math::unary).expect("installed as a unary intrinsic"))
+}
+
+fn binary_intrinsic(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let function = call.callee.intrinsic().and_then(math::binary).expect("installed as a binary intrinsic");
+    Ok(function(realm.to_number(call.argument(0))?, realm.to_number(call.argument(1))?).into())
+}
+
+fn fold(realm: &Realm, call: &Invocation, start: f64, step: fn(f64, f64) -> f64) -> Result<Value, Throw> {
+    let combine = |so_far, argument| Ok(step(so_far, realm.to_number(argument)?));
+    call.arguments.iter().try_fold(start, combine).map(Value::number)
+}
+
+/// Above this, `x² ± 1` is `x²`, and the library's formulas may overflow.
+const HUGE: f64 = 1e9;
+
+fn acosh(x: f64) -> f64 {
+    if x > HUGE { x.ln() + consts::LN_2 } else { x.acosh() }
+}
+
+fn asinh(x: f64) -> f64 {
+    if x.abs() > HUGE { acosh(x.abs()).copysign(x) } else { x.asinh() }
+}
+
+/// Rounds to the nearest multiple of a half-precision number's last place.
+fn f16round(x: f64) -> f64 {
+    const MAX: f64 = 65504.0;
+    let exponent = ((x.to_bits() >> 52) & 0x7ff) as i32 - 1023;
+    let last_place = 2f64.powi(exponent.clamp(-14, 15) - 10);
+    let rounded = (x / last_place).round_ties_even() * last_place;
+    if rounded.abs() > MAX { f64::INFINITY.copysign(x) } else { rounded }
+}

@@ -1,0 +1,168 @@
+//! The standard's conversions and comparisons, which may run a script's `valueOf` or `toString`.
+
+use std::cmp::Ordering;
+
+use super::{Class, JsString, Key, Object, PropertyKey, Realm, Throw, Unpacked, Value, number};
+
+pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    Default,
+    Number,
+    String,
+}
+
+impl Realm {
+    #[cold]
+    pub(super) fn internal_value_error(&self, value: &Value) -> Throw {
+        self.type_error(format!("this operation cannot take {value:?}"))
+    }
+
+    pub fn to_primitive(&self, value: &Value, hint: Hint) -> Result<Value, Throw> {
+        let Some(object) = value.as_object() else { return Ok(value.clone()) };
+        let mut methods = [&self.names.value_of, &self.names.to_string];
+        if hint == Hint::String || hint == Hint::Default && object.class() == Class::Date {
+            methods.reverse();
+        }
+        for name in methods {
+            let method = self.get_named(None, object, name)?;
+            if method.as_function().is_some() {
+                let result = self.call(&method, value, &[])?;
+                if !result.is_object() {
+                    return Ok(result);
+                }
+            }
+        }
+        Err(self.type_error("cannot convert an object to a primitive value"))
+    }
+
+    #[inline]
+    pub fn to_number(&self, value: &Value) -> Result<f64, Throw> {
+        value.as_number().map_or_else(|| self.other_to_number(value), Ok)
+    }
+
+    fn other_to_number(&self, value: &Value) -> Result<f64, Throw> {
+        match value.unpack() {
+            Unpacked::Undefined => Ok(f64::NAN),
+            Unpacked::Null => Ok(0.0),
+            Unpacked::Boolean(truth) => Ok(u8::from(truth).into()),
+            Unpacked::Number(number) => Ok(number),
+            Unpacked::String(string) => Ok(number::from_text(string.units())),
+            Unpacked::Object(_) => self.to_number(&self.to_primitive(value, Hint::Number)?),
+            Unpacked::Internal => Err(self.internal_value_error(value)),
+        }
+    }
+
+    #[inline]
+    pub fn to_int32(&self, value: &Value) -> Result<i32, Throw> {
+        value.tagged_int32().map_or_else(|| self.to_number(value).map(number::to_int32), Ok)
+    }
+
+    pub fn to_uint32(&self, value: &Value) -> Result<u32, Throw> {
+        Ok(self.to_int32(value)? as u32)
+    }
+
+    /// `ToIntegerOrInfinity`.
+    #[inline]
+    pub fn to_integer(&self, value: &Value) -> Result<f64, Throw> {
+        value
+            .tagged_int32()
+            .map_or_else(|| self.to_number(value).map(number::to_integer), |int| Ok(int.into()))
+    }
+
+    pub fn to_length(&self, value: &Value) -> Result<u64, Throw> {
+        Ok((self.to_integer(value)? as u64).min(MAX_SAFE_INTEGER))
+    }
+
+    /// An index as `slice` takes it: from the end if negative, clamped, and `default` if `undefined`.
+    pub fn to_relative_index(&self, value: &Value, length: u64, default: u64) -> Result<u64, Throw> {
+        if value.is_undefined() {
+            return Ok(default);
+        }
+        let index = self.to_integer(value)?;
+        Ok(((if index < 0.0 { index + length as f64 } else { index }) as u64).min(length))
+    }
+
+    pub fn to_string(&self, value: &Value) -> Result<JsString, Throw> {
+        let name = |key: &Key| Ok(key.as_string().clone());
+        match value.unpack() {
+            Unpacked::Undefined => name(&self.names.undefined),
+            Unpacked::Null => name(&self.names.null),
+            Unpacked::Boolean(truth) => name(if truth { &self.names.r#true } else { &self.names.r#false }),
+            Unpacked::Number(number) => Ok(number::to_js_string(number)),
+            Unpacked::String(string) => Ok(string.clone()),
+            Unpacked::Object(_) => self.to_string(&self.to_primitive(value, Hint::String)?),
+            Unpacked::Internal => Err(self.internal_value_error(value)),
+        }
+    }
+
+    pub fn to_property_key(&self, value: &Value) -> Result<PropertyKey, Throw> {
+        match value.as_number() {
+            Some(number) => Ok(number.into()),
+            None => Ok((&self.to_string(value)?).into()),
+        }
+    }
+
+    #[inline]
+    pub fn to_object(&self, value: &Value) -> Result<Object, Throw> {
+        let class = match value.unpack() {
+            Unpacked::Object(object) => return Ok(object.clone()),
+            Unpacked::Boolean(_) => Class::Boolean,
+            Unpacked::Number(_) => Class::Number,
+            Unpacked::String(_) => Class::String,
+            _ => return Err(self.type_error(format!("cannot convert {value:?} to an object"))),
+        };
+        self.new_wrapper(class, value.clone(), Value::undefined())
+    }
+
+    /// `typeof`. For a cell or a magic value it is `"undefined"`.
+    #[inline]
+    pub fn type_of(&self, value: &Value) -> &Key {
+        match value.unpack() {
+            Unpacked::Undefined | Unpacked::Internal => &self.names.undefined,
+            Unpacked::Boolean(_) => &self.names.boolean,
+            Unpacked::Number(_) => &self.names.number,
+            Unpacked::String(_) => &self.names.string,
+            Unpacked::Object(object) if object.is_callable() => &self.names.function,
+            Unpacked::Null | Unpacked::Object(_) => &self.names.object,
+        }
+    }
+
+    /// `==`. A cell or a magic value is equal only to itself.
+    pub fn loosely_equals(&self, left: &Value, right: &Value) -> Result<bool, Throw> {
+        use Unpacked::{Internal, Null, Object, String, Undefined};
+        Ok(match (left.unpack(), right.unpack()) {
+            (Undefined | Null, _) => right.is_nullish(),
+            (_, Undefined | Null) => false,
+            (Internal, _) | (_, Internal) | (Object(_), Object(_)) | (String(_), String(_)) => {
+                left.strictly_equals(right)
+            }
+            (Object(_), _) => self.loosely_equals(&self.to_primitive(left, Hint::Default)?, right)?,
+            (_, Object(_)) => self.loosely_equals(left, &self.to_primitive(right, Hint::Default)?)?,
+            _ => self.to_number(left)? == self.to_number(right)?,
+        })
+    }
+
+    /// The order that `<` and its kin test. There is none if either side is NaN.
+    pub fn compare(&self, left: &Value, right: &Value) -> Result<Option<Ordering>, Throw> {
+        let (left, right) = (self.to_primitive(left, Hint::Number)?, self.to_primitive(right, Hint::Number)?);
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            return Ok(Some(left.cmp(right)));
+        }
+        Ok(self.to_number(&left)?.partial_cmp(&self.to_number(&right)?))
+    }
+
+    /// `+`.
+    pub fn add(&self, left: &Value, right: &Value) -> Result<Value, Throw> {
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            return Ok(self.concat(left, right)?.into());
+        }
+        let (left, right) =
+            (self.to_primitive(left, Hint::Default)?, self.to_primitive(right, Hint::Default)?);
+        if left.as_string().is_some() || right.as_string().is_some() {
+            return Ok(self.concat(&self.to_string(&left)?, &self.to_string(&right)?)?.into());
+        }
+        Ok(Value::number(self.to_number(&left)? + self.to_number(&right)?))
+    }
+}

@@ -1,0 +1,155 @@
+//! Dense elements: a vector of values, with holes. Each is a plain, writable data property.
+
+use super::{Object, Value};
+use crate::runtime::Class;
+
+pub const MAX_DENSE_LENGTH: u32 = 1 << 26;
+
+impl Object {
+    #[inline(always)]
+    pub fn dense_length(&self) -> u32 {
+        self.data().dense_length.get()
+    }
+
+    pub fn dense_capacity(&self) -> u32 {
+        self.data().dense_capacity.get()
+    }
+
+    /// The `length` of an array or a typed array.
+    #[inline(always)]
+    pub fn length(&self) -> u32 {
+        self.data().length.get()
+    }
+
+    /// Sets an array's `length` and drops the dense elements past it. The sparse ones are left alone.
+    #[inline]
+    pub fn set_array_length(&self, length: u32) {
+        assert!(self.class() == Class::Array);
+        self.truncate_dense(length);
+        self.data().length.set(length);
+    }
+
+    /// Whether a new element may simply be stored, as far as this object goes: it is extensible, has
+    /// no sparse or exotic elements and no read-only `length`, and is nobody's prototype.
+    #[inline(always)]
+    pub fn is_plain_to_append(&self) -> bool {
+        self.data().header.flags.get() != 0
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn set_plain_to_append(&self, plain: bool) {
+        self.data().header.flags.set(plain.into());
+    }
+
+    #[inline(always)]
+    fn element_pointer(&self, index: u32) -> Option<*mut Value> {
+        (index < self.dense_length()).then(|| self.data().elements.get().wrapping_add(index as usize))
+    }
+
+    /// The dense element, unless it is a hole or past the end.
+    #[inline(always)]
+    pub fn dense_element(&self, index: u32) -> Option<Value> {
+        // SAFETY: the element is initialized.
+        let element = unsafe { &*self.element_pointer(index)? };
+        (!element.is_hole()).then(|| element.clone())
+    }
+
+    /// Overwrites the dense element, unless it is a hole or past the end.
+    #[inline(always)]
+    pub fn overwrite_dense(&self, index: u32, value: &Value) -> bool {
+        // SAFETY: the element is initialized, and no borrow of an element outlives a method.
+        unsafe {
+            let element = self.element_pointer(index).filter(|element| !(**element).is_hole());
+            element.map(|element| element.replace(value.clone())).is_some()
+        }
+    }
+
+    /// Stores a dense element, with holes before it if need be, and keeps an array's `length` above it.
+    /// The caller has checked that the language allows it.
+    #[inline]
+    pub fn store_dense(&self, index: u32, value: Value) {
+        if let Some(element) = self.element_pointer(index) {
+            // SAFETY: the element is initialized, and no borrow of an element outlives a method.
+            return drop(unsafe { element.replace(value) });
+        }
+        let data = self.data();
+        self.reserve_dense(index.saturating_add(1));
+        // SAFETY: there is room, and each element up to the new length is written.
+        unsafe {
+            (self.dense_length()..index)
+                .for_each(|gap| data.elements.get().add(gap as usize).write(Value::HOLE));
+            data.elements.get().add(index as usize).write(value);
+        }
+        self.set_dense_length(index + 1);
+    }
+
+    /// Appends to the dense elements. The caller has checked that the language allows it.
+    #[inline]
+    pub fn extend_dense(&self, values: &[Value]) {
+        let start = self.dense_length() as usize;
+        let end = u32::try_from(start + values.len()).unwrap_or(u32::MAX);
+        self.reserve_dense(end);
+        let elements = self.data().elements.get();
+        for (index, value) in values.iter().enumerate() {
+            // SAFETY: there is room, and this element is not initialized yet.
+            unsafe { elements.add(start + index).write(value.clone()) };
+        }
+        self.set_dense_length(end);
+    }
+
+    #[inline]
+    fn set_dense_length(&self, length: u32) {
+        self.data().dense_length.set(length);
+        if self.class() == Class::Array {
+            self.data().length.update(|old| old.max(length));
+        }
+    }
+
+    /// Makes room for this many dense elements. It frees no thing and runs no code.
+    #[inline]
+    pub fn reserve_dense(&self, count: u32) {
+        let data = self.data();
+        if count > data.dense_capacity.get() {
+            let doubled = data.dense_capacity.get().saturating_mul(2).clamp(4, MAX_DENSE_LENGTH);
+            data.regrow(&data.elements, &data.dense_capacity, self.dense_length(), count.max(doubled));
+        }
+    }
+
+    /// Drops the dense elements from this index on. An array's `length` stays.
+    #[inline]
+    pub fn truncate_dense(&self, length: u32) {
+        let data = self.data();
+        let old = data.dense_length.replace(length.min(self.dense_length()));
+        // SAFETY: these were initialized, and are no longer counted as such.
+        (length..old).for_each(|index| unsafe { data.elements.get().add(index as usize).drop_in_place() });
+    }
+
+    /// A copy of the dense elements, holes included.
+    pub fn dense_elements<T: FromIterator<Value>>(&self) -> T {
+        // SAFETY: the element is initialized.
+        let element = |index| self.element_pointer(index).map(|element| unsafe { (*element).clone() });
+        (0..self.dense_length()).map_while(element).collect()
+    }
+
+    /// Replaces `removed` dense elements from `start` with `inserted`, and moves the rest to fit. An
+    /// array's `length` becomes its dense length. The caller has checked that the language allows it.
+    pub fn splice_dense(&self, start: u32, removed: u32, inserted: &[Value]) -> Vec<Value> {
+        let kept = self.dense_length().checked_sub(start).and_then(|rest| rest.checked_sub(removed));
+        let kept = kept.expect("the range is within the dense elements") as usize;
+        let length = u32::try_from(start as usize + inserted.len() + kept).expect("lengths are limited");
+        self.reserve_dense(length);
+        // SAFETY: there is room. The removed values are moved out, and their gap is closed or filled.
+        let taken = unsafe {
+            let gap = self.data().elements.get().add(start as usize);
+            let taken = (0..removed as usize).map(|index| gap.add(index).read()).collect();
+            std::ptr::copy(gap.add(removed as usize), gap.add(inserted.len()), kept);
+            inserted.iter().enumerate().for_each(|(index, value)| gap.add(index).write(value.clone()));
+            taken
+        };
+        self.data().dense_length.set(length);
+        if self.class() == Class::Array {
+            self.data().length.set(length);
+        }
+        taken
+    }
+}

@@ -1,0 +1,117 @@
+//! Everything that touches raw memory: values, and the counted things that they point to.
+//!
+//! Each thread has one heap. Its things start with a [`Header`], and the handles to them
+//! ([`Value`], [`Object`], [`JsString`], [`Shape`]...) count references as `Rc` does.
+
+mod allocator;
+mod bytes;
+mod cell;
+mod collector;
+mod elements;
+mod extra;
+mod key;
+mod object;
+mod shape;
+mod string;
+mod value;
+
+use std::cell::Cell;
+
+pub use allocator::heap_bytes;
+pub(super) use allocator::{GRANULE, Watch, charge, free_lists, refund, wants_collection};
+pub(super) use cell::CellData;
+pub use cell::VariableCell;
+pub(super) use collector::live_objects;
+pub use collector::{collect_cycles, live_things};
+pub use elements::MAX_DENSE_LENGTH;
+pub use extra::{Bound, Enumeration, Internal, Invocation, Native, NativeFunction, Property};
+pub use key::{Key, PropertyKey};
+pub use object::Object;
+pub(super) use object::{ObjectData, block_size, header_word};
+pub(super) use shape::Flavor;
+pub use shape::{Attributes, Lookup, MAX_SHAPE_PROPERTIES, Shape};
+pub(super) use string::StringData;
+pub use string::{JsString, MAX_STRING_LENGTH};
+pub use value::{Unpacked, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Tag {
+    Free,
+    String,
+    Object,
+    Cell,
+    Shape,
+}
+
+/// The class byte of a thing that is no object, so that a test of the class needs no test of the tag.
+pub(super) const NO_CLASS: u8 = 0xff;
+
+#[repr(C)]
+pub(super) struct Header {
+    pub count: Cell<u32>,
+    pub tag: Cell<Tag>,
+    pub class: u8,
+    /// For an object, 1 if it is plain to append to. For a string, what is known of it as a key.
+    pub flags: Cell<u8>,
+    /// The block's size in granules, and the collector's mark.
+    state: Cell<u8>,
+}
+
+impl Header {
+    const MARK: u8 = 0x80;
+
+    /// The header of a new thing of `size` bytes, with one reference.
+    #[inline]
+    fn new(tag: Tag, class: u8, flags: u8, size: usize) -> Header {
+        let state = Cell::new(allocator::size_class(size) as u8);
+        Header { count: Cell::new(1), tag: Cell::new(tag), class, flags: Cell::new(flags), state }
+    }
+
+    #[inline]
+    fn size_class(&self) -> usize {
+        usize::from(self.state.get() & !Header::MARK)
+    }
+}
+
+/// One counted reference to a thing of any tag.
+#[repr(transparent)]
+struct Counted(std::ptr::NonNull<Header>);
+
+impl Counted {
+    /// Takes over a reference.
+    ///
+    /// # Safety
+    /// `thing` is a live thing, and the caller owns one of its counts.
+    #[inline]
+    unsafe fn adopt(thing: *mut Header) -> Counted {
+        // SAFETY: a live thing has an address.
+        Counted(unsafe { std::ptr::NonNull::new_unchecked(thing) })
+    }
+
+    #[inline]
+    fn header(&self) -> &Header {
+        // SAFETY: this reference keeps the thing alive.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Clone for Counted {
+    #[inline]
+    fn clone(&self) -> Counted {
+        self.header().count.update(|count| count + 1);
+        Counted(self.0)
+    }
+}
+
+impl Drop for Counted {
+    #[inline]
+    fn drop(&mut self) {
+        let count = self.header().count.get() - 1;
+        self.header().count.set(count);
+        if count == 0 {
+            // SAFETY: that was the last reference.
+            unsafe { collector::destroy(self.0.as_ptr()) }
+        }
+    }
+}

@@ -1,0 +1,388 @@
+//! Shapes: what objects with the same class, prototype and named properties have in common.
+//!
+//! Shapes form trees. A root has no properties, and each child adds one, or takes away extensibility.
+//! A child keeps its parent alive; the link the other way, the *transition*, holds no count.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{Hash, Hasher};
+use std::ops::{BitOr, Sub};
+use std::rc::Rc;
+use std::{fmt, ptr};
+
+use rustc_hash::FxHashMap;
+
+use super::{Counted, Header, Key, NO_CLASS, Object, Tag, allocator};
+use crate::runtime::Class;
+
+/// An object with more named properties than this becomes a dictionary.
+pub const MAX_SHAPE_PROPERTIES: usize = 1024;
+/// Up to this many properties are searched one by one.
+const MAX_UNINDEXED: usize = 8;
+/// About what a shape owns outside its block.
+const OUTSIDE_BYTES: usize = 192;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Attributes(u8);
+
+impl Attributes {
+    pub const NONE: Attributes = Attributes(0);
+    pub const WRITABLE: Attributes = Attributes(1);
+    pub const ENUMERABLE: Attributes = Attributes(2);
+    pub const CONFIGURABLE: Attributes = Attributes(4);
+    /// Takes two slots, the getter's and then the setter's. An accessor is never writable.
+    pub const ACCESSOR: Attributes = Attributes(8);
+    /// What an assignment or a literal makes.
+    pub const PLAIN: Attributes = Attributes(7);
+    /// What a built-in method has: writable and configurable.
+    pub const HIDDEN: Attributes = Attributes(5);
+
+    #[inline]
+    pub fn writable(self) -> bool {
+        self.0 & Attributes::WRITABLE.0 != 0
+    }
+
+    #[inline]
+    pub fn enumerable(self) -> bool {
+        self.0 & Attributes::ENUMERABLE.0 != 0
+    }
+
+    #[inline]
+    pub fn configurable(self) -> bool {
+        self.0 & Attributes::CONFIGURABLE.0 != 0
+    }
+
+    #[inline]
+    pub fn is_accessor(self) -> bool {
+        self.0 & Attributes::ACCESSOR.0 != 0
+    }
+
+    /// These attributes with `which` turned on or off.
+    pub fn with(self, which: Attributes, on: bool) -> Attributes {
+        if on { self | which } else { self - which }
+    }
+
+    pub fn bits(self) -> u8 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u8) -> Attributes {
+        Attributes(bits & 15)
+    }
+}
+
+impl BitOr for Attributes {
+    type Output = Attributes;
+    fn bitor(self, other: Attributes) -> Attributes {
+        Attributes(self.0 | other.0)
+    }
+}
+
+impl Sub for Attributes {
+    type Output = Attributes;
+    fn sub(self, other: Attributes) -> Attributes {
+        Attributes(self.0 & !other.0)
+    }
+}
+
+/// What a shape says about an own property of every object that has the shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Found {
+        slot: u32,
+        attributes: Attributes,
+    },
+    Absent,
+    /// The shape does not tell: ask the object.
+    Exotic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Flavor {
+    Plain,
+    /// A closure that has not yet made its `length`, `name` and `prototype`.
+    Lazy,
+    /// The object keeps its named properties in a table of its own.
+    Dictionary,
+}
+
+/// The properties of a line of shapes. Each shape of the line sees a prefix.
+#[derive(Default)]
+struct Table {
+    entries: Vec<(Key, u32, Attributes)>,
+    /// Covers a prefix of the entries, and is brought up to date by a search that needs it.
+    index: FxHashMap<usize, u32>,
+}
+
+/// A key's address and its attributes; or zero, for the loss of extensibility.
+type Step = (usize, Attributes);
+
+#[repr(C)]
+pub struct ShapeData {
+    header: Header,
+    prototype: Option<Object>,
+    pub(super) slot_count: u32,
+    property_count: u32,
+    class: Class,
+    flavor: Flavor,
+    extensible: bool,
+    /// In a root, the most slots that any shape of its tree has had.
+    expected_slots: Cell<u32>,
+    root: Cell<*const ShapeData>,
+    parent: Option<(Shape, Step)>,
+    table: Rc<RefCell<Table>>,
+    transitions: RefCell<FxHashMap<Step, *mut Header>>,
+}
+
+impl ShapeData {
+    pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
+        self.prototype.iter().for_each(|prototype| visit(prototype.0.header()));
+        self.parent.iter().for_each(|(parent, _)| visit(parent.0.header()));
+    }
+
+    fn allocate(self) -> Shape {
+        allocator::charge(OUTSIDE_BYTES);
+        let block = allocator::allocate(size_of::<ShapeData>());
+        // SAFETY: the block is new and big enough, and its header has one count.
+        unsafe {
+            block.cast::<ShapeData>().write(self);
+            Shape(Counted::adopt(block))
+        }
+    }
+}
+
+impl Drop for ShapeData {
+    fn drop(&mut self) {
+        allocator::refund(OUTSIDE_BYTES);
+        let own = ptr::from_mut(self).cast::<Header>();
+        if let Some((parent, step)) = &self.parent {
+            parent.data().transitions.borrow_mut().remove(step);
+            // No descendant is left, so the parent may extend the table again.
+            let Table { entries, index } = &mut *self.table.borrow_mut();
+            if step.0 != 0 && entries.len() == self.property_count as usize {
+                entries.pop();
+                index.remove(&step.0);
+            }
+        } else if let Some(extra) = self.prototype.as_ref().and_then(Object::extra) {
+            extra.borrow_mut().roots.retain(|root| *root != own);
+        }
+    }
+}
+
+#[derive(Clone)]
+#[repr(transparent)]
+pub struct Shape(pub(super) Counted);
+
+impl Shape {
+    /// The one empty shape for this prototype. Without a prototype it is new: the realm keeps those.
+    pub(in crate::runtime) fn root(class: Class, flavor: Flavor, prototype: Option<&Object>) -> Shape {
+        if let Some(known) = prototype.and_then(|prototype| Shape::known_root(class, flavor, prototype)) {
+            return known;
+        }
+        let root = ShapeData {
+            header: Header::new(Tag::Shape, NO_CLASS, 0, size_of::<ShapeData>()),
+            prototype: prototype.cloned(),
+            slot_count: 0,
+            property_count: 0,
+            class,
+            flavor,
+            extensible: true,
+            expected_slots: Cell::new(0),
+            root: Cell::new(ptr::null()),
+            parent: None,
+            table: Rc::default(),
+            transitions: RefCell::default(),
+        }
+        .allocate();
+        root.data().root.set(root.data());
+        if let Some(prototype) = prototype {
+            prototype.change_extra(|extra| extra.roots.push(root.0.0.as_ptr()));
+        }
+        root
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn known_root(class: Class, flavor: Flavor, prototype: &Object) -> Option<Shape> {
+        let extra = prototype.extra()?.borrow();
+        // SAFETY: a root takes itself off the list as it dies.
+        let mut roots = extra.roots.iter().map(|root| unsafe { Shape::revive(*root) });
+        roots.find(|root| root.class() == class && root.flavor() == flavor)
+    }
+
+    /// A counted handle from a link that holds no count. The shape must be alive.
+    #[inline]
+    unsafe fn revive(shape: *mut Header) -> Shape {
+        // SAFETY: the borrowed handle is never dropped.
+        Shape(Counted::clone(&std::mem::ManuallyDrop::new(unsafe { Counted::adopt(shape) })))
+    }
+
+    #[inline]
+    pub(super) fn data(&self) -> &ShapeData {
+        // SAFETY: this handle points to a live shape.
+        unsafe { self.0.0.cast().as_ref() }
+    }
+
+    /// What an object with this shape holds in its shape field.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.0.0.as_ptr().expose_provenance()
+    }
+
+    #[inline]
+    pub fn class(&self) -> Class {
+        self.data().class
+    }
+
+    #[inline]
+    pub fn prototype(&self) -> Option<&Object> {
+        self.data().prototype.as_ref()
+    }
+
+    #[inline]
+    pub fn is_extensible(&self) -> bool {
+        self.data().extensible
+    }
+
+    #[inline]
+    pub fn slot_count(&self) -> u32 {
+        self.data().slot_count
+    }
+
+    pub fn property_count(&self) -> usize {
+        self.data().property_count as usize
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn flavor(&self) -> Flavor {
+        self.data().flavor
+    }
+
+    /// Whether the shape answers any lookup at all.
+    #[inline]
+    pub fn is_cacheable(&self) -> bool {
+        self.flavor() != Flavor::Dictionary && self.class() != Class::Global
+    }
+
+    /// How many slots an object that starts with this empty shape is likely to need.
+    #[inline]
+    pub fn expected_slots(&self) -> u32 {
+        self.data().expected_slots.get()
+    }
+
+    /// The shape that this one was made from.
+    pub fn parent(&self) -> Option<&Shape> {
+        self.data().parent.as_ref().map(|(parent, _)| parent)
+    }
+
+    /// Each property's key, slot and attributes, oldest first.
+    pub fn properties(&self) -> Vec<(Key, u32, Attributes)> {
+        self.data().table.borrow().entries[..self.property_count()].to_vec()
+    }
+
+    #[inline]
+    pub fn lookup(&self, key: &Key) -> Lookup {
+        let class = self.class();
+        let is_typed = class.element_size().is_some();
+        if !self.is_cacheable()
+            || key.is_index()
+            || key.is_length() && (is_typed || matches!(class, Class::Array | Class::String))
+            || key.is_numeric() && is_typed
+            || key.is_made_lazily() && self.flavor() == Flavor::Lazy
+        {
+            return Lookup::Exotic;
+        }
+        self.search(key).map_or(Lookup::Absent, |(slot, attributes)| Lookup::Found { slot, attributes })
+    }
+
+    #[inline]
+    fn search(&self, key: &Key) -> Option<(u32, Attributes)> {
+        let count = self.property_count();
+        let Table { entries, index } = &mut *self.data().table.borrow_mut();
+        let entry = if count <= MAX_UNINDEXED {
+            entries[..count].iter().find(|entry| entry.0 == *key)
+        } else {
+            for (position, entry) in entries.iter().enumerate().skip(index.len()) {
+                index.insert(entry.0.address(), position as u32);
+            }
+            entries[..count].get(*index.get(&key.address())? as usize)
+        };
+        entry.map(|entry| (entry.1, entry.2))
+    }
+
+    /// The shape with one more property, in slot `self.slot_count()`. It is the same shape each time.
+    /// `None` if the key is not [`Lookup::Absent`], or an object of this shape does not grow that way.
+    pub fn with_property(&self, key: &Key, attributes: Attributes) -> Option<Shape> {
+        let step = (key.address(), attributes);
+        if let Some(known) = self.transition(step) {
+            return Some(known);
+        }
+        let count = self.property_count();
+        let can_grow = self.flavor() == Flavor::Plain && self.is_extensible() && count < MAX_SHAPE_PROPERTIES;
+        if !can_grow || self.lookup(key) != Lookup::Absent {
+            return None;
+        }
+        let mut table = self.data().table.clone();
+        if table.borrow().entries.len() != count {
+            table = Rc::new(RefCell::new(Table { entries: self.properties(), ..Table::default() }));
+        }
+        table.borrow_mut().entries.push((key.clone(), self.slot_count(), attributes));
+        Some(self.child(step, table, 1 + u32::from(attributes.is_accessor())))
+    }
+
+    pub(in crate::runtime) fn without_extensibility(&self) -> Shape {
+        let step = (0, Attributes::NONE);
+        if !self.is_extensible() {
+            return self.clone();
+        }
+        self.transition(step).unwrap_or_else(|| self.child(step, self.data().table.clone(), 0))
+    }
+
+    fn transition(&self, step: Step) -> Option<Shape> {
+        // SAFETY: a child takes its transition away as it dies.
+        self.data().transitions.borrow().get(&step).map(|child| unsafe { Shape::revive(*child) })
+    }
+
+    fn child(&self, step: Step, table: Rc<RefCell<Table>>, new_slots: u32) -> Shape {
+        let data = self.data();
+        let child = ShapeData {
+            header: Header::new(Tag::Shape, NO_CLASS, 0, size_of::<ShapeData>()),
+            prototype: data.prototype.clone(),
+            slot_count: data.slot_count + new_slots,
+            property_count: data.property_count + u32::from(new_slots > 0),
+            class: data.class,
+            flavor: data.flavor,
+            extensible: new_slots > 0,
+            expected_slots: Cell::new(0),
+            root: data.root.clone(),
+            parent: Some((self.clone(), step)),
+            table,
+            transitions: RefCell::default(),
+        }
+        .allocate();
+        // SAFETY: the line of parents keeps the root alive.
+        unsafe { &*data.root.get() }.expected_slots.update(|slots| slots.max(child.slot_count()));
+        data.transitions.borrow_mut().insert(step, child.0.0.as_ptr());
+        child
+    }
+}
+
+impl PartialEq for Shape {
+    #[inline]
+    fn eq(&self, other: &Shape) -> bool {
+        self.0.0 == other.0.0
+    }
+}
+
+impl Eq for Shape {}
+
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_usize(self.address());
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keys: Vec<String> = self.properties().iter().map(|entry| entry.0.to_string()).collect();
+        write!(f, "{:?}{{{}}}", self.class(), keys.join(", "))
+    }
+}

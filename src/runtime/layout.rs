@@ -1,0 +1,134 @@
+//! Every tag and offset that native code depends on.
+//!
+//! | Top 15 bits | Value |
+//! |---|---|
+//! | all ones | an int32, in the low half |
+//! | all zeros, bit 1 clear | the address of a string, object or cell |
+//! | all zeros, bit 1 set | `null`, `undefined`, a boolean or a magic value |
+//! | anything else | a double, plus 2⁴⁹ |
+//!
+//! To retain a thing, add one to its count. To release it, subtract one if the count is above one, and
+//! otherwise pass the reference to [`Realm::defer_release`]. So native code never frees anything.
+
+use std::mem::offset_of;
+
+use super::heap::{self, CellData, Header, ObjectData, StringData, Tag};
+use super::{Class, Code, Global, Intrinsic, Realm};
+
+/// A value is a number if it has any of these bits, and an int32 if it has all of them.
+pub const NUMBER_TAG: u64 = 0xfffe_0000_0000_0000;
+/// Added to a double's bits to box it. Adding `NUMBER_TAG`, with wrapping, takes it off again.
+pub const DOUBLE_OFFSET: u64 = 1 << 49;
+/// A value is an address if it has none of these bits.
+pub const NOT_POINTER_MASK: u64 = NUMBER_TAG | 2;
+/// This NaN and its negation, which hardware makes, are safe to box.
+pub const CANONICAL_NAN: u64 = 0x7ff8_0000_0000_0000;
+
+pub const NULL: u64 = 0x02;
+pub const UNDEFINED: u64 = 0x0a;
+pub const FALSE: u64 = 0x06;
+pub const TRUE: u64 = 0x07;
+pub const HOLE: u64 = 0x12;
+pub const UNINITIALIZED: u64 = 0x16;
+pub const CONSTRUCTING: u64 = 0x1a;
+pub const OPTIMIZED_OUT: u64 = 0x1e;
+/// `bits & NULLISH_MASK == NULL` for `null` and `undefined`.
+pub const NULLISH_MASK: u64 = !0x08;
+/// `bits & MAGIC_MASK == HOLE` for the four magic values.
+pub const MAGIC_MASK: u64 = !0x0c;
+
+/// u32, in every thing, shapes too.
+pub const COUNT: i32 = offset_of!(Header, count) as i32;
+/// u8.
+pub const TAG: i32 = offset_of!(Header, tag) as i32;
+pub const TAG_STRING: u8 = Tag::String as u8;
+pub const TAG_OBJECT: u8 = Tag::Object as u8;
+pub const TAG_CELL: u8 = Tag::Cell as u8;
+/// u8: `Class as u8`. In a string or a cell it is no class.
+pub const CLASS: i32 = offset_of!(Header, class) as i32;
+/// The address of an object's shape, which it holds a count of. In a string or a cell this word can
+/// be read, and is no shape. A shape is counted by its children, so a transition never frees one.
+pub const SHAPE: i32 = offset_of!(ObjectData, shape) as i32;
+
+/// u8, 0 or 1: [`Object::is_plain_to_append`](super::Object::is_plain_to_append).
+pub const OBJECT_PLAIN_TO_APPEND: i32 = offset_of!(Header, flags) as i32;
+/// The address of the slots. Those past the shape's count hold nothing, and are not to be released.
+pub const OBJECT_SLOTS: i32 = offset_of!(ObjectData, slots) as i32;
+/// u32.
+pub const OBJECT_SLOT_CAPACITY: i32 = offset_of!(ObjectData, slot_capacity) as i32;
+/// The address of the dense elements. Those past the dense length hold nothing.
+pub const OBJECT_ELEMENTS: i32 = offset_of!(ObjectData, elements) as i32;
+/// u32. Any sparse element lies at or above it.
+pub const OBJECT_DENSE_LENGTH: i32 = offset_of!(ObjectData, dense_length) as i32;
+/// u32.
+pub const OBJECT_DENSE_CAPACITY: i32 = offset_of!(ObjectData, dense_capacity) as i32;
+/// u32: an array's or a typed array's `length`, or the number of a closure's cells.
+pub const OBJECT_LENGTH: i32 = offset_of!(ObjectData, length) as i32;
+/// A word that every object has. It is [`code_identity`] only in a closure of that code, and
+/// [`intrinsic_identity`] only in that intrinsic.
+pub const OBJECT_IDENTITY: i32 = offset_of!(ObjectData, identity) as i32;
+/// A word that is zero in a new object.
+pub const OBJECT_EXTRA: i32 = offset_of!(ObjectData, extra) as i32;
+/// Where the slots or elements that a new object has room for begin.
+pub const OBJECT_INLINE_VALUES: i32 = size_of::<ObjectData>() as i32;
+/// The address of a typed array's first element.
+pub const TYPED_ARRAY_DATA: i32 = OBJECT_IDENTITY;
+/// The address of a closure's [`Code`].
+pub const CLOSURE_CODE: i32 = OBJECT_IDENTITY;
+/// A closure's cells, eight bytes each.
+pub const CLOSURE_CAPTURES: i32 = OBJECT_INLINE_VALUES;
+/// The address of a shape's prototype, or zero.
+pub const SHAPE_PROTOTYPE: i32 = size_of::<Header>() as i32;
+
+pub const CELL_VALUE: i32 = offset_of!(CellData, value) as i32;
+/// u32.
+pub const STRING_LENGTH: i32 = offset_of!(StringData, length) as i32;
+/// The address of the UTF-16 units, or zero in a rope, which `JsString::units` flattens.
+pub const STRING_UNITS: i32 = offset_of!(StringData, units) as i32;
+
+pub const GLOBAL_VALUE: i32 = offset_of!(Global, value) as i32;
+/// u8, 0 or 1.
+pub const GLOBAL_WRITABLE: i32 = offset_of!(Global, writable) as i32;
+
+pub const CODE_ENTRY: i32 = offset_of!(Code, entry) as i32;
+
+/// u32.
+pub const REALM_DEPTH: i32 = offset_of!(Realm, depth) as i32;
+/// u8. If it is not zero, call [`Realm::poll`]: there is an interrupt, or there are things to free.
+pub const REALM_ATTENTION: i32 = offset_of!(Realm, attention) as i32;
+/// u8, 0 or 1: no object that has been a prototype has had an indexed property.
+pub const REALM_NO_INDEXED_PROTOTYPES: i32 = offset_of!(Realm, no_indexed_prototypes) as i32;
+
+pub fn code_identity(code: &Code) -> usize {
+    std::ptr::from_ref(code).expose_provenance()
+}
+
+pub const fn intrinsic_identity(intrinsic: Intrinsic) -> usize {
+    intrinsic as usize + 1
+}
+
+/// The link from a free block to the next, which is zero in the last.
+pub const FREE_NEXT: i32 = size_of::<Header>() as i32;
+
+/// How native code on this thread allocates an object without a call.
+///
+/// Pop the free list, or call the runtime if it is empty. Write the header, the shape (retained), both
+/// pointers (into the inline values, even with no capacity), both capacities, and zero in the rest.
+pub struct Allocation {
+    /// The address of the word that holds the first free block.
+    pub free_list: usize,
+    /// The first eight bytes, with a count of one.
+    pub header: u64,
+    /// The room for slots and elements, which is at least what was asked for.
+    pub inline_values: u32,
+}
+
+/// `None` if the object is too big to have its values inline.
+pub fn allocation(class: Class, inline_values: u32) -> Option<Allocation> {
+    let size = heap::block_size(inline_values as usize);
+    (inline_values <= 32).then(|| Allocation {
+        free_list: heap::free_lists() + size / heap::GRANULE * size_of::<usize>(),
+        header: heap::header_word(class, size),
+        inline_values: inline_values.next_multiple_of(2),
+    })
+}

@@ -1,0 +1,261 @@
+//! The meaning of each generic operation. Every tier's slow path ends here.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use super::{Code, Hint, Intent, Realm, Throw, Value, VariableCell, math};
+use crate::bytecode::{ErrorKind, Operation, Pc};
+
+/// Whether the operation counts as arithmetic in the statistics. Comparisons do not.
+#[inline]
+pub fn is_arithmetic(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(
+        operation,
+        Negate
+            | BitNot
+            | Increment
+            | Decrement
+            | Add
+            | Subtract
+            | Multiply
+            | Divide
+            | Remainder
+            | Power
+            | BitAnd
+            | BitOr
+            | BitXor
+            | ShiftLeft
+            | ShiftRight
+            | ShiftRightUnsigned
+    )
+}
+
+impl Realm {
+    /// Runs the operation at `pc` on borrowed operands, and gives its result, or `undefined` if it has
+    /// none. It is a safe point. One that cannot throw never fails, not even on an interrupt.
+    #[inline]
+    pub fn operate(
+        &self,
+        code: &Rc<Code>,
+        pc: Pc,
+        operation: Operation,
+        operands: &[Value],
+    ) -> Result<Value, Throw> {
+        let result = self.attend_before(operation).and_then(|()| match (operation, operands) {
+            // Calls come first and apart, to keep the stack frames of a recursion small.
+            (Operation::Call(_), [callee, this, arguments @ ..]) => match callee.as_function() {
+                Some(_) => self.call(callee, this, arguments),
+                None => Err(self.call_error(code, pc, callee, this)),
+            },
+            (Operation::Construct(_), [callee, arguments @ .., new_target, this]) => {
+                self.run_constructor(callee, arguments, new_target, this)
+            }
+            _ => self.dispatch(code, pc, operation, operands),
+        });
+        result.map_err(|throw| throw.at(code, pc))
+    }
+
+    #[inline(always)]
+    fn attend_before(&self, operation: Operation) -> Result<(), Throw> {
+        if self.needs_attention() && operation.may_throw() { self.poll_or_throw() } else { Ok(()) }
+    }
+
+    /// The operations that are common and quick.
+    #[inline(never)]
+    fn dispatch(
+        &self,
+        code: &Rc<Code>,
+        pc: Pc,
+        operation: Operation,
+        operands: &[Value],
+    ) -> Result<Value, Throw> {
+        use Operation::*;
+        let strict = code.function.strict;
+        let nothing = |()| Value::UNDEFINED;
+        match (operation, operands) {
+            (GetProperty(name), [base]) => self.get_property(code.site(pc), base, code.key(name)),
+            (SetProperty(name), [base, value]) => self
+                .set_property(code.site(pc), base, code.key(name), value, Intent::Set, strict)
+                .map(nothing),
+            (InitProperty(name), [base, value]) => self
+                .set_property(code.site(pc), base, code.key(name), value, Intent::Init, strict)
+                .map(nothing),
+            (GetElement, [base, key]) => self.get_element(base, key),
+            (SetElement, [base, key, value]) => self.set_element(base, key, value, strict).map(nothing),
+            (InstanceOf, [value, function]) => {
+                self.instance_of(Some(code.site(pc)), value, function).map(Value::from)
+            }
+            (CreateThis, [callee, new_target]) => self.create_this(Some(code.site(pc)), callee, new_target),
+            (ConstructResult, [returned, this]) => {
+                Ok(if returned.is_object() { returned } else { this }.clone())
+            }
+            (NewObject, []) => Ok(self.new_literal(code, pc).into()),
+            (NewArray(_), elements) => Ok(self.new_array(elements).into()),
+            (NewClosure { child, .. }, cells) => {
+                cells.iter().try_for_each(|cell| self.cell(cell).map(drop))?;
+                Ok(self.new_closure(code.child(self, child), cells).into())
+            }
+            (NewCell, [value]) => Ok(VariableCell::new(value.clone()).into()),
+            (GetCell, [cell]) => Ok(self.cell(cell)?.get()),
+            (SetCell, [cell, value]) => self.cell(cell).map(|cell| cell.set(value.clone())).map(nothing),
+            (Not, [value]) => Ok((!value.is_truthy()).into()),
+            (Typeof, [value]) => Ok(self.type_of(value).clone().into()),
+            (IsNullish, [value]) => Ok(value.is_nullish().into()),
+            (StrictEqual, [left, right]) => Ok(left.strictly_equals(right).into()),
+            (StrictNotEqual, [left, right]) => Ok((!left.strictly_equals(right)).into()),
+            (Equal, [left, right]) => Ok(self.loosely_equals(left, right)?.into()),
+            (NotEqual, [left, right]) => Ok((!self.loosely_equals(left, right)?).into()),
+            (ToThis, [this]) if this.is_nullish() => Ok(self.global_object.clone().into()),
+            (ToThis, [this]) => Ok(self.to_object(this)?.into()),
+            _ if is_arithmetic(operation) => self.arithmetic(operation, operands),
+            _ => self.dispatch_rest(code, pc, operation, operands),
+        }
+    }
+
+    #[inline(never)]
+    fn arithmetic(&self, operation: Operation, operands: &[Value]) -> Result<Value, Throw> {
+        use Operation::*;
+        self.generic_arithmetic.update(|count| count + 1);
+        let number = |value| self.to_number(value);
+        let int = |value| self.to_int32(value);
+        Ok(match (operation, operands) {
+            (Negate, [value]) => (-number(value)?).into(),
+            (BitNot, [value]) => (!int(value)?).into(),
+            (Increment, [value]) => (number(value)? + 1.0).into(),
+            (Decrement, [value]) => (number(value)? - 1.0).into(),
+            (Add, [left, right]) => self.add(left, right)?,
+            (Subtract, [left, right]) => (number(left)? - number(right)?).into(),
+            (Multiply, [left, right]) => (number(left)? * number(right)?).into(),
+            (Divide, [left, right]) => (number(left)? / number(right)?).into(),
+            (Remainder, [left, right]) => math::remainder(number(left)?, number(right)?).into(),
+            (Power, [left, right]) => math::pow(number(left)?, number(right)?).into(),
+            (BitAnd, [left, right]) => (int(left)? & int(right)?).into(),
+            (BitOr, [left, right]) => (int(left)? | int(right)?).into(),
+            (BitXor, [left, right]) => (int(left)? ^ int(right)?).into(),
+            (ShiftLeft, [left, right]) => int(left)?.wrapping_shl(int(right)? as u32).into(),
+            (ShiftRight, [left, right]) => int(left)?.wrapping_shr(int(right)? as u32).into(),
+            (ShiftRightUnsigned, [left, right]) => {
+                (int(left)? as u32).wrapping_shr(int(right)? as u32).into()
+            }
+            _ => return Err(wrong_operand_count(operation)),
+        })
+    }
+
+    #[inline(never)]
+    fn dispatch_rest(
+        &self,
+        code: &Rc<Code>,
+        pc: Pc,
+        operation: Operation,
+        operands: &[Value],
+    ) -> Result<Value, Throw> {
+        use Operation::*;
+        let strict = code.function.strict;
+        let nothing = |()| Value::UNDEFINED;
+        let order =
+            |left, right, test: fn(Ordering) -> bool| Ok(self.compare(left, right)?.is_some_and(test).into());
+        match (operation, operands) {
+            (Less, [left, right]) => order(left, right, Ordering::is_lt),
+            (LessOrEqual, [left, right]) => order(left, right, Ordering::is_le),
+            (Greater, [left, right]) => order(left, right, Ordering::is_gt),
+            (GreaterOrEqual, [left, right]) => order(left, right, Ordering::is_ge),
+            (ToNumber, [value]) => Ok(self.to_number(value)?.into()),
+            (ToString, [value]) => Ok(self.to_string(value)?.into()),
+            (ToKey, [value]) => self.to_primitive(value, Hint::String),
+            (In, [key, object]) => {
+                Ok(self.has_property(self.object(object)?, &self.to_property_key(key)?).into())
+            }
+
+            (Delete, [base, key]) => self.delete_element(base, key, strict).map(Value::from),
+            (Define { what, enumerable }, [object, key, value]) => {
+                self.define_member(self.object(object)?, key, value, what, enumerable).map(nothing)
+            }
+            (InitPrototype, [object, prototype]) => {
+                if prototype.is_object() || prototype.is_null() {
+                    self.set_prototype(self.object(object)?, prototype.as_object());
+                }
+                Ok(Value::UNDEFINED)
+            }
+            (GetPrototype, [object]) => Ok(self.object(object)?.prototype().into()),
+            (GetSuper, [base, key, this]) => {
+                self.get_from(self.object(base)?, &self.to_property_key(key)?, this)
+            }
+            (SetSuper, [base, key, this, value]) => {
+                let (base, key) = (self.object(base)?, self.to_property_key(key)?);
+                if !self.set(base, &key, value, this)? && strict {
+                    return Err(self.type_error(format!("cannot set property '{key}' of {this:?}")));
+                }
+                Ok(Value::UNDEFINED)
+            }
+
+            (DeclareGlobals, []) => self.declare_globals(code).map(nothing),
+            (GetGlobal(name), []) => self.read_global(code.global(self, name))?.ok_or_else(|| {
+                let refusal = self.refuse_if_missing(self.global_object.as_value(), code.key(name));
+                refusal.unwrap_or_else(|| self.reference_error(format!("{} is not defined", code.key(name))))
+            }),
+            (ProbeGlobal(name), []) => Ok(self.read_global(code.global(self, name))?.unwrap_or_default()),
+            (SetGlobal(name), [value]) => {
+                self.write_global(code.global(self, name), value, strict).map(nothing)
+            }
+            (InitGlobal(name), [value]) => {
+                self.initialize_global(code.global(self, name), value).map(nothing)
+            }
+            (DeleteGlobal(name), []) => Ok(self.delete_global(code.global(self, name)).into()),
+
+            (NameFunction(what), [function, key]) => {
+                self.name_function(self.object(function)?, key, what).map(nothing)
+            }
+            (InitClass, [constructor, heritage]) => self.init_class(self.object(constructor)?, heritage),
+            (MapArguments(_), [arguments, cells @ ..]) => self.map_arguments(arguments, cells).map(nothing),
+            (ConstructForwarding, [callee, arguments, new_target, this]) => {
+                let arguments = self.argument_list(arguments)?;
+                self.holding(&arguments, || self.run_constructor(callee, &arguments, new_target, this))
+            }
+            (DerivedResult, [returned, _]) if returned.is_object() => Ok(returned.clone()),
+            (DerivedResult, [returned, _]) if !returned.is_undefined() => {
+                Err(self.type_error("a derived constructor may return only an object or undefined"))
+            }
+            (DerivedResult, [_, this]) if this.is_uninitialized() => {
+                Err(self.reference_error("a derived constructor must call super() before it returns"))
+            }
+            (DerivedResult, [_, this]) => Ok(this.clone()),
+
+            (ForInStart, [value]) => self.start_enumeration(value),
+            (ForInNext, [enumerator]) => self.next_enumerated(enumerator),
+            (ToIterable, [value]) => self.to_iterable(value),
+
+            (CheckInitialized(name), [value]) if value.is_uninitialized() => {
+                Err(self.uninitialized_error(code.key(name)))
+            }
+            (CheckCoercible, [value]) if value.is_nullish() => {
+                Err(self.type_error(format!("{value:?} has no properties")))
+            }
+            (CheckInitialized(_) | CheckCoercible, [value]) => Ok(value.clone()),
+            (CheckThisUnbound, [this]) if this.is_uninitialized() => Ok(Value::UNDEFINED),
+            (CheckThisUnbound, [_]) => Err(self.reference_error("super() may be called only once")),
+            (Raise(ErrorKind::Type, message), []) => Err(self.type_error(code.key(message).to_string())),
+            (Raise(ErrorKind::Reference, message), []) => {
+                Err(self.reference_error(code.key(message).to_string()))
+            }
+            (Refuse(feature), []) => Err(Throw::refusal(code.key(feature).to_string())),
+            _ => Err(wrong_operand_count(operation).at(code, pc)),
+        }
+    }
+
+    #[inline]
+    fn cell<'a>(&self, value: &'a Value) -> Result<&'a VariableCell, Throw> {
+        value.as_cell().ok_or_else(|| self.not_a(value, "cell"))
+    }
+
+    #[inline]
+    pub(super) fn object<'a>(&self, value: &'a Value) -> Result<&'a super::Object, Throw> {
+        value.as_object().ok_or_else(|| self.type_error(format!("{value:?} is not an object")))
+    }
+}
+
+/// Only a graph that was edited by hand can get this wrong.
+#[cold]
+fn wrong_operand_count(operation: Operation) -> Throw {
+    Throw::refusal(format!("{operation:?} with the wrong number of operands"))
+}

@@ -1,0 +1,261 @@
+//! A realm: one global scope with its built-ins, and the state of the code that runs in it.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::cache::SharedCache;
+use super::heap::{self, Flavor, Watch};
+use super::{
+    Cause, Class, Code, Global, Host, JsString, Key, Names, Object, Options, Prototypes, Shape, Shapes,
+    Throw, Tiers, Value, builtins,
+};
+use crate::bytecode::Function;
+
+/// The most JavaScript frames, inlined ones included.
+pub const MAX_DEPTH: u32 = 10_000;
+/// The stack that a thread needs to reach the limits on depth in any tier.
+pub const STACK_BYTES: usize = 256 << 20;
+/// Past this, an operation that can throw raises a `RangeError`.
+pub const MAX_HEAP_BYTES: usize = 1 << 30;
+/// Past this, the program is refused.
+pub const HARD_MAX_HEAP_BYTES: usize = MAX_HEAP_BYTES + MAX_HEAP_BYTES / 2;
+
+// The bits of `attention`, besides the heap's own.
+const INTERRUPT: u8 = 2;
+const RELEASE: u8 = 4;
+const OVER_LIMIT: u8 = 8;
+/// Few enough that the blocks are used again while they are still in the processor's cache.
+const MAX_DEFERRED: usize = 64;
+
+#[repr(C)]
+pub struct Realm {
+    /// How many JavaScript frames there are.
+    pub depth: Cell<u32>,
+    pub(super) attention: AtomicU8,
+    pub(super) no_indexed_prototypes: Cell<bool>,
+    /// How many built-in and bound functions are running.
+    pub(super) native_depth: Cell<u32>,
+    /// How many arithmetic operations have run on boxed values, in the interpreter or by `operate`.
+    pub generic_arithmetic: Cell<u64>,
+    pub host: Host,
+    pub names: Names,
+    pub prototypes: Prototypes,
+    pub shapes: Shapes,
+    pub global_object: Object,
+    pub(super) globals: RefCell<FxHashMap<Key, Rc<Global>>>,
+    pub(super) global_age: Cell<u64>,
+    pub(super) shared_cache: SharedCache,
+    /// The empty shapes that have no prototype to keep them.
+    pub(super) bare_shapes: RefCell<Vec<Shape>>,
+    pub(super) characters: Box<[OnceCell<JsString>; 256]>,
+    /// `%ThrowTypeError%`.
+    pub(super) thrower: OnceCell<Object>,
+    /// Standard methods that are not implemented: each owner, its name, and theirs.
+    pub(super) missing: RefCell<Vec<(Object, &'static str, &'static [&'static str])>>,
+    /// The objects that `join` is in the middle of, so that a cyclic array ends.
+    pub joining: RefCell<Vec<Object>>,
+    /// Empty vectors, for the interpreter's frames.
+    pub spare_frames: RefCell<Vec<Vec<Value>>>,
+    deferred: RefCell<Vec<Value>>,
+    codes: RefCell<Vec<Rc<Code>>>,
+    tiers: Rc<dyn Tiers>,
+    watch: OnceCell<Arc<Watch>>,
+    objects_before: usize,
+    /// Last, so that it runs when every other field is gone.
+    _collect: CollectOnDrop,
+}
+
+struct CollectOnDrop;
+
+impl Drop for CollectOnDrop {
+    fn drop(&mut self) {
+        heap::collect_cycles();
+    }
+}
+
+/// Stops a realm's script from any thread.
+#[derive(Clone)]
+pub struct Interrupter(Arc<Watch>);
+
+impl Interrupter {
+    /// From its next poll on, everything that the realm runs ends with [`Cause::Interrupted`].
+    pub fn interrupt(&self) {
+        self.0.raise(INTERRUPT);
+    }
+}
+
+impl Realm {
+    /// The realm must stay in its `Rc`: the heap and native code know its address.
+    pub fn new(options: Options, tiers: Rc<dyn Tiers>) -> Rc<Realm> {
+        heap::collect_cycles();
+        let objects_before = heap::live_objects();
+        let names = Names::new();
+        let bare = Shape::root(Class::Ordinary, Flavor::Plain, None);
+        let prototypes = Prototypes::new(bare.clone());
+        let global_shape = Shape::root(Class::Global, Flavor::Plain, Some(&prototypes.object));
+        let realm = Rc::new(Realm {
+            depth: Cell::new(0),
+            attention: AtomicU8::new(0),
+            no_indexed_prototypes: Cell::new(true),
+            native_depth: Cell::new(0),
+            generic_arithmetic: Cell::new(0),
+            host: Host::new(options),
+            shapes: Shapes::new(&prototypes, &names),
+            names,
+            prototypes,
+            global_object: Object::with_room(global_shape, 0, 0),
+            globals: RefCell::default(),
+            global_age: Cell::new(0),
+            shared_cache: SharedCache::new(),
+            bare_shapes: RefCell::new(vec![bare]),
+            characters: Box::new([const { OnceCell::new() }; 256]),
+            thrower: OnceCell::new(),
+            missing: RefCell::default(),
+            joining: RefCell::default(),
+            spare_frames: RefCell::default(),
+            deferred: RefCell::default(),
+            codes: RefCell::default(),
+            tiers,
+            watch: OnceCell::new(),
+            objects_before,
+            _collect: CollectOnDrop,
+        });
+        // SAFETY: the byte stays in the `Rc`, and the realm withdraws the watch as it is dropped.
+        realm.watch.get_or_init(|| unsafe { Watch::new(&realm.attention) });
+        builtins::install(&realm);
+        realm
+    }
+
+    #[inline]
+    pub fn tiers(&self) -> &dyn Tiers {
+        &*self.tiers
+    }
+
+    /// New code for a function that has passed the verifier. The realm keeps it.
+    pub fn load(&self, function: Rc<Function>) -> Rc<Code> {
+        let code = Code::new(function, self.tiers.loop_threshold());
+        self.codes.borrow_mut().push(code.clone());
+        code
+    }
+
+    /// All the code loaded so far, oldest first.
+    pub fn codes(&self) -> Vec<Rc<Code>> {
+        self.codes.borrow().clone()
+    }
+
+    /// Runs a verified script, with the global object as `this`.
+    pub fn run_script(&self, script: Rc<Function>) -> Result<Value, Throw> {
+        let cells: Vec<Value> =
+            (0..script.captures).map(|_| super::VariableCell::new(Value::UNDEFINED).into()).collect();
+        let closure = self.new_closure(&self.load(script), &cells);
+        self.call(closure.as_value(), self.global_object.as_value(), &[])
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.watch.get().expect("a realm has a watch").clone())
+    }
+
+    pub fn clear_interrupt(&self) {
+        self.attention.fetch_and(!INTERRUPT, Ordering::Relaxed);
+    }
+
+    /// Whether no object that has been a prototype has had an indexed property.
+    #[inline]
+    pub fn has_no_indexed_prototypes(&self) -> bool {
+        self.no_indexed_prototypes.get()
+    }
+
+    /// Takes a last reference from native code, which must not free anything, and frees it at a poll.
+    #[inline]
+    pub fn defer_release(&self, value: Value) {
+        let mut deferred = self.deferred.borrow_mut();
+        deferred.push(value);
+        if deferred.len() == MAX_DEFERRED {
+            self.attention.fetch_or(RELEASE, Ordering::Relaxed);
+        }
+    }
+
+    /// A safe point: frees what is waiting, collects cycles if it is time, and notices an interrupt.
+    /// Its error is never catchable. Call it in any loop that a script can make long.
+    #[inline(always)]
+    pub fn poll(&self) -> Result<(), Throw> {
+        if self.needs_attention() { self.attend(false) } else { Ok(()) }
+    }
+
+    /// A safe point that may also raise a `RangeError`, if the heap is over its limit.
+    #[inline(always)]
+    pub fn poll_or_throw(&self) -> Result<(), Throw> {
+        if self.needs_attention() { self.attend(true) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub fn needs_attention(&self) -> bool {
+        self.attention.load(Ordering::Relaxed) != 0
+    }
+
+    #[cold]
+    fn attend(&self, may_throw: bool) -> Result<(), Throw> {
+        let mut bits = self.attention.fetch_and(INTERRUPT, Ordering::Relaxed);
+        if bits & INTERRUPT != 0 {
+            return Err(Throw::new(Cause::Interrupted));
+        }
+        self.deferred.borrow_mut().clear();
+        if heap::wants_collection() {
+            heap::collect_cycles();
+            if heap::heap_bytes() > HARD_MAX_HEAP_BYTES {
+                return Err(Throw::refusal(format!("a heap of more than {} MiB", HARD_MAX_HEAP_BYTES >> 20)));
+            }
+            bits = if heap::heap_bytes() > MAX_HEAP_BYTES { OVER_LIMIT } else { 0 };
+        }
+        if bits & OVER_LIMIT != 0 {
+            if may_throw {
+                return Err(self.range_error("out of memory"));
+            }
+            self.attention.fetch_or(OVER_LIMIT, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Throws a `RangeError` unless the heap has room for this many more bytes.
+    pub fn check_room(&self, bytes: usize) -> Result<(), Throw> {
+        let fits = || bytes <= MAX_HEAP_BYTES.saturating_sub(heap::heap_bytes());
+        if !fits() {
+            self.deferred.borrow_mut().clear();
+            heap::collect_cycles();
+        }
+        if fits() { Ok(()) } else { Err(self.range_error("out of memory")) }
+    }
+
+    fn forget(&self) {
+        self.codes().iter().for_each(|code| code.forget());
+        self.shared_cache.clear();
+        self.deferred.borrow_mut().clear();
+    }
+
+    /// How many objects are alive, once every cache, profile and piece of compiled code is dropped and
+    /// cycles are collected. It is the same in every tier. No script may be running, and any other realm
+    /// of this thread must be as it was when this one was made.
+    pub fn live_objects(&self) -> usize {
+        self.forget();
+        heap::collect_cycles();
+        heap::live_objects().saturating_sub(self.objects_before)
+    }
+}
+
+impl Drop for Realm {
+    fn drop(&mut self) {
+        self.watch.get().inspect(|watch| watch.withdraw());
+        // The collector cannot see through code or bindings, so cycles through them are cut here.
+        self.forget();
+        self.globals.borrow().values().for_each(|global| global.clear());
+    }
+}
+
+/// Runs `body` on a stack of [`STACK_BYTES`].
+pub fn with_big_stack<T>(body: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES - (16 << 20), STACK_BYTES, body)
+}

@@ -1,0 +1,74 @@
+//! The ways in which running code can stop short.
+
+use std::fmt;
+use std::rc::Rc;
+
+use super::{Code, Value};
+use crate::bytecode::{Pc, Position, Source};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Location {
+    pub source: Option<Rc<Source>>,
+    pub position: Position,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.source.as_ref().map_or("<bytecode>", |source| &source.name);
+        write!(f, "{name}:{}:{}", self.position.line, self.position.column)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// The only cause that a script can catch.
+    Exception(Value),
+    /// The program reached an unsupported feature or a limit, which this names.
+    Refused(String),
+    Interrupted,
+}
+
+/// One word, so that a `Result<Value, Throw>` fits in two registers.
+#[derive(Clone, Debug)]
+pub struct Throw(Box<(Cause, Option<Location>)>);
+
+impl Throw {
+    #[cold]
+    pub fn new(cause: Cause) -> Throw {
+        Throw(Box::new((cause, None)))
+    }
+
+    pub fn exception(value: Value) -> Throw {
+        Throw::new(Cause::Exception(value))
+    }
+
+    pub fn refusal(feature: impl Into<String>) -> Throw {
+        Throw::new(Cause::Refused(feature.into()))
+    }
+
+    /// Records where it happened, unless that is known already.
+    #[cold]
+    pub fn at(mut self, code: &Code, pc: Pc) -> Throw {
+        self.0.1.get_or_insert_with(|| Location {
+            source: code.function.source.as_ref().map(|(source, _)| source.clone()),
+            position: code.function.positions.get(pc as usize).copied().unwrap_or_default(),
+        });
+        self
+    }
+
+    pub fn cause(&self) -> &Cause {
+        &self.0.0
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        self.0.1.as_ref()
+    }
+
+    /// The thrown value, if a handler may have it.
+    pub fn catchable(&self) -> Option<&Value> {
+        match self.cause() {
+            Cause::Exception(value) => Some(value),
+            _ => None,
+        }
+    }
+}
