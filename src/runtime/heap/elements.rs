@@ -54,6 +54,13 @@ impl Object {
         (!element.is_hole()).then(|| element.clone())
     }
 
+    /// Whether there is a hole at this index, among the dense elements.
+    #[inline(always)]
+    pub fn has_hole_at(&self, index: u32) -> bool {
+        // SAFETY: the element is initialized.
+        self.element_pointer(index).is_some_and(|element| unsafe { (*element).is_hole() })
+    }
+
     /// Overwrites the dense element, unless it is a hole or past the end.
     #[inline(always)]
     pub fn overwrite_dense(&self, index: u32, value: &Value) -> bool {
