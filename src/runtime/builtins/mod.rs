@@ -5,6 +5,7 @@ mod define;
 mod error;
 mod function;
 mod math;
+mod typed_array;
 
 use super::Realm;
 
@@ -14,5 +15,6 @@ pub(super) fn install(realm: &Realm) {
     function::install(realm);
     error::install(realm);
     math::install(realm);
+    typed_array::install(realm);
     console::install(realm);
 }

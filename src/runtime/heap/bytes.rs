@@ -25,6 +25,13 @@ impl Bytes {
         // SAFETY: the words cover `length` bytes, and cells may alias.
         unsafe { std::slice::from_raw_parts(self.words.as_ptr().cast(), self.length) }
     }
+
+    /// The two ranges may overlap.
+    pub fn copy_from(&self, to: usize, source: &Bytes, from: usize, count: usize) {
+        let (target, source) = (&self.cells()[to..][..count], &source.cells()[from..][..count]);
+        // SAFETY: both ranges are in bounds, and cells may be written through a shared reference.
+        unsafe { std::ptr::copy(source.as_ptr(), target.as_ptr().cast_mut(), count) }
+    }
 }
 
 impl Drop for Bytes {
