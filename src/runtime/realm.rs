@@ -54,6 +54,7 @@ pub struct Realm {
     pub(super) characters: Box<[OnceCell<JsString>; 256]>,
     /// `%ThrowTypeError%`.
     pub(super) thrower: OnceCell<Object>,
+    pub(super) math: OnceCell<Object>,
     /// Standard methods that are not implemented: each owner, its name, and theirs.
     pub(super) missing: RefCell<Vec<(Object, &'static str, &'static [&'static str])>>,
     /// The objects that `join` is in the middle of, so that a cyclic array ends.
@@ -114,6 +115,7 @@ impl Realm {
             bare_shapes: RefCell::new(vec![bare]),
             characters: Box::new([const { OnceCell::new() }; 256]),
             thrower: OnceCell::new(),
+            math: OnceCell::new(),
             missing: RefCell::default(),
             joining: RefCell::default(),
             spare_frames: RefCell::default(),

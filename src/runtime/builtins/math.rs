@@ -5,7 +5,7 @@ use std::f64::consts;
 use crate::runtime::{Attributes, Intrinsic, Invocation, Realm, Throw, Value, math};
 
 pub fn install(realm: &Realm) {
-    let object = realm.define_namespace("Math");
+    let object = realm.math.get_or_init(|| realm.define_namespace("Math")).clone();
     for (name, value) in [
         ("E", consts::E),
         ("LN10", consts::LN_10),

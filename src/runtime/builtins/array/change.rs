@@ -1,0 +1,112 @@
+//! The methods that change a list in place.
+
+use super::list::{List, number};
+use crate::runtime::{Invocation, MAX_DENSE_LENGTH, Realm, Throw, Value};
+
+impl List<'_> {
+    /// Replaces `removed` elements from `start` with `inserted`, and gives the new length.
+    fn replace(&self, start: u64, removed: u64, inserted: &[Value]) -> Result<u64, Throw> {
+        let added = inserted.len() as u64;
+        let length = self.grown(added.saturating_sub(removed))? - removed.saturating_sub(added);
+        if self.is_dense() && length <= MAX_DENSE_LENGTH.into() {
+            self.object.splice_dense(start as u32, removed as u32, inserted);
+            return Ok(length);
+        }
+        if added != removed {
+            self.move_elements(start + removed, start + added, self.length - start - removed)?;
+        }
+        self.indices(length..self.length).rev().try_for_each(|index| self.set_or_delete(index, None))?;
+        (start..).zip(inserted).try_for_each(|(index, value)| self.set(index, value))?;
+        self.set_length(length)?;
+        Ok(length)
+    }
+
+    /// Copies in whichever direction reads each element before it is overwritten.
+    fn move_elements(&self, from: u64, to: u64, count: u64) -> Result<(), Throw> {
+        self.check_walk(count)?;
+        let copy = |offset| self.set_or_delete(to + offset, self.element(from + offset)?);
+        if from < to { (0..count).rev().try_for_each(copy) } else { (0..count).try_for_each(copy) }
+    }
+
+    /// Moving elements visits the holes too, which takes too long in a vast sparse array.
+    fn check_walk(&self, count: u64) -> Result<(), Throw> {
+        let is_too_long = count > MAX_DENSE_LENGTH.into() && !self.object.is_typed_array();
+        if is_too_long { Err(self.realm.range_error("too many elements to move")) } else { Ok(()) }
+    }
+
+    /// Removes the element at `index`, which is `None` if the list is empty.
+    fn take(&self, index: Option<u64>) -> Result<Value, Throw> {
+        let Some(index) = index else { return self.set_length(0).map(|()| Value::UNDEFINED) };
+        let value = self.get(index)?;
+        self.replace(index, 1, &[])?;
+        Ok(value)
+    }
+}
+
+pub fn push(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    list.replace(list.length, 0, call.arguments).map(number)
+}
+
+pub fn pop(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    if list.is_dense() && list.length > 0 {
+        let last = list.length as u32 - 1;
+        let value = list.object.dense_element(last).unwrap_or_default();
+        list.object.set_array_length(last);
+        return Ok(value);
+    }
+    list.take(list.length.checked_sub(1))
+}
+
+pub fn shift(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    list.take((list.length > 0).then_some(0))
+}
+
+pub fn unshift(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    List::this::<false>(realm, call)?.replace(0, 0, call.arguments).map(number)
+}
+
+pub fn splice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    let start = list.relative(call.argument(0), 0)?;
+    let count = match call.arguments {
+        [] => 0,
+        [_] => list.length - start,
+        [_, count, ..] => (realm.to_integer(count)? as u64).min(list.length - start),
+    };
+    list.grown((call.rest(2).len() as u64).saturating_sub(count))?;
+    let removed = list.similar(count)?;
+    list.copy_into(start..start + count, &removed, 0)?;
+    removed.set_length(count)?;
+    list.replace(start, count, call.rest(2))?;
+    Ok(removed.object.into())
+}
+
+pub fn fill(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    for index in list.relative(call.argument(1), 0)?..list.relative(call.argument(2), list.length)? {
+        list.set(index, call.argument(0))?;
+    }
+    Ok(list.object.into())
+}
+
+pub fn reverse<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<TYPED>(realm, call)?;
+    list.check_walk(list.length)?;
+    for (lower, upper) in (0..list.length / 2).zip((0..list.length).rev()) {
+        let (first, second) = (list.element(lower)?, list.element(upper)?);
+        list.set_or_delete(lower, second)?;
+        list.set_or_delete(upper, first)?;
+    }
+    Ok(list.object.into())
+}
+
+pub fn copy_within(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    let (to, from) = (list.relative(call.argument(0), 0)?, list.relative(call.argument(1), 0)?);
+    let count = list.relative(call.argument(2), list.length)?.saturating_sub(from).min(list.length - to);
+    list.move_elements(from, to, count)?;
+    Ok(list.object.into())
+}

@@ -1,0 +1,134 @@
+//! `Number`, and the global functions that parse and test numbers.
+
+use std::ops::RangeInclusive;
+
+use super::digits;
+use super::wrapper::{this_primitive, wrap_if_new};
+use crate::runtime::{Attributes, Class, Invocation, MAX_SAFE_INTEGER, Realm, Throw, Value, number};
+
+pub fn install(realm: &Realm) {
+    let prototype = &realm.prototypes.number;
+    let constructor = realm.define_constructor(("Number", 1, construct), prototype);
+    for (name, value) in [
+        ("EPSILON", f64::EPSILON),
+        ("MAX_SAFE_INTEGER", MAX_SAFE_INTEGER as f64),
+        ("MAX_VALUE", f64::MAX),
+        ("MIN_SAFE_INTEGER", -(MAX_SAFE_INTEGER as f64)),
+        ("MIN_VALUE", 0f64.next_up()),
+        ("NaN", f64::NAN),
+        ("NEGATIVE_INFINITY", f64::NEG_INFINITY),
+        ("POSITIVE_INFINITY", f64::INFINITY),
+    ] {
+        realm.define(&constructor, name, value, Attributes::NONE);
+    }
+    realm.define_methods(
+        &constructor,
+        &[
+            ("isFinite", 1, |_, call| test(call, f64::is_finite)),
+            ("isNaN", 1, |_, call| test(call, f64::is_nan)),
+            ("isInteger", 1, |_, call| test(call, |value| value.fract() == 0.0)),
+            ("isSafeInteger", 1, |_, call| {
+                test(call, |value| value.fract() == 0.0 && value.abs() <= MAX_SAFE_INTEGER as f64)
+            }),
+        ],
+    );
+    realm.define_methods(
+        prototype,
+        &[
+            ("toString", 1, to_string),
+            ("toFixed", 1, to_fixed),
+            ("toExponential", 1, to_exponential),
+            ("toPrecision", 1, to_precision),
+            ("valueOf", 0, |realm, call| this_primitive(realm, call, Class::Number)),
+            // It would otherwise inherit the one of `Object.prototype`, which knows no locale.
+            ("toLocaleString", 0, |_, _| Err(Throw::refusal("Number.prototype.toLocaleString"))),
+        ],
+    );
+
+    let global = &realm.global_object;
+    realm.define_method(
+        global,
+        ("isNaN", 1, |realm, call| Ok(realm.to_number(call.argument(0))?.is_nan().into())),
+    );
+    realm.define_method(
+        global,
+        ("isFinite", 1, |realm, call| Ok(realm.to_number(call.argument(0))?.is_finite().into())),
+    );
+    let parsers: [super::Method; 2] = [("parseInt", 2, parse_int), ("parseFloat", 1, parse_float)];
+    for parser in parsers {
+        realm.define(&constructor, parser.0, realm.define_method(global, parser), Attributes::HIDDEN);
+    }
+}
+
+fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let value = call.arguments.first().map_or(Ok(0.0), |value| realm.to_number(value))?;
+    wrap_if_new(realm, call, Class::Number, value.into())
+}
+
+fn test(call: &Invocation, holds: fn(f64) -> bool) -> Result<Value, Throw> {
+    Ok(call.argument(0).as_number().is_some_and(holds).into())
+}
+
+fn parse_int(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let text = realm.to_string(call.argument(0))?;
+    let radix = realm.to_int32(call.argument(1))?;
+    Ok(digits::parse_int(text.units(), radix).into())
+}
+
+fn parse_float(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    Ok(digits::parse_float(realm.to_string(call.argument(0))?.units()).into())
+}
+
+/// The number to format, and the integer argument if there is one.
+fn operands(realm: &Realm, call: &Invocation) -> Result<(f64, Option<f64>), Throw> {
+    let value = realm.to_number(&this_primitive(realm, call, Class::Number)?)?;
+    let argument = Some(call.argument(0)).filter(|argument| !argument.is_undefined());
+    Ok((value, argument.map(|argument| realm.to_integer(argument)).transpose()?))
+}
+
+fn within(realm: &Realm, what: &str, count: f64, range: RangeInclusive<u8>) -> Result<usize, Throw> {
+    let (least, most) = range.into_inner();
+    if (least.into()..=most.into()).contains(&count) {
+        return Ok(count as usize);
+    }
+    Err(realm.range_error(format!("the {what} must be from {least} to {most}")))
+}
+
+fn plain(value: f64) -> Result<Value, Throw> {
+    Ok(number::to_js_string(value).into())
+}
+
+fn to_string(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let (value, radix) = operands(realm, call)?;
+    match within(realm, "radix", radix.unwrap_or(10.0), 2..=36)? {
+        radix if radix != 10 && value.is_finite() => {
+            Ok(digits::in_radix(value, radix as u32).as_str().into())
+        }
+        _ => plain(value),
+    }
+}
+
+fn to_fixed(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let (value, decimals) = operands(realm, call)?;
+    let decimals = within(realm, "number of digits", decimals.unwrap_or(0.0), 0..=100)?;
+    if value.abs() < 1e21 { Ok(digits::fixed(value, decimals).as_str().into()) } else { plain(value) }
+}
+
+fn to_exponential(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let (value, decimals) = operands(realm, call)?;
+    if !value.is_finite() {
+        return plain(value);
+    }
+    let decimals =
+        decimals.map(|decimals| within(realm, "number of digits", decimals, 0..=100)).transpose()?;
+    Ok(digits::exponential(value, decimals).as_str().into())
+}
+
+fn to_precision(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    match operands(realm, call)? {
+        (value, Some(count)) if value.is_finite() => {
+            Ok(digits::precision(value, within(realm, "precision", count, 1..=100)?).as_str().into())
+        }
+        (value, _) => plain(value),
+    }
+}
