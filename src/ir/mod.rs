@@ -1,1 +1,35 @@
-//! The graph that both compilers build.
+//! The graph that both compilers build: its opcodes, types, analyses, text form and verifier.
+//! `spec/ir.md` says what a graph means.
+
+mod cfg;
+mod concrete;
+mod data;
+mod effects;
+mod entities;
+mod graph;
+mod linkage;
+pub mod meaning;
+mod opcode;
+mod prim;
+mod resume;
+mod signature;
+pub mod text;
+mod types;
+mod typing;
+mod verify;
+
+pub use cfg::Cfg;
+pub use concrete::Stop;
+pub use data::{Callee, Checks, Comparison, Constant, Data, DataKind, Field, Text, text};
+pub use effects::{AliasClass, Effects};
+pub use entities::{BlockId, FrameId, FunctionId, ObjectId, ResumeId, ShapeId, ValueId, Variable};
+pub use graph::{Block, BlockKind, Claim, Entry, Form, Frame, Graph, Inst};
+pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
+pub(crate) use meaning::term;
+pub use opcode::Opcode;
+pub use prim::{Prim, Scalar};
+pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
+pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};
+pub use types::{Repr, Type};
+pub use typing::{element_repr, generic_result};
+pub use verify::{Place, VerifyError, verify};

@@ -1,0 +1,162 @@
+//! Block order, predecessors and dominators.
+//!
+//! Dominators are by Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", which also
+//! handles irreducible graphs. An edge is *retreating* if it goes to a block that is no later in
+//! reverse postorder; every cycle has one.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{BlockId, Graph};
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    /// Position in reverse postorder, for a reachable block.
+    rank: Option<u32>,
+    predecessors: SmallVec<[BlockId; 2]>,
+    dominator: Option<BlockId>,
+    children: SmallVec<[BlockId; 2]>,
+    /// The block's subtree, as a span of a preorder walk of the dominator tree.
+    first: u32,
+    size: u32,
+}
+
+/// A snapshot: make a new one after changing edges.
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    order: Vec<BlockId>,
+    nodes: SecondaryMap<BlockId, Node>,
+}
+
+impl Cfg {
+    pub fn new(graph: &Graph) -> Cfg {
+        let mut cfg = Cfg { order: reverse_postorder(graph), nodes: SecondaryMap::new() };
+        for (rank, &block) in (0..).zip(&cfg.order) {
+            cfg.nodes[block].rank = Some(rank);
+            for &successor in graph.successors(block) {
+                cfg.nodes[successor].predecessors.push(block);
+            }
+        }
+        cfg.find_dominators();
+        cfg.number_tree();
+        cfg
+    }
+
+    /// The reachable blocks, in reverse postorder.
+    pub fn order(&self) -> &[BlockId] {
+        &self.order
+    }
+
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.nodes[block].rank.is_some()
+    }
+
+    pub fn rank(&self, block: BlockId) -> Option<u32> {
+        self.nodes[block].rank
+    }
+
+    /// In reverse postorder.
+    pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        &self.nodes[block].predecessors
+    }
+
+    pub fn immediate_dominator(&self, block: BlockId) -> Option<BlockId> {
+        self.nodes[block].dominator
+    }
+
+    /// The blocks that this one immediately dominates, in reverse postorder.
+    pub fn children(&self, block: BlockId) -> &[BlockId] {
+        &self.nodes[block].children
+    }
+
+    /// A reachable block dominates itself.
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        let above = &self.nodes[above];
+        self.is_reachable(below) && (above.first..above.first + above.size).contains(&self.nodes[below].first)
+    }
+
+    pub fn is_retreating(&self, from: BlockId, to: BlockId) -> bool {
+        self.rank(to) <= self.rank(from)
+    }
+
+    /// Whether a retreating edge leads here.
+    pub fn is_cycle_head(&self, block: BlockId) -> bool {
+        self.predecessors(block).iter().any(|from| self.is_retreating(*from, block))
+    }
+
+    /// The blocks that can run between the end of `block`'s immediate dominator and its own start.
+    /// For a loop header with a preheader, they are the loop.
+    pub fn blocks_since_dominator(&self, block: BlockId) -> Vec<BlockId> {
+        let mut seen: rustc_hash::FxHashSet<BlockId> = self.immediate_dominator(block).into_iter().collect();
+        let mut found = Vec::new();
+        let mut pending = self.predecessors(block).to_vec();
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                found.push(next);
+                pending.extend(self.predecessors(next));
+            }
+        }
+        found
+    }
+
+    fn find_dominators(&mut self) {
+        let start = self.order[0];
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in &self.order[1..] {
+                let known = |from: &BlockId| *from == start || self.nodes[*from].dominator.is_some();
+                let from = self.predecessors(block).iter().copied().filter(known);
+                let dominator = from.reduce(|a, b| self.common_dominator(a, b));
+                changed |= std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator;
+            }
+        }
+    }
+
+    pub fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
+        while a != b {
+            let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
+            *later = self.nodes[*later].dominator.unwrap_or(self.order[0]);
+        }
+        a
+    }
+
+    fn number_tree(&mut self) {
+        for &block in self.order.iter().rev() {
+            self.nodes[block].size += 1;
+            if let Some(dominator) = self.nodes[block].dominator {
+                self.nodes[dominator].size += self.nodes[block].size;
+            }
+        }
+        let mut next_free: SecondaryMap<BlockId, u32> = SecondaryMap::new();
+        for &block in &self.order {
+            if let Some(dominator) = self.nodes[block].dominator {
+                self.nodes[dominator].children.push(block);
+                self.nodes[block].first = next_free[dominator];
+                next_free[dominator] += self.nodes[block].size;
+            }
+            next_free[block] = self.nodes[block].first + 1;
+        }
+    }
+}
+
+/// Visits the last successor first, so that a block's first successor comes right after it.
+fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
+    let mut seen: SecondaryMap<BlockId, bool> = SecondaryMap::new();
+    let mut order = Vec::new();
+    let mut stack = vec![(graph.start, graph.successors(graph.start).iter().rev())];
+    seen[graph.start] = true;
+    while let Some((block, successors)) = stack.last_mut() {
+        match successors.find(|successor| !seen[**successor]) {
+            Some(&successor) => {
+                seen[successor] = true;
+                stack.push((successor, graph.successors(successor).iter().rev()));
+            }
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

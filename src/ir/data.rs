@@ -1,0 +1,197 @@
+//! What an instruction carries besides its operands.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::{FunctionId, ObjectId, Repr, ShapeId, Type, ValueId, Variable};
+use crate::bytecode::{self, Function, Literal, Operation};
+use crate::runtime::{Class, Intrinsic, Kinds};
+
+/// A string, or the name of a property or global, in UTF-16.
+pub type Text = Rc<[u16]>;
+
+pub fn text(ascii: &str) -> Text {
+    ascii.encode_utf16().collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// The bits of a double, with one pattern for all NaNs. Made by [`Constant::number`].
+    Number(u64),
+    /// The only value of its kind: `true`, `false`, `undefined`, `null` or a magic value.
+    Singleton(Kinds),
+    String(Text),
+    Object(ObjectId),
+}
+
+impl Constant {
+    pub const UNDEFINED: Constant = Constant::Singleton(Kinds::UNDEFINED);
+
+    pub fn number(number: impl Into<f64>) -> Constant {
+        let number: f64 = number.into();
+        Constant::Number(if number.is_nan() { f64::NAN } else { number }.to_bits())
+    }
+
+    pub fn boolean(truth: bool) -> Constant {
+        Constant::Singleton(if truth { Kinds::TRUE } else { Kinds::FALSE })
+    }
+
+    /// The constant that is the whole of this type, if there is one.
+    pub fn of_type(ty: Type) -> Option<Constant> {
+        let kinds = ty.kinds();
+        if kinds == Kinds::INT32 {
+            return ty.only_int32().map(Constant::number);
+        }
+        let singleton = kinds.iter().count() == 1 && !kinds.overlaps(Kinds::NUMBER | Kinds::COUNTED);
+        singleton.then_some(Constant::Singleton(kinds))
+    }
+
+    pub fn of_literal(literal: Literal, function: &Function) -> Constant {
+        match literal {
+            Literal::Undefined => Constant::UNDEFINED,
+            Literal::Null => Constant::Singleton(Kinds::NULL),
+            Literal::Boolean(truth) => Constant::boolean(truth),
+            Literal::Int(int) => Constant::number(int),
+            Literal::Hole => Constant::Singleton(Kinds::HOLE),
+            Literal::Uninitialized => Constant::Singleton(Kinds::UNINITIALIZED),
+            Literal::Constant(id) => match &function.constants[id.0 as usize] {
+                bytecode::Constant::Number(number) => Constant::number(*number),
+                bytecode::Constant::String(units) => Constant::String(units.clone()),
+            },
+        }
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Constant::Number(bits) => Some(f64::from_bits(*bits)),
+            _ => None,
+        }
+    }
+
+    pub fn as_int32(&self) -> Option<i32> {
+        self.as_number().filter(|number| Kinds::of_number(*number) == Kinds::INT32).map(|number| number as i32)
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Constant::Number(_) => self.as_int32().map_or(Type::of(Kinds::DOUBLE), Type::int32),
+            Constant::Singleton(kind) => Type::of(*kind),
+            Constant::String(_) => Type::of(Kinds::STRING),
+            Constant::Object(_) => Type::of(Kinds::OBJECT),
+        }
+    }
+
+    /// Whether it can be an operand that wants this representation.
+    pub fn fits(&self, repr: Repr) -> bool {
+        match repr {
+            Repr::Float32 => self.as_number().is_some_and(|number| Constant::number(number as f32) == *self),
+            _ => self.ty().within(repr.kinds()),
+        }
+    }
+}
+
+/// The ways in which an int32 operation bails out when its result is not JavaScript's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Checks {
+    /// The exact result is out of range, a fraction, or not a number.
+    pub overflow: bool,
+    pub negative_zero: bool,
+}
+
+impl Checks {
+    pub const NONE: Checks = Checks { overflow: false, negative_zero: false };
+    pub const OVERFLOW: Checks = Checks { overflow: true, negative_zero: false };
+    pub const ALL: Checks = Checks { overflow: true, negative_zero: true };
+}
+
+/// On doubles, every comparison but `NotEqual` is false when an operand is NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+impl Comparison {
+    pub const ALL: [Comparison; 6] = {
+        use Comparison::*;
+        [Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual]
+    };
+}
+
+/// The code behind a function object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Closure(FunctionId),
+    Intrinsic(Intrinsic),
+}
+
+macro_rules! data {
+    ($($(#[$doc:meta])* $variant:ident($payload:ty) $getter:ident;)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub enum Data {
+            None,
+            $($(#[$doc])* $variant($payload),)*
+        }
+
+        /// Which variant of [`Data`] an opcode carries.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum DataKind {
+            None,
+            $($variant,)*
+        }
+
+        /// The getters are for code that has matched on the opcode of a verified instruction.
+        impl Data {
+            pub fn kind(&self) -> DataKind {
+                match self {
+                    Data::None => DataKind::None,
+                    $(Data::$variant(_) => DataKind::$variant,)*
+                }
+            }
+
+            $(
+                #[track_caller]
+                pub fn $getter(&self) -> &$payload {
+                    match self {
+                        Data::$variant(payload) => payload,
+                        other => unreachable!("{} was wanted of {other:?}", stringify!($getter)),
+                    }
+                }
+            )*
+        }
+    };
+}
+
+/// A named data property, and the slot that the object's shape keeps it in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: Text,
+    pub slot: u32,
+}
+
+data! {
+    Constant(Constant) constant;
+    Index(u32) index;
+    Variable(Variable) variable;
+    Repr(Repr) repr;
+    /// The phi that an Upsilon feeds. This is no use of the phi.
+    Phi(ValueId) phi;
+    /// Its constants are those of the function at the instruction's site.
+    Operation(Operation) operation;
+    Kinds(Kinds) kinds;
+    Checks(Checks) checks;
+    Comparison(Comparison) comparison;
+    Intrinsic(Intrinsic) intrinsic;
+    Class(Class) class;
+    Callee(Callee) callee;
+    Object(ObjectId) object;
+    Shape(ShapeId) shape;
+    Shapes(SmallVec<[ShapeId; 4]>) shapes;
+    Field(Field) field;
+    Global(Text) global;
+}

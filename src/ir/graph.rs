@@ -1,0 +1,327 @@
+//! The graph: arenas of instructions, blocks and resume points.
+
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::signature::Exits;
+use super::{
+    BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Resume, ResumeId, Site, Slot,
+    Type, ValueId,
+};
+use crate::bytecode::{Function, Pc, Position};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub opcode: Opcode,
+    pub data: Data,
+    pub args: SmallVec<[ValueId; 3]>,
+    /// What the result is declared to be. The validator proves it.
+    pub ty: Type,
+    pub site: Site,
+    /// Where a bailout goes on. In the reference graph, the state before each bytecode instruction.
+    pub resume: Option<ResumeId>,
+    pub reason: BailoutKind,
+    pub successors: SmallVec<[BlockId; 2]>,
+    /// The counts to give up when the function is left here, by a bailout or by unwinding.
+    pub releases: Vec<ValueId>,
+    /// A recover expression is in no block. Only resume points and others like it use it.
+    pub recover: bool,
+}
+
+impl Inst {
+    pub fn new(opcode: Opcode, data: Data, args: &[ValueId], site: Site) -> Inst {
+        Inst {
+            opcode,
+            data,
+            args: args.into(),
+            ty: Type::NONE,
+            site,
+            resume: None,
+            reason: BailoutKind::default(),
+            successors: SmallVec::new(),
+            releases: Vec::new(),
+            recover: false,
+        }
+    }
+
+    pub fn with_exit(self, resume: ResumeId, reason: BailoutKind) -> Inst {
+        Inst { resume: Some(resume), reason, ..self }
+    }
+
+    pub fn with_successors(self, successors: &[BlockId]) -> Inst {
+        Inst { successors: successors.into(), ..self }
+    }
+
+    pub fn may_bail_out(&self) -> bool {
+        match self.opcode.info().exits {
+            Exits::Never => false,
+            Exits::Guard => true,
+            Exits::IfChecked => self.data != Data::Checks(Checks::NONE),
+        }
+    }
+
+    pub fn ends_block(&self) -> bool {
+        self.opcode.info().successors.is_some() || !self.successors.is_empty()
+    }
+}
+
+/// What a block is for. Passes keep it up to date for readers and for each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BlockKind {
+    #[default]
+    Normal,
+    /// A loop header whose back edges are still to be built.
+    PendingLoopHeader,
+    LoopHeader,
+    Preheader,
+    SplitEdge,
+    Osr,
+    Dead,
+}
+
+impl BlockKind {
+    pub const ALL: [BlockKind; 7] = {
+        use BlockKind::*;
+        [Normal, PendingLoopHeader, LoopHeader, Preheader, SplitEdge, Osr, Dead]
+    };
+}
+
+/// A fact about the start of a block. The validator proves it on every edge before it believes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Claim {
+    /// The value is an int32 in `min..=max`.
+    Range { value: ValueId, min: i32, max: i32 },
+    /// One of the block's phis is always this value, which is defined before the block.
+    Same { phi: ValueId, value: ValueId },
+    /// This earlier load would give the same result here, or this earlier guard would pass.
+    Holds(ValueId),
+}
+
+impl Claim {
+    pub fn values_mut(&mut self) -> SmallVec<[&mut ValueId; 2]> {
+        match self {
+            Claim::Range { value, .. } | Claim::Holds(value) => [value].into_iter().collect(),
+            Claim::Same { phi, value } => [phi, value].into(),
+        }
+    }
+
+    pub fn values(mut self) -> SmallVec<[ValueId; 2]> {
+        self.values_mut().into_iter().map(|value| *value).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    pub kind: BlockKind,
+    /// Phis first; the last one ends the block.
+    pub insts: Vec<ValueId>,
+    /// The state once the phis have their values. Required where paths merge.
+    pub resume: Option<ResumeId>,
+    pub claims: Vec<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: FunctionId,
+    /// The call that was inlined.
+    pub caller: Option<Site>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Call,
+    /// From the interpreter, at the loop hint with this pc. Such a graph has no other entry.
+    Osr(Pc),
+}
+
+/// How far the graph has come. Each form has the rules of the one before it, and more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Form {
+    /// Slots live in mutable variables.
+    Cps,
+    /// No variables: Phi and Upsilon.
+    Ssa,
+    /// Every operand has the representation that its opcode wants.
+    Converted,
+    /// Reference counts balance.
+    Counted,
+}
+
+impl Form {
+    pub const ALL: [Form; 4] = [Form::Cps, Form::Ssa, Form::Converted, Form::Counted];
+}
+
+/// Blocks that cannot be reached from [`Graph::start`], and instructions in no block, are ignored.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub entry: Entry,
+    pub form: Form,
+    pub start: BlockId,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    pub insts: PrimaryMap<ValueId, Inst>,
+    pub resumes: PrimaryMap<ResumeId, Resume>,
+    pub frames: PrimaryMap<FrameId, Frame>,
+    pub linkage: Linkage,
+    constants: FxHashMap<Constant, ValueId>,
+}
+
+impl Graph {
+    /// A graph with one empty block, for the first function of `linkage`.
+    pub fn new(linkage: Linkage, entry: Entry, form: Form) -> Graph {
+        let mut blocks = PrimaryMap::new();
+        let start = blocks.push(Block::default());
+        let frames = [Frame { function: FunctionId::new(0), caller: None }].into_iter().collect();
+        let (insts, resumes, constants) = (PrimaryMap::new(), PrimaryMap::new(), FxHashMap::default());
+        Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants }
+    }
+
+    /// The frame of the compiled function itself.
+    pub fn root() -> FrameId {
+        FrameId::new(0)
+    }
+
+    pub fn function_of(&self, frame: FrameId) -> &Rc<Function> {
+        self.linkage.function(self.frames[frame].function)
+    }
+
+    pub fn position(&self, site: Site) -> Position {
+        self.function_of(site.frame).positions.get(site.pc as usize).copied().unwrap_or_default()
+    }
+
+    /// The site, then the call that it was inlined into, and so on outwards.
+    pub fn call_chain(&self, site: Site) -> impl Iterator<Item = Site> + '_ {
+        std::iter::successors(Some(site), |site| self.frames[site.frame].caller)
+    }
+
+    /// The resume point, then its callers'.
+    pub fn resume_chain(&self, resume: ResumeId) -> impl Iterator<Item = &Resume> + '_ {
+        std::iter::successors(Some(&self[resume]), |resume| resume.caller.map(|caller| &self[caller]))
+    }
+
+    pub fn add_block(&mut self, kind: BlockKind) -> BlockId {
+        self.blocks.push(Block { kind, ..Block::default() })
+    }
+
+    /// Gives the instruction an id and the type that its operands imply, but no place in a block.
+    pub fn add(&mut self, mut inst: Inst) -> ValueId {
+        inst.ty = self.infer_type(&inst);
+        self.insts.push(inst)
+    }
+
+    pub fn append(&mut self, block: BlockId, inst: Inst) -> ValueId {
+        let id = self.add(inst);
+        self[block].insts.push(id);
+        id
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> ValueId {
+        if let Some(id) = self.constants.get(&constant) {
+            return *id;
+        }
+        let site = Site { frame: Graph::root(), pc: 0 };
+        let id = self.add(Inst::new(Opcode::Constant, Data::Constant(constant.clone()), &[], site));
+        self.constants.insert(constant, id);
+        id
+    }
+
+    pub fn as_constant(&self, id: ValueId) -> Option<&Constant> {
+        match &self[id].data {
+            Data::Constant(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    pub fn terminator(&self, block: BlockId) -> Option<ValueId> {
+        self[block].insts.last().copied()
+    }
+
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        self.terminator(block).map_or(&[], |last| &self[last].successors)
+    }
+
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
+        self[block].insts.iter().copied().take_while(|id| self[*id].opcode.is_phi())
+    }
+
+    /// The value behind any guards, pins and conversions.
+    pub fn origin(&self, mut id: ValueId) -> ValueId {
+        while self[id].opcode.info().passes_through {
+            id = self[id].args[0];
+        }
+        id
+    }
+
+    /// The recover expressions that make up this one, operands first and itself last.
+    pub fn recover_order(&self, root: ValueId) -> Vec<ValueId> {
+        let mut order = Vec::new();
+        let mut seen: FxHashSet<ValueId> = [root].into_iter().collect();
+        let mut stack = vec![(root, self[root].args.iter())];
+        while let Some((id, args)) = stack.last_mut() {
+            match args.find(|arg| self[**arg].recover && seen.insert(**arg)) {
+                Some(&arg) => stack.push((arg, self[arg].args.iter())),
+                None => {
+                    order.push(*id);
+                    stack.pop();
+                }
+            }
+        }
+        order
+    }
+
+    /// Visits every value in a block that a bailout to this resume point reads, through callers and
+    /// recover expressions. A value may be visited more than once.
+    pub fn each_resume_input(&self, resume: ResumeId, mut visit: impl FnMut(ValueId)) {
+        let placed = |value: &ValueId| !self[*value].recover && self[*value].opcode != Opcode::Constant;
+        for value in self.resume_chain(resume).flat_map(|frame| frame.slots.values()) {
+            if self[value].recover {
+                let inputs = self.recover_order(value).into_iter().flat_map(|step| self[step].args.iter().copied());
+                inputs.filter(placed).for_each(&mut visit);
+            } else if placed(&value) {
+                visit(value);
+            }
+        }
+    }
+
+    /// Rewrites every operand, slot, claim and release, in one sweep.
+    pub fn replace_uses(&mut self, mut replacement: impl FnMut(ValueId) -> ValueId) {
+        for inst in self.insts.values_mut() {
+            inst.args.iter_mut().chain(&mut inst.releases).for_each(|value| *value = replacement(*value));
+        }
+        for resume in self.resumes.values_mut() {
+            resume.slots.update(|slot| if let Slot::Value(value) = slot { Slot::Value(replacement(value)) } else { slot });
+        }
+        for claim in self.blocks.values_mut().flat_map(|block| &mut block.claims) {
+            claim.values_mut().into_iter().for_each(|value| *value = replacement(*value));
+        }
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $arena:ident: $output:ty;)*) => {$(
+        impl Index<$id> for Graph {
+            type Output = $output;
+            fn index(&self, id: $id) -> &$output {
+                &self.$arena[id]
+            }
+        }
+
+        impl IndexMut<$id> for Graph {
+            fn index_mut(&mut self, id: $id) -> &mut $output {
+                &mut self.$arena[id]
+            }
+        }
+    )*};
+}
+
+index_by! {
+    ValueId => insts: Inst;
+    BlockId => blocks: Block;
+    ResumeId => resumes: Resume;
+}

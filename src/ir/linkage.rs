@@ -1,0 +1,209 @@
+//! The functions, objects and shapes that a graph names.
+//!
+//! The validator relies on the facts kept here, so an optimizer cannot write them: it hands over
+//! something from the runtime, and the linkage asks the runtime itself. A linkage that was read from
+//! a file has the facts and not the things, so its graph can be validated but not run.
+
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::{Field, FunctionId, ObjectId, ShapeId, Text};
+use crate::bytecode::Function;
+use crate::runtime::{self, Attributes, Class, Code, Key, Object, Realm, Shape};
+
+/// An object that operations reach without naming it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    ObjectPrototype,
+    StringPrototype,
+}
+
+impl Role {
+    pub const ALL: [Role; 2] = [Role::ObjectPrototype, Role::StringPrototype];
+
+    pub fn object(self, realm: &Realm) -> Object {
+        match self {
+            Role::ObjectPrototype => realm.object_prototype(),
+            Role::StringPrototype => realm.string_prototype(),
+        }
+    }
+}
+
+/// Only what can never change.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectFacts {
+    pub class: Class,
+    pub role: Option<Role>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Data { slot: u32, writable: bool },
+    Absent,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShapeFacts {
+    pub class: Class,
+    pub prototype: Option<ObjectId>,
+    /// It is the shape that a new object of this class and prototype gets.
+    pub empty: bool,
+    /// It is the shape that an object of that other shape gets when this plain property is added.
+    pub transition: Option<(ShapeId, Field)>,
+    /// The own properties that were asked about. Nothing is known of any other name.
+    pub lookups: Vec<(Text, Lookup)>,
+}
+
+impl ShapeFacts {
+    pub fn lookup(&self, name: &[u16]) -> Option<Lookup> {
+        match &self.transition {
+            Some((_, added)) if *added.name == *name => Some(Lookup::Data { slot: added.slot, writable: true }),
+            _ => self.lookups.iter().find(|(known, _)| **known == *name).map(|(_, lookup)| *lookup),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Linkage {
+    functions: PrimaryMap<FunctionId, Rc<Function>>,
+    objects: PrimaryMap<ObjectId, ObjectFacts>,
+    shapes: PrimaryMap<ShapeId, ShapeFacts>,
+    live_codes: SecondaryMap<FunctionId, Option<Rc<Code>>>,
+    live_objects: SecondaryMap<ObjectId, Option<Object>>,
+    live_shapes: SecondaryMap<ShapeId, Option<Shape>>,
+}
+
+impl std::fmt::Debug for Linkage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}
+
+const NOT_LIVE: &str = "a graph that was read from a file cannot be run";
+
+impl Linkage {
+    pub fn new(code: &Rc<Code>) -> Linkage {
+        let mut linkage = Linkage::default();
+        linkage.link_code(code);
+        linkage
+    }
+
+    /// For a graph that will not be run.
+    pub fn detached(function: Rc<Function>) -> Linkage {
+        Linkage { functions: [function].into_iter().collect(), ..Linkage::default() }
+    }
+
+    pub fn function(&self, id: FunctionId) -> &Rc<Function> {
+        &self.functions[id]
+    }
+
+    pub fn object(&self, id: ObjectId) -> &ObjectFacts {
+        &self.objects[id]
+    }
+
+    pub fn shape(&self, id: ShapeId) -> &ShapeFacts {
+        &self.shapes[id]
+    }
+
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = (FunctionId, &Rc<Function>)> {
+        self.functions.iter()
+    }
+
+    pub fn objects(&self) -> impl ExactSizeIterator<Item = (ObjectId, &ObjectFacts)> {
+        self.objects.iter()
+    }
+
+    pub fn shapes(&self) -> impl ExactSizeIterator<Item = (ShapeId, &ShapeFacts)> {
+        self.shapes.iter()
+    }
+
+    pub fn live_code(&self, id: FunctionId) -> &Rc<Code> {
+        self.live_codes[id].as_ref().expect(NOT_LIVE)
+    }
+
+    pub fn live_object(&self, id: ObjectId) -> &Object {
+        self.live_objects[id].as_ref().expect(NOT_LIVE)
+    }
+
+    pub fn live_shape(&self, id: ShapeId) -> &Shape {
+        self.live_shapes[id].as_ref().expect(NOT_LIVE)
+    }
+
+    pub fn find_code(&self, code: &Rc<Code>) -> Option<FunctionId> {
+        self.functions.keys().find(|id| self.live_codes[*id].as_ref().is_some_and(|live| Rc::ptr_eq(live, code)))
+    }
+
+    pub fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
+        self.find_code(code).unwrap_or_else(|| {
+            let id = self.functions.push(code.function().clone());
+            self.live_codes[id] = Some(code.clone());
+            id
+        })
+    }
+
+    pub fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
+        let is_it = |other: &Object| other.address() == object.address();
+        self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {
+            let role = Role::ALL.into_iter().find(|role| is_it(&role.object(realm)));
+            let id = self.objects.push(ObjectFacts { class: object.class(), role });
+            self.live_objects[id] = Some(object.clone());
+            id
+        })
+    }
+
+    pub fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
+        let is_it = |other: &Shape| other.address() == shape.address();
+        self.shapes.keys().find(|id| self.live_shapes[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {
+            let (class, prototype) = (shape.class(), shape.prototype().map(|prototype| self.link_object(realm, prototype)));
+            let id = self.shapes.push(ShapeFacts { class, prototype, empty: false, transition: None, lookups: Vec::new() });
+            self.live_shapes[id] = Some(shape.clone());
+            id
+        })
+    }
+
+    /// The shape of a new ordinary object with this prototype.
+    pub fn link_empty_shape(&mut self, realm: &Realm, prototype: &Object) -> ShapeId {
+        let id = self.link_shape(realm, &realm.empty_shape(Class::Ordinary, Some(prototype)));
+        self.shapes[id].empty = true;
+        id
+    }
+
+    /// What the shape says of an own property. `None` for an accessor, or if the shape does not tell.
+    pub fn link_lookup(&mut self, shape: ShapeId, name: &Text) -> Option<Lookup> {
+        self.shapes[shape].lookup(name).or_else(|| {
+            let key = Some(Key::from_units(name)).filter(|key| !key.is_index())?;
+            let lookup = match self.live_shape(shape).lookup(&key) {
+                runtime::Lookup::Absent => Lookup::Absent,
+                runtime::Lookup::Found { slot, attributes } if !attributes.is_accessor() => {
+                    Lookup::Data { slot, writable: attributes.writable() }
+                }
+                _ => return None,
+            };
+            self.shapes[shape].lookups.push((name.clone(), lookup));
+            Some(lookup)
+        })
+    }
+
+    /// The shape that adding a plain property leads to, if an object of this shape grows that way.
+    pub fn link_transition(&mut self, realm: &Realm, parent: ShapeId, name: &Text) -> Option<ShapeId> {
+        self.link_lookup(parent, name).filter(|lookup| *lookup == Lookup::Absent)?;
+        let live = self.live_shape(parent);
+        let (slot, grown) = (live.slot_count(), live.with_property(&Key::from_units(name), Attributes::PLAIN)?);
+        let id = self.link_shape(realm, &grown);
+        self.shapes[id].transition = Some((parent, Field { name: name.clone(), slot }));
+        Some(id)
+    }
+
+    pub(super) fn declare_function(&mut self, function: Rc<Function>) {
+        self.functions.push(function);
+    }
+
+    pub(super) fn declare_object(&mut self, facts: ObjectFacts) {
+        self.objects.push(facts);
+    }
+
+    pub(super) fn declare_shape(&mut self, facts: ShapeFacts) {
+        self.shapes.push(facts);
+    }
+}

@@ -1,0 +1,140 @@
+//! Resume points: the interpreter's state, spelled in a graph's values.
+//!
+//! A guard rebuilds frames from one. The validator reads the same thing as a statement: "the
+//! reference is at this pc now, with these slots".
+
+use std::rc::Rc;
+
+use super::{FrameId, ResumeId, ValueId, Variable};
+use crate::bytecode::Pc;
+use crate::runtime::Kinds;
+
+/// A bytecode instruction in one activation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Site {
+    pub frame: FrameId,
+    pub pc: Pc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// Nothing reads it again.
+    OptimizedOut,
+    /// In any representation. A constant or a recover expression is computed only on a bailout.
+    Value(ValueId),
+    /// CPS: whatever the variable holds where the resume point is used.
+    Variable(Variable),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Resume {
+    /// The innermost frame is about to run this instruction. A caller is in the middle of it.
+    pub site: Site,
+    /// The locals, then the stack. A caller's stack is without the operands of its call.
+    pub slots: Slots,
+    pub caller: Option<ResumeId>,
+    /// Post-conditions: the kinds that some slots, by index, are known to have.
+    pub known: Vec<(u32, Kinds)>,
+}
+
+/// Why a guard is there. A recompile does not make the same guess at the same site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum BailoutKind {
+    #[default]
+    Type,
+    /// An int32 result that overflowed, was a fraction, or was -0.
+    Overflow,
+    Shape,
+    Class,
+    Callee,
+    Bounds,
+    Hole,
+    Global,
+    Stack,
+    /// Code that had never run, and was pruned.
+    Unreached,
+    /// A guess about a function's argument.
+    Argument,
+    SpeculativePhi,
+    /// A guard that was moved out of its loop.
+    Hoisted,
+}
+
+impl BailoutKind {
+    pub const ALL: [BailoutKind; 13] = {
+        use BailoutKind::*;
+        [Type, Overflow, Shape, Class, Callee, Bounds, Hole, Global, Stack, Unreached, Argument, SpeculativePhi, Hoisted]
+    };
+}
+
+const CHUNK: usize = 16;
+
+/// A row of slots whose clones share every chunk that they do not change. Without sharing, a
+/// function's resume points would take its length times its locals.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slots {
+    chunks: Vec<Rc<[Slot; CHUNK]>>,
+    len: usize,
+}
+
+impl Slots {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn get(&self, index: usize) -> Slot {
+        assert!(index < self.len, "slot {index} of {}", self.len);
+        self.chunks[index / CHUNK][index % CHUNK]
+    }
+
+    pub fn set(&mut self, index: usize, slot: Slot) {
+        if self.get(index) != slot {
+            Rc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK] = slot;
+        }
+    }
+
+    pub fn push(&mut self, slot: Slot) {
+        if self.len == self.chunks.len() * CHUNK {
+            self.chunks.push(Rc::new([Slot::OptimizedOut; CHUNK]));
+        }
+        self.len += 1;
+        self.set(self.len - 1, slot);
+    }
+
+    pub fn pop(&mut self) -> Option<Slot> {
+        let last = self.len.checked_sub(1)?;
+        let slot = self.get(last);
+        // Equality compares whole chunks, so the unused tail is kept blank.
+        self.set(last, Slot::OptimizedOut);
+        self.len = last;
+        self.chunks.truncate(last.div_ceil(CHUNK));
+        Some(slot)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Slot> + '_ {
+        self.chunks.iter().flat_map(|chunk| chunk.iter().copied()).take(self.len)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = ValueId> + '_ {
+        self.iter().filter_map(|slot| if let Slot::Value(value) = slot { Some(value) } else { None })
+    }
+
+    pub fn update(&mut self, mut change: impl FnMut(Slot) -> Slot) {
+        for index in 0..self.len {
+            self.set(index, change(self.get(index)));
+        }
+    }
+}
+
+impl FromIterator<Slot> for Slots {
+    fn from_iter<I: IntoIterator<Item = Slot>>(slots: I) -> Slots {
+        let mut row = Slots::default();
+        slots.into_iter().for_each(|slot| row.push(slot));
+        row
+    }
+}

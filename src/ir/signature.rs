@@ -1,0 +1,198 @@
+//! The columns of the opcode table.
+
+use super::{DataKind, Opcode, Repr};
+use crate::runtime::Kinds;
+
+/// The representation that an operand must have once conversions are inserted. Until then any will
+/// do, and the validator proves that the value fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Boxed,
+    Int32,
+    Float64,
+    Float32,
+    Bool,
+    /// Taken as it is.
+    Any,
+    /// That of the Upsilon's phi, or of the typed array's elements.
+    ByData,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Yields {
+    Nothing,
+    Fixed(Repr, Kinds),
+    /// Depends on the data or the operands: see `typing.rs`.
+    Varies,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exits {
+    Never,
+    Guard,
+    /// When its data asks for a check.
+    IfChecked,
+}
+
+/// Who keeps a result alive, if it is of a counted kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// The caller or the compiled code, for the whole activation.
+    Held,
+    /// The heap, until the next instruction that may free.
+    Borrowed,
+    /// It comes with a count, which something must consume.
+    Owned,
+}
+
+/// A part of the heap. With an instruction's data, it gives alias classes: see `effects.rs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Nothing,
+    Shapes,
+    Field,
+    /// Two shapes and a field.
+    Transition,
+    Cells,
+    Global,
+    /// What only a generic operation changes.
+    Attributes,
+    Lengths,
+    Elements,
+    /// Lengths and elements.
+    Growth,
+    Bytes,
+    Allocator,
+    All,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Info {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub data: DataKind,
+    pub operands: &'static [Operand],
+    /// Takes any number of boxed operands.
+    pub variadic: bool,
+    pub yields: Yields,
+    /// The result is the same JavaScript value as the first operand, and shares its count.
+    pub passes_through: bool,
+    pub converts_to: Option<Repr>,
+    pub exits: Exits,
+    /// May free what the heap held, and may leave the function with an exception.
+    pub unwinds: bool,
+    /// Stays where it is, and is never merged with a twin.
+    pub pinned: bool,
+    /// How many successors it has, if it always ends a block.
+    pub successors: Option<usize>,
+    pub reads: Region,
+    pub writes: Region,
+    pub ownership: Ownership,
+    /// Takes over one count of each operand from this index on. It borrows the others.
+    pub consumes_from: usize,
+    pub commutative: bool,
+    /// Stands for one of JavaScript's arithmetic or bitwise operators.
+    pub arithmetic: bool,
+    /// Its twin, which gives the rounded result when the operands are float32s.
+    pub float32: Option<Opcode>,
+}
+
+impl Info {
+    pub(super) const fn new(
+        name: &'static str,
+        meaning: &'static str,
+        data: DataKind,
+        operands: &'static [Operand],
+        yields: Yields,
+    ) -> Info {
+        Info {
+            name,
+            meaning,
+            data,
+            operands,
+            variadic: false,
+            yields,
+            passes_through: false,
+            converts_to: None,
+            exits: Exits::Never,
+            unwinds: false,
+            pinned: false,
+            successors: None,
+            reads: Region::Nothing,
+            writes: Region::Nothing,
+            ownership: Ownership::Borrowed,
+            consumes_from: usize::MAX,
+            commutative: false,
+            arithmetic: false,
+            float32: None,
+        }
+    }
+
+    pub(super) const fn variadic(self) -> Info {
+        Info { variadic: true, ..self }
+    }
+
+    pub(super) const fn passes_through(self) -> Info {
+        Info { passes_through: true, ..self }
+    }
+
+    pub(super) const fn converts(self, repr: Repr) -> Info {
+        Info { converts_to: Some(repr), passes_through: true, ..self }
+    }
+
+    pub(super) const fn guard(self) -> Info {
+        Info { exits: Exits::Guard, ..self }
+    }
+
+    pub(super) const fn checked(self) -> Info {
+        Info { exits: Exits::IfChecked, arithmetic: true, ..self }
+    }
+
+    pub(super) const fn unwinds(self) -> Info {
+        Info { unwinds: true, ..self }
+    }
+
+    pub(super) const fn pinned(self) -> Info {
+        Info { pinned: true, ..self }
+    }
+
+    pub(super) const fn ends_block(self, successors: usize) -> Info {
+        Info { successors: Some(successors), pinned: true, ..self }
+    }
+
+    pub(super) const fn reads(self, reads: Region) -> Info {
+        Info { reads, ..self }
+    }
+
+    pub(super) const fn loads(self, reads: Region) -> Info {
+        Info { reads, ownership: Ownership::Borrowed, ..self }
+    }
+
+    pub(super) const fn writes(self, writes: Region) -> Info {
+        Info { writes, pinned: true, ..self }
+    }
+
+    pub(super) const fn allocates(self) -> Info {
+        self.writes(Region::Allocator).result(Ownership::Owned).consumes_from(0)
+    }
+
+    pub(super) const fn result(self, ownership: Ownership) -> Info {
+        Info { ownership, ..self }
+    }
+
+    pub(super) const fn consumes_from(self, consumes_from: usize) -> Info {
+        Info { consumes_from, ..self }
+    }
+
+    pub(super) const fn commutative(self) -> Info {
+        Info { commutative: true, ..self }
+    }
+
+    pub(super) const fn arithmetic(self) -> Info {
+        Info { arithmetic: true, ..self }
+    }
+
+    pub(super) const fn narrows_to(self, twin: Opcode) -> Info {
+        Info { float32: Some(twin), ..self }
+    }
+}

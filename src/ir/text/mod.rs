@@ -1,0 +1,60 @@
+//! The `.ir` text form. A file stands alone: it holds the bytecode, the facts about shapes and
+//! objects, and the graph. `spec/ir.md` has the grammar.
+
+mod parse;
+mod parse_data;
+mod parse_linkage;
+mod print;
+
+use std::fmt::Debug;
+
+pub use parse::{Parsed, parse};
+pub use print::print;
+
+use crate::bytecode::text::{Cursor, TextError};
+
+const VERSION: u32 = 1;
+
+/// How a fieldless enum value is written: `LessOrEqual` is `less_or_equal`.
+pub fn word(value: impl Debug) -> String {
+    heck::ToSnakeCase::to_snake_case(format!("{value:?}").as_str())
+}
+
+fn parse_word<T: Debug + Copy>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
+    let found = choices.iter().find(|choice| cursor.eat(&word(choice)));
+    found.copied().ok_or_else(|| cursor.expected(&format!("one of {}", choices.iter().map(word).collect::<Vec<_>>().join(", "))))
+}
+
+/// Takes an id such as `v12`, if one with this prefix is next.
+fn eat_id(cursor: &mut Cursor, prefix: char) -> Option<usize> {
+    let mut ahead = *cursor;
+    let index = ahead.word().ok()?.strip_prefix(prefix)?.parse().ok()?;
+    *cursor = ahead;
+    Some(index)
+}
+
+/// An id below `count`.
+fn parse_id<T: cranelift_entity::EntityRef>(cursor: &mut Cursor, prefix: char, count: usize) -> Result<T, TextError> {
+    let start = *cursor;
+    match eat_id(cursor, prefix) {
+        Some(index) if index < count => Ok(T::new(index)),
+        Some(index) => Err(start.error(format!("there is no {prefix}{index}"))),
+        None => Err(start.expected(&format!("a name such as `{prefix}0`"))),
+    }
+}
+
+/// Items between commas, up to and including `close`.
+fn parse_list<'a, T>(
+    cursor: &mut Cursor<'a>,
+    close: &str,
+    mut item: impl FnMut(&mut Cursor<'a>) -> Result<T, TextError>,
+) -> Result<Vec<T>, TextError> {
+    let mut items = Vec::new();
+    while !cursor.eat(close) {
+        if !items.is_empty() {
+            cursor.expect(",")?;
+        }
+        items.push(item(cursor)?);
+    }
+    Ok(items)
+}

@@ -1,0 +1,66 @@
+//! Reads the part of an `.ir` file that comes before the graph: functions, objects and shapes.
+
+use super::{eat_id, parse_id, parse_list, parse_word};
+use crate::bytecode::text::{Cursor, TextError, parse_function};
+use crate::ir::{Field, Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
+use crate::runtime::Class;
+
+/// Takes `x3 =` if the next line defines something with this prefix. They are numbered in order.
+pub(super) fn eat_definition(cursor: &mut Cursor, prefix: char, next: usize) -> Result<bool, TextError> {
+    let start = *cursor;
+    match eat_id(cursor, prefix) {
+        None => Ok(false),
+        Some(index) if index == next => cursor.expect("=").map(|()| true),
+        Some(_) => Err(start.expected(&format!("`{prefix}{next}`"))),
+    }
+}
+
+pub(super) fn parse_field(cursor: &mut Cursor) -> Result<Field, TextError> {
+    let name = cursor.string()?.into();
+    cursor.expect(",")?;
+    Ok(Field { name, slot: cursor.integer()? })
+}
+
+pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
+    cursor.expect("f0")?;
+    cursor.expect("=")?;
+    let mut linkage = Linkage::detached(parse_function(cursor)?);
+    while eat_definition(cursor, 'f', linkage.functions().len())? {
+        linkage.declare_function(parse_function(cursor)?);
+    }
+    while eat_definition(cursor, 'o', linkage.objects().len())? {
+        cursor.expect("object")?;
+        let class = parse_word(cursor, &Class::ALL)?;
+        let role = cursor.eat("is").then(|| parse_word(cursor, &Role::ALL)).transpose()?;
+        linkage.declare_object(ObjectFacts { class, role });
+    }
+    let mut parents = Vec::new();
+    while eat_definition(cursor, 's', linkage.shapes().len())? {
+        cursor.expect("shape")?;
+        let class = parse_word(cursor, &Class::ALL)?;
+        let prototype = cursor.eat("inherits").then(|| parse_id(cursor, 'o', linkage.objects().len())).transpose()?;
+        let empty = cursor.eat("empty");
+        let mut transition = None;
+        if cursor.eat("from") {
+            parents.push(*cursor);
+            let parent = parse_id(cursor, 's', u32::MAX as usize)?;
+            cursor.expect("adding")?;
+            transition = Some((parent, parse_field(cursor)?));
+        }
+        cursor.expect("{")?;
+        let lookups = parse_list(cursor, "}", |cursor| {
+            let name = cursor.string()?.into();
+            cursor.expect(":")?;
+            if cursor.eat("absent") {
+                return Ok((name, Lookup::Absent));
+            }
+            Ok((name, Lookup::Data { slot: cursor.integer()?, writable: !cursor.eat("read_only") }))
+        })?;
+        linkage.declare_shape(ShapeFacts { class, prototype, empty, transition, lookups });
+    }
+    // A shape may come before its parent.
+    for mut parent in parents {
+        parse_id::<crate::ir::ShapeId>(&mut parent, 's', linkage.shapes().len())?;
+    }
+    Ok(linkage)
+}

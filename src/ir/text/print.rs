@@ -1,0 +1,223 @@
+//! Writes a graph as text.
+
+use std::fmt::{self, Write};
+
+use rustc_hash::FxHashSet;
+
+use super::{VERSION, word};
+use crate::bytecode::text::{print_function, spell_number, spell_operation, spell_string};
+use crate::ir::{
+    BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup, ResumeId,
+    Site, Slot, ValueId,
+};
+
+/// A whole `.ir` file. `Display` for a graph gives its last part alone.
+pub fn print(graph: &Graph) -> String {
+    format!("phidelity ir {VERSION}\n\n{}\n{graph}", graph.linkage)
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl fmt::Display for Linkage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (id, function) in self.functions() {
+            writeln!(f, "{id} = {}", print_function(function).trim_end())?;
+        }
+        for (id, object) in self.objects() {
+            let role = object.role.map(|role| format!(" is {}", word(role))).unwrap_or_default();
+            writeln!(f, "{id} = object {}{role}", word(object.class))?;
+        }
+        for (id, shape) in self.shapes() {
+            write!(f, "{id} = shape {}", word(shape.class))?;
+            if let Some(prototype) = shape.prototype {
+                write!(f, " inherits {prototype}")?;
+            }
+            if shape.empty {
+                write!(f, " empty")?;
+            }
+            if let Some((parent, added)) = &shape.transition {
+                write!(f, " from {parent} adding {}, {}", spell_string(&added.name), added.slot)?;
+            }
+            let lookups = shape.lookups.iter().map(|(name, lookup)| match lookup {
+                Lookup::Data { slot, writable: true } => format!("{}: {slot}", spell_string(name)),
+                Lookup::Data { slot, writable: false } => format!("{}: {slot} read_only", spell_string(name)),
+                Lookup::Absent => format!("{}: absent", spell_string(name)),
+            });
+            writeln!(f, " {{{}}}", list(lookups))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.frame == Graph::root() { write!(f, "@{}", self.pc) } else { write!(f, "@{}:{}", self.frame, self.pc) }
+    }
+}
+
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self, self.as_int32()) {
+            (_, Some(int)) => write!(f, "{int}"),
+            (Constant::Number(bits), _) => f.write_str(&spell_number(f64::from_bits(*bits))),
+            (Constant::Singleton(kind), _) => write!(f, "{kind}"),
+            (Constant::String(units), _) => f.write_str(&spell_string(units)),
+            (Constant::Object(object), _) => write!(f, "{object}"),
+        }
+    }
+}
+
+impl fmt::Display for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (id, frame) in &self.frames {
+            if let Some(call) = frame.caller {
+                writeln!(f, "{id} = inline {} {call}", frame.function)?;
+            }
+        }
+        write!(f, "graph {}", word(self.form))?;
+        if let Entry::Osr(pc) = self.entry {
+            write!(f, " osr @{pc}")?;
+        }
+        writeln!(f, " {{")?;
+        let mut printer = Printer { graph: self, resumes: FxHashSet::default(), recovers: FxHashSet::default() };
+        Cfg::new(self).order().iter().try_for_each(|block| printer.block(f, *block))?;
+        writeln!(f, "}}")
+    }
+}
+
+/// Prints each resume point and recover expression just before its first use.
+struct Printer<'a> {
+    graph: &'a Graph,
+    resumes: FxHashSet<ResumeId>,
+    recovers: FxHashSet<ValueId>,
+}
+
+impl Printer<'_> {
+    fn block(&mut self, f: &mut fmt::Formatter<'_>, id: BlockId) -> fmt::Result {
+        let (graph, block) = (self.graph, &self.graph[id]);
+        let kind = if block.kind == BlockKind::Normal { String::new() } else { format!(" {}", word(block.kind)) };
+        let resume = block.resume.map(|resume| format!(" at {resume}")).unwrap_or_default();
+        writeln!(f, "{id}{kind}{resume}:")?;
+        let (phis, rest) = block.insts.split_at(graph.phis(id).count());
+        phis.iter().try_for_each(|phi| writeln!(f, "    {}", graph.spell_inst(*phi)))?;
+        self.resume(f, block.resume)?;
+        block.claims.iter().try_for_each(|claim| writeln!(f, "    claim {}", graph.spell_claim(*claim)))?;
+        for &inst in rest {
+            self.resume(f, graph[inst].resume)?;
+            writeln!(f, "    {}", graph.spell_inst(inst))?;
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, f: &mut fmt::Formatter<'_>, innermost: Option<ResumeId>) -> fmt::Result {
+        let graph = self.graph;
+        let chain = std::iter::successors(innermost, |id| graph[*id].caller);
+        let unprinted: Vec<ResumeId> = chain.take_while(|id| self.resumes.insert(*id)).collect();
+        for &id in unprinted.iter().rev() {
+            let roots = graph[id].slots.values().filter(|value| graph[*value].recover);
+            for step in roots.flat_map(|root| graph.recover_order(root)).filter(|step| self.recovers.insert(*step)) {
+                writeln!(f, "      {}", graph.spell_inst(step))?;
+            }
+            writeln!(f, "      {}", graph.spell_resume(id))?;
+        }
+        Ok(())
+    }
+}
+
+impl Graph {
+    /// A constant as itself, and any other value by its id.
+    pub fn spell_value(&self, id: ValueId) -> String {
+        self.as_constant(id).map_or_else(|| id.to_string(), Constant::to_string)
+    }
+
+    pub fn spell_claim(&self, claim: Claim) -> String {
+        match claim {
+            Claim::Range { value, min, max } => format!("{} in [{min}, {max}]", self.spell_value(value)),
+            Claim::Same { phi, value } => format!("{} is {}", self.spell_value(phi), self.spell_value(value)),
+            Claim::Holds(value) => format!("{} holds", self.spell_value(value)),
+        }
+    }
+
+    pub fn spell_resume(&self, id: ResumeId) -> String {
+        let resume = &self[id];
+        let slots = resume.slots.iter().map(|slot| match slot {
+            Slot::OptimizedOut => "_".to_owned(),
+            Slot::Value(value) => self.spell_value(value),
+            Slot::Variable(variable) => variable.to_string(),
+        });
+        let mut line = format!("{id} = resume {} [{}]", resume.site, list(slots));
+        if let Some(caller) = resume.caller {
+            _ = write!(line, " in {caller}");
+        }
+        if !resume.known.is_empty() {
+            _ = write!(line, " knowing {{{}}}", list(resume.known.iter().map(|(slot, kinds)| format!("{slot}: {kinds}"))));
+        }
+        line
+    }
+
+    /// The instruction's result, opcode, data and operands.
+    pub fn summary(&self, id: ValueId) -> String {
+        let inst = &self[id];
+        let claimed = inst.opcode.info().reads != crate::ir::Region::Nothing;
+        let mut line = if self.has_result(id) || claimed { format!("{id} = ") } else { String::new() };
+        line += if inst.recover { "recover " } else { "" };
+        line += inst.opcode.name();
+        if inst.data != Data::None {
+            _ = write!(line, "({})", self.spell_data(inst));
+        }
+        if !inst.args.is_empty() {
+            _ = write!(line, " {}", list(inst.args.iter().map(|arg| self.spell_value(*arg))));
+        }
+        line
+    }
+
+    /// The instruction's whole line.
+    pub fn spell_inst(&self, id: ValueId) -> String {
+        let inst = &self[id];
+        let mut line = self.summary(id);
+        if self.has_result(id) {
+            _ = write!(line, " : {}", inst.ty);
+        }
+        _ = write!(line, " {}", inst.site);
+        if !inst.successors.is_empty() {
+            _ = write!(line, " -> {}", list(&inst.successors));
+        }
+        match inst.resume {
+            Some(resume) if inst.may_bail_out() => _ = write!(line, " else {resume} {}", word(inst.reason)),
+            Some(resume) => _ = write!(line, " at {resume}"),
+            None => {}
+        }
+        if !inst.releases.is_empty() {
+            _ = write!(line, " releasing [{}]", list(inst.releases.iter().map(|value| self.spell_value(*value))));
+        }
+        line
+    }
+
+    fn spell_data(&self, inst: &Inst) -> String {
+        match &inst.data {
+            Data::None => String::new(),
+            Data::Constant(constant) => constant.to_string(),
+            Data::Index(index) => index.to_string(),
+            Data::Variable(variable) => variable.to_string(),
+            Data::Repr(repr) => word(repr),
+            Data::Phi(phi) => phi.to_string(),
+            Data::Operation(operation) => spell_operation(*operation, self.function_of(inst.site.frame)),
+            Data::Kinds(kinds) => kinds.to_string(),
+            Data::Checks(Checks::NONE) => "unchecked".to_owned(),
+            Data::Checks(Checks { overflow, negative_zero }) => {
+                list(overflow.then_some("overflow").into_iter().chain(negative_zero.then_some("negative_zero")))
+            }
+            Data::Comparison(comparison) => word(comparison),
+            Data::Intrinsic(intrinsic) | Data::Callee(Callee::Intrinsic(intrinsic)) => word(intrinsic),
+            Data::Class(class) => word(class),
+            Data::Callee(Callee::Closure(function)) => function.to_string(),
+            Data::Object(object) => object.to_string(),
+            Data::Shape(shape) => shape.to_string(),
+            Data::Shapes(shapes) => list(shapes),
+            Data::Field(field) => format!("{}, {}", spell_string(&field.name), field.slot),
+            Data::Global(name) => spell_string(name),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The type and representation of each result, and the representation that each operand must have.
+
+use cranelift_entity::SecondaryMap;
+
+use super::signature::{Operand, Yields};
+use super::{Cfg, Constant, Data, Graph, Inst, Opcode, Repr, Type, ValueId};
+use crate::bytecode::{Local, Operation};
+use crate::runtime::{Class, Kinds};
+
+/// The kinds that a generic operation can give, from the kinds of its first two operands.
+pub fn generic_result(operation: Operation, left: Kinds, right: Kinds) -> Kinds {
+    use Operation::*;
+    match operation {
+        Add if (left | right).within(Kinds::NUMERIC) => Kinds::NUMBER,
+        Add if left.within(Kinds::STRING) || right.within(Kinds::STRING) => Kinds::STRING,
+        Add => Kinds::NUMBER | Kinds::STRING,
+        Negate | ToNumber | Increment | Decrement | Subtract | Multiply | Divide | Remainder | Power
+        | ShiftRightUnsigned => Kinds::NUMBER,
+        BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => Kinds::INT32,
+        Not | IsNullish | Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual | StrictEqual
+        | StrictNotEqual | In | InstanceOf | Delete | DeleteGlobal(_) => Kinds::BOOLEAN,
+        Typeof | ToString => Kinds::STRING,
+        ToThis | NewObject | NewArray(_) | NewClosure { .. } => Kinds::OBJECT,
+        NewCell => Kinds::CELL,
+        _ => Kinds::ANY,
+    }
+}
+
+/// How a typed array's elements are loaded and stored.
+pub fn element_repr(class: Class) -> Repr {
+    match class {
+        Class::Float32Array => Repr::Float32,
+        Class::Float64Array => Repr::Float64,
+        _ => Repr::Int32,
+    }
+}
+
+impl Graph {
+    pub fn has_result(&self, id: ValueId) -> bool {
+        match &self[id].data {
+            Data::Operation(operation) => operation.has_result(),
+            _ => self[id].opcode.info().yields != Yields::Nothing,
+        }
+    }
+
+    /// How the result is held. For a constant this is its cheapest form; a use may ask for another.
+    pub fn repr(&self, mut id: ValueId) -> Repr {
+        while self[id].opcode == Opcode::Pin {
+            id = self[id].args[0];
+        }
+        let inst = &self[id];
+        let info = inst.opcode.info();
+        match (info.yields, &inst.data) {
+            (Yields::Fixed(repr, _), _) => repr,
+            (_, Data::Repr(repr)) => *repr,
+            (_, Data::Constant(constant)) => Repr::for_kinds(constant.ty().kinds()),
+            (_, Data::Kinds(kinds)) => Repr::for_kinds(*kinds),
+            (_, Data::Class(class)) => element_repr(*class),
+            _ => info.converts_to.unwrap_or(Repr::Boxed),
+        }
+    }
+
+    /// The representation that the instruction wants of an operand, unless any will do.
+    pub fn operand_repr(&self, inst: &Inst, index: usize) -> Option<Repr> {
+        Some(match inst.opcode.info().operands.get(index).unwrap_or(&Operand::Boxed) {
+            Operand::Boxed => Repr::Boxed,
+            Operand::Int32 => Repr::Int32,
+            Operand::Float64 => Repr::Float64,
+            Operand::Float32 => Repr::Float32,
+            Operand::Bool => Repr::Bool,
+            Operand::Any => return None,
+            Operand::ByData => match &inst.data {
+                Data::Phi(phi) => self.repr(*phi),
+                data => element_repr(*data.class()),
+            },
+        })
+    }
+
+    /// The result's type, from the operands' types. A phi or a variable can be anything that fits.
+    pub fn infer_type(&self, inst: &Inst) -> Type {
+        let info = inst.opcode.info();
+        let operand = |index: usize| inst.args.get(index).map_or(Type::ANY, |arg| self[*arg].ty);
+        let own = match (info.yields, &inst.data) {
+            (Yields::Nothing, _) => Type::NONE,
+            (Yields::Fixed(_, kinds), _) => kinds.into(),
+            (_, Data::Constant(constant)) => Constant::ty(constant),
+            (_, Data::Index(slot)) if *slot == Local::CALLEE.0 => Kinds::OBJECT.into(),
+            (_, Data::Repr(repr)) => repr.kinds().into(),
+            (_, Data::Kinds(kinds)) => (*kinds).into(),
+            (_, Data::Class(class)) => element_repr(*class).kinds().into(),
+            (_, Data::Operation(operation)) if !operation.has_result() => Type::NONE,
+            (_, Data::Operation(operation)) => generic_result(*operation, operand(0).kinds(), operand(1).kinds()).into(),
+            _ => info.converts_to.unwrap_or(Repr::Boxed).kinds().into(),
+        };
+        if info.passes_through { own.intersect(operand(0)) } else { own }
+    }
+
+    /// Recomputes every type of an SSA graph as a least fixed point: phis start empty and grow.
+    pub fn reflow_types(&mut self, cfg: &Cfg) {
+        let order: Vec<ValueId> = cfg.order().iter().flat_map(|block| self[*block].insts.iter().copied()).collect();
+        let mut received: SecondaryMap<ValueId, Type> = SecondaryMap::with_default(Type::NONE);
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            for &id in &order {
+                let inferred = self.infer_type(&self[id]);
+                self[id].ty = if self[id].opcode == Opcode::Phi { inferred.intersect(received[id]) } else { inferred };
+                if let Data::Phi(phi) = self[id].data {
+                    let joined = received[phi].union(self[self[id].args[0]].ty);
+                    grew |= std::mem::replace(&mut received[phi], joined) != joined;
+                }
+            }
+        }
+    }
+}

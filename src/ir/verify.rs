@@ -1,0 +1,300 @@
+//! The structural verifier. It knows nothing of meaning. Its invariants, for reachable blocks:
+//!
+//! 1. A block is phis, then instructions, then one terminator with the right number of successors.
+//!    An instruction is in one block at most, and constants and recover expressions are in none.
+//! 2. Nothing leads to the start block. No edge is critical. A block where paths merge has a resume
+//!    point. No loop header is pending, and each has a back edge.
+//! 3. A block starts with `catch` exactly when it is a generic operation's second successor.
+//! 4. An instruction has the data and operands that its opcode asks for, a site that its function can
+//!    reach, and a resume point if it may bail out. Entry values are read in the start block.
+//! 5. Every operand, slot, claim and release is defined on all paths to its use.
+//! 6. A resume point has one slot for each of its frame's, and one caller for each inlined call.
+//! 7. Each predecessor of a phi's block has one Upsilon for it, and no other block has any.
+//! 8. Variables occur only in CPS, and counting only once the graph is counted.
+//! 9. Once converted, every operand has the representation that its use wants. So a float32 meets a
+//!    double operation only through a conversion: float32 coherency.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashSet;
+
+use super::{
+    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, FunctionId, Graph, Inst, Opcode, Region, ResumeId, Site, Slot,
+    ValueId,
+};
+use crate::bytecode::{Flow, Op, Operation};
+use crate::runtime::Intrinsic;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Block(BlockId),
+    Inst(ValueId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct VerifyError {
+    pub place: Place,
+    pub message: String,
+}
+
+type Check = Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($message:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+/// Before the instruction with this index.
+type Point = (BlockId, usize);
+
+struct Verifier<'a> {
+    graph: &'a Graph,
+    cfg: Cfg,
+    flows: PrimaryMap<FunctionId, Flow>,
+    /// The first point at which each instruction has run.
+    defined: SecondaryMap<ValueId, Option<Point>>,
+}
+
+pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
+    let flows = graph.linkage.functions().map(|(_, function)| Flow::of(function)).collect();
+    let mut verifier = Verifier { graph, cfg: Cfg::new(graph), flows, defined: SecondaryMap::new() };
+    let order = verifier.cfg.order().to_vec();
+    let in_block = |block: BlockId| move |message| VerifyError { place: Place::Block(block), message: format!("{block}: {message}") };
+    let in_inst = |id: ValueId| {
+        move |message| VerifyError { place: Place::Inst(id), message: format!("`{}`: {message}", graph.summary(id)) }
+    };
+    verifier.frames().map_err(in_block(graph.start))?;
+    for &block in &order {
+        verifier.layout(block).map_err(in_block(block))?;
+        for &id in &graph[block].insts {
+            verifier.signature(&graph[id]).map_err(in_inst(id))?;
+        }
+    }
+    // In this order a value's representation is asked for only once its definition has been checked.
+    for &block in &order {
+        verifier.head(block).map_err(in_block(block))?;
+        for (index, &id) in graph[block].insts.iter().enumerate() {
+            verifier.uses(&graph[id], (block, index)).map_err(in_inst(id))?;
+        }
+    }
+    Ok(())
+}
+
+impl Verifier<'_> {
+    fn frames(&self) -> Check {
+        let graph = self.graph;
+        for (id, frame) in &graph.frames {
+            let Some(call) = frame.caller else {
+                require!(id == Graph::root(), "{id} has no caller");
+                continue;
+            };
+            require!(call.frame < id, "{id} is called from a later frame");
+            self.site(call)?;
+            let op = graph.function_of(call.frame).code[call.pc as usize];
+            require!(matches!(op, Op::Do(Operation::Call(_) | Operation::Construct(_))), "{id} is inlined at no call");
+        }
+        if let Entry::Osr(pc) = graph.entry {
+            self.site(Site { frame: Graph::root(), pc })?;
+        }
+        Ok(())
+    }
+
+    /// How many slots the frame has before the instruction at the site.
+    fn site(&self, Site { frame, pc }: Site) -> Result<usize, String> {
+        let function = self.graph.function_of(frame);
+        let flow = &self.flows[self.graph.frames[frame].function];
+        let depth = ((pc as usize) < function.code.len()).then(|| flow.depth(pc)).flatten();
+        let depth = depth.ok_or_else(|| format!("the function of {frame} never reaches pc {pc}"))?;
+        Ok((function.locals + depth) as usize)
+    }
+
+    fn layout(&mut self, block: BlockId) -> Check {
+        let graph = self.graph;
+        let (insts, kind, predecessors) = (&graph[block].insts, graph[block].kind, self.cfg.predecessors(block));
+        require!(insts.last().is_some_and(|last| graph[*last].ends_block()), "the block has no terminator");
+        require!(block != graph.start || predecessors.is_empty(), "an edge leads to the start block");
+        require!(!matches!(kind, BlockKind::PendingLoopHeader | BlockKind::Dead), "a reachable block is {kind:?}");
+        require!(kind != BlockKind::LoopHeader || predecessors.len() > 1, "the loop header has no back edge");
+        let phis = graph.phis(block).count();
+        if predecessors.len() > 1 || phis > 0 {
+            let jumps = |from: &BlockId| graph.successors(*from).len() == 1;
+            require!(block != graph.start && predecessors.iter().all(jumps), "an edge into the block is critical");
+            require!(predecessors.len() == 1 || graph[block].resume.is_some(), "paths merge with no resume point");
+        }
+        let catches = predecessors.iter().filter_map(|from| graph.terminator(*from)).any(|last| {
+            graph[last].opcode == Opcode::Generic && graph[last].successors.get(1) == Some(&block)
+        });
+        for (index, &id) in insts.iter().enumerate() {
+            let inst = &graph[id];
+            require!(inst.opcode != Opcode::Constant && !inst.recover, "{id} belongs in no block");
+            require!(index + 1 == insts.len() || !inst.ends_block(), "a terminator is not last");
+            require!(index < phis || !inst.opcode.is_phi(), "the phi {id} is not at the start");
+            require!((inst.opcode == Opcode::Catch) == (catches && index == 0), "`catch` is missing or misplaced");
+            let point = inst.successors.first().map_or((block, index + 1), |normal| (*normal, 0));
+            require!(self.defined[id].replace(point).is_none(), "{id} is placed twice");
+        }
+        Ok(())
+    }
+
+    fn signature(&self, inst: &Inst) -> Check {
+        let (graph, info) = (self.graph, inst.opcode.info());
+        self.site(inst.site)?;
+        require!(inst.data.kind() == info.data, "it needs {:?} data", info.data);
+        let function = graph.function_of(inst.site.frame);
+        let operands = match (inst.opcode, &inst.data) {
+            (_, Data::Operation(operation)) => {
+                let named = operation.string_operand().is_none_or(|name| function.string(name).is_some());
+                require!(named, "its function has no such string");
+                operation.operand_count()
+            }
+            (Opcode::NewClosure, Data::Index(child)) => {
+                function.children.get(*child as usize).ok_or("its function has no such child")?.captures as usize
+            }
+            _ if info.variadic => inst.args.len(),
+            _ => info.operands.len(),
+        };
+        require!(inst.args.len() == operands, "it needs {operands} operands");
+        let successors = info.successors.unwrap_or(if inst.opcode == Opcode::Generic && inst.ends_block() { 2 } else { 0 });
+        require!(inst.successors.len() == successors, "it needs {successors} successors");
+        require!(inst.resume.is_some() || !inst.may_bail_out(), "it may bail out, and has no resume point");
+        let form_allows = match inst.opcode {
+            Opcode::GetLocal | Opcode::SetLocal | Opcode::LocalPhi => graph.form == Form::Cps,
+            Opcode::Retain | Opcode::Release => graph.form == Form::Counted,
+            _ => graph.form == Form::Counted || inst.releases.is_empty(),
+        };
+        require!(form_allows, "it has no place in a graph of form {:?}", graph.form);
+        require!(self.data_is_valid(inst), "its data does not suit it");
+        Ok(())
+    }
+
+    fn data_is_valid(&self, inst: &Inst) -> bool {
+        use Intrinsic::*;
+        let graph = self.graph;
+        match (inst.opcode, &inst.data, graph.entry) {
+            (Opcode::Argument, Data::Index(slot), Entry::Call) => *slot < graph.function_of(Graph::root()).entry_locals(),
+            (Opcode::OsrValue, Data::Index(slot), Entry::Osr(pc)) => {
+                self.site(Site { frame: Graph::root(), pc }).is_ok_and(|slots| (*slot as usize) < slots)
+            }
+            (Opcode::Argument | Opcode::OsrValue, ..) => false,
+            (Opcode::Math1, Data::Intrinsic(which), _) => {
+                matches!(which, Floor | Ceil | Round | Trunc | Sign | Sin | Cos | Tan | Asin | Acos | Atan | Exp | Log)
+            }
+            (Opcode::Math2, Data::Intrinsic(which), _) => matches!(which, Pow | Atan2),
+            (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class), _) => class.element_size().is_some(),
+            (Opcode::AddSlot, Data::Shape(shape), _) => graph.linkage.shape(*shape).transition.is_some(),
+            (_, Data::Phi(phi), _) => graph[*phi].opcode == Opcode::Phi && matches!(graph[*phi].data, Data::Repr(_)),
+            (_, Data::Shapes(shapes), _) => !shapes.is_empty(),
+            _ => true,
+        }
+    }
+
+    fn head(&self, block: BlockId) -> Check {
+        let graph = self.graph;
+        let point = (block, graph.phis(block).count());
+        if let Some(resume) = graph[block].resume {
+            self.resume(resume, point)?;
+        }
+        for &claim in &graph[block].claims {
+            match claim {
+                Claim::Range { value, .. } => self.operand(value, point)?,
+                Claim::Same { phi, value } => {
+                    require!(graph.phis(block).any(|own| own == phi), "{phi} is no phi of this block");
+                    self.operand(value, (block, 0))?;
+                }
+                Claim::Holds(value) => {
+                    let reads = graph[value].opcode.info().reads != Region::Nothing;
+                    require!(reads && self.has_run(value, (block, 0)), "{value} is no earlier read of the heap");
+                }
+            }
+        }
+        let mut fed: Vec<ValueId> = graph[block].insts.iter().filter_map(|id| match graph[*id].data {
+            Data::Phi(phi) => Some(phi),
+            _ => None,
+        }).collect();
+        let next = graph.successors(block).iter().flat_map(|next| graph.phis(*next));
+        let mut hungry: Vec<ValueId> = next.filter(|phi| graph[*phi].opcode == Opcode::Phi).collect();
+        fed.sort_unstable();
+        hungry.sort_unstable();
+        require!(fed == hungry, "its Upsilons feed {fed:?}, but the phis that follow are {hungry:?}");
+        Ok(())
+    }
+
+    fn uses(&self, inst: &Inst, point: Point) -> Check {
+        let graph = self.graph;
+        let reads_entry = matches!(inst.opcode, Opcode::Argument | Opcode::OsrValue);
+        require!(!reads_entry || point.0 == graph.start, "it is outside the start block");
+        for &value in inst.args.iter().chain(&inst.releases) {
+            self.operand(value, point)?;
+        }
+        for (index, &arg) in inst.args.iter().enumerate().filter(|_| graph.form >= Form::Converted) {
+            let Some(wanted) = graph.operand_repr(inst, index) else { continue };
+            let fits = graph.as_constant(arg).map_or(graph.repr(arg) == wanted, |constant| constant.fits(wanted));
+            require!(fits, "{} is {:?} where {wanted:?} is wanted", graph.spell_value(arg), graph.repr(arg));
+        }
+        inst.resume.map_or(Ok(()), |resume| self.resume(resume, point))
+    }
+
+    fn has_run(&self, value: ValueId, (block, index): Point) -> bool {
+        self.defined[value].is_some_and(|(home, from)| if home == block { from <= index } else { self.cfg.dominates(home, block) })
+    }
+
+    fn operand(&self, value: ValueId, point: Point) -> Check {
+        if self.graph[value].opcode != Opcode::Constant {
+            require!(self.has_run(value, point), "{value} is not defined on every path to here");
+            require!(self.graph.has_result(value), "{value} has no result");
+        }
+        Ok(())
+    }
+
+    fn resume(&self, innermost: ResumeId, point: Point) -> Check {
+        let graph = self.graph;
+        let mut next = Some(innermost);
+        for (level, site) in graph.call_chain(graph[innermost].site).enumerate() {
+            let id = next.ok_or_else(|| format!("{innermost} lacks a caller"))?;
+            let resume = &graph[id];
+            require!(resume.site == site, "{id} is not at the call that was inlined");
+            let mut slots = self.site(site)?;
+            if level > 0 {
+                slots -= graph.function_of(site.frame).code[site.pc as usize].stack_effect().0;
+            }
+            require!(resume.slots.len() == slots, "{id} needs {slots} slots");
+            require!(resume.known.iter().all(|(slot, _)| (*slot as usize) < slots), "{id} knows of a slot that it lacks");
+            for slot in resume.slots.iter() {
+                match slot {
+                    Slot::Value(value) if graph[value].recover => self.recover(value, point)?,
+                    Slot::Value(value) => self.operand(value, point)?,
+                    Slot::Variable(variable) if graph.form != Form::Cps => return Err(format!("{id} names {variable}")),
+                    Slot::Variable(_) | Slot::OptimizedOut => {}
+                }
+            }
+            next = resume.caller;
+        }
+        require!(next.is_none(), "{innermost} has too many callers");
+        Ok(())
+    }
+
+    fn recover(&self, root: ValueId, point: Point) -> Check {
+        let graph = self.graph;
+        let order = graph.recover_order(root);
+        let mut computed = FxHashSet::default();
+        for id in order {
+            let (inst, info) = (&graph[id], graph[id].opcode.info());
+            self.signature(inst)?;
+            let pure = !info.pinned && info.reads == Region::Nothing && !inst.may_bail_out() && graph.has_result(id);
+            require!(pure && !info.passes_through, "{id} cannot be a recover expression");
+            for &arg in &inst.args {
+                if graph[arg].recover {
+                    require!(computed.contains(&arg), "{arg} is recovered from itself");
+                } else {
+                    self.operand(arg, point)?;
+                }
+            }
+            computed.insert(id);
+        }
+        Ok(())
+    }
+}
