@@ -43,9 +43,13 @@ impl Domain for Concrete<'_> {
 
     fn apply(&mut self, prim: Prim, operands: &[Datum]) -> Datum {
         let scalar = match (prim, operands) {
-            (Prim::Ite, [condition, then, otherwise]) => return if condition.is_true() { then } else { otherwise }.clone(),
+            (Prim::Ite, [condition, then, otherwise]) => {
+                return if condition.is_true() { then } else { otherwise }.clone();
+            }
             (Prim::BoxBool, [truth]) => return Datum::Value(Value::boolean(truth.is_true())),
-            (Prim::BoxNumber, [Datum::Scalar(Scalar::F64(bits))]) => return Datum::Value(Value::number(f64::from_bits(*bits))),
+            (Prim::BoxNumber, [Datum::Scalar(Scalar::F64(bits))]) => {
+                return Datum::Value(Value::number(f64::from_bits(*bits)));
+            }
             (Prim::Capture(index), [Datum::Value(closure)]) => {
                 let cell = closure.as_object().and_then(|closure| closure.captures().get(index as usize));
                 return Datum::Value(cell.cloned().unwrap_or(Value::UNDEFINED));
@@ -75,9 +79,13 @@ impl Concrete<'_> {
                 None => Prim::ToInt32.evaluate(&[self.observe(Prim::NumberOf, value)?])?,
             },
             Prim::ClassOf => Scalar::I32(object.map_or(-1, |object| object.class() as i32)),
-            Prim::CalleeOf => Scalar::I32(object.and_then(|object| self.callee(object)).map_or(-1, Callee::code)),
+            Prim::CalleeOf => {
+                Scalar::I32(object.and_then(|object| self.callee(object)).map_or(-1, Callee::code))
+            }
             Prim::StringLength => Scalar::I32(value.as_string().map_or(0, |string| string.len() as i32)),
-            Prim::TypedLength => Scalar::I32(object.filter(|object| object.is_typed_array()).map_or(0, |array| array.length() as i32)),
+            Prim::TypedLength => Scalar::I32(
+                object.filter(|object| object.is_typed_array()).map_or(0, |array| array.length() as i32),
+            ),
             Prim::CaptureCount => Scalar::I32(object.map_or(0, |object| object.captures().len() as i32)),
             _ => return None,
         })
@@ -111,7 +119,11 @@ impl Constant {
     /// `None` for an object or a cell.
     pub fn of_value(value: &Value) -> Option<Constant> {
         let string = || value.as_string().map(|string| Constant::String(string.units().into()));
-        value.as_number().map(Constant::number).or_else(string).or_else(|| Constant::of_type(value.kind().into()))
+        value
+            .as_number()
+            .map(Constant::number)
+            .or_else(string)
+            .or_else(|| Constant::of_type(value.kind().into()))
     }
 }
 

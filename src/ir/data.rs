@@ -70,7 +70,9 @@ impl Constant {
     }
 
     pub fn as_int32(&self) -> Option<i32> {
-        self.as_number().filter(|number| Kinds::of_number(*number) == Kinds::INT32).map(|number| number as i32)
+        self.as_number()
+            .filter(|number| Kinds::of_number(*number) == Kinds::INT32)
+            .map(|number| number as i32)
     }
 
     pub fn ty(&self) -> Type {

@@ -32,7 +32,8 @@ pub struct Effects {
 impl Effects {
     /// Whether an instruction with these effects can change what one with `reader`'s sees.
     pub fn interferes(&self, reader: &Effects) -> bool {
-        let clobbers = |write: &AliasClass| reader.reads.iter().any(|read| write == read || *write == AliasClass::All);
+        let clobbers =
+            |write: &AliasClass| reader.reads.iter().any(|read| write == read || *write == AliasClass::All);
         self.writes.iter().any(clobbers)
     }
 }
@@ -51,7 +52,9 @@ impl Graph {
             Region::Field => smallvec![AliasClass::Field(data.field().name.clone())],
             Region::Transition => {
                 let transition = self.linkage.shape(*data.shape()).transition.iter();
-                let old = transition.flat_map(|(parent, added)| [AliasClass::Shape(*parent), AliasClass::Field(added.name.clone())]);
+                let old = transition.flat_map(|(parent, added)| {
+                    [AliasClass::Shape(*parent), AliasClass::Field(added.name.clone())]
+                });
                 old.chain([AliasClass::Shape(*data.shape())]).collect()
             }
             Region::Cells => smallvec![AliasClass::Cells],

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::signature::Exits;
 use super::{
-    BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Resume, ResumeId, Site, Slot,
-    Type, ValueId,
+    BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Resume, ResumeId,
+    Site, Slot, Type, ValueId,
 };
 use crate::bytecode::{Function, Pc, Position};
 
@@ -281,7 +281,8 @@ impl Graph {
         let placed = |value: &ValueId| !self[*value].recover && self[*value].opcode != Opcode::Constant;
         for value in self.resume_chain(resume).flat_map(|frame| frame.slots.values()) {
             if self[value].recover {
-                let inputs = self.recover_order(value).into_iter().flat_map(|step| self[step].args.iter().copied());
+                let inputs =
+                    self.recover_order(value).into_iter().flat_map(|step| self[step].args.iter().copied());
                 inputs.filter(placed).for_each(&mut visit);
             } else if placed(&value) {
                 visit(value);
@@ -295,7 +296,9 @@ impl Graph {
             inst.args.iter_mut().chain(&mut inst.releases).for_each(|value| *value = replacement(*value));
         }
         for resume in self.resumes.values_mut() {
-            resume.slots.update(|slot| if let Slot::Value(value) = slot { Slot::Value(replacement(value)) } else { slot });
+            resume.slots.update(|slot| {
+                if let Slot::Value(value) = slot { Slot::Value(replacement(value)) } else { slot }
+            });
         }
         for claim in self.blocks.values_mut().flat_map(|block| &mut block.claims) {
             claim.values_mut().into_iter().for_each(|value| *value = replacement(*value));

@@ -24,8 +24,8 @@ impl Role {
 
     pub fn object(self, realm: &Realm) -> Object {
         match self {
-            Role::ObjectPrototype => realm.object_prototype(),
-            Role::StringPrototype => realm.string_prototype(),
+            Role::ObjectPrototype => realm.prototypes.object.clone(),
+            Role::StringPrototype => realm.prototypes.string.clone(),
         }
     }
 }
@@ -58,7 +58,9 @@ pub struct ShapeFacts {
 impl ShapeFacts {
     pub fn lookup(&self, name: &[u16]) -> Option<Lookup> {
         match &self.transition {
-            Some((_, added)) if *added.name == *name => Some(Lookup::Data { slot: added.slot, writable: true }),
+            Some((_, added)) if *added.name == *name => {
+                Some(Lookup::Data { slot: added.slot, writable: true })
+            }
             _ => self.lookups.iter().find(|(known, _)| **known == *name).map(|(_, lookup)| *lookup),
         }
     }
@@ -131,12 +133,14 @@ impl Linkage {
     }
 
     pub fn find_code(&self, code: &Rc<Code>) -> Option<FunctionId> {
-        self.functions.keys().find(|id| self.live_codes[*id].as_ref().is_some_and(|live| Rc::ptr_eq(live, code)))
+        self.functions
+            .keys()
+            .find(|id| self.live_codes[*id].as_ref().is_some_and(|live| Rc::ptr_eq(live, code)))
     }
 
     pub fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
         self.find_code(code).unwrap_or_else(|| {
-            let id = self.functions.push(code.function().clone());
+            let id = self.functions.push(code.function.clone());
             self.live_codes[id] = Some(code.clone());
             id
         })
@@ -144,19 +148,28 @@ impl Linkage {
 
     pub fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
         let is_it = |other: &Object| other.address() == object.address();
-        self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {
-            let role = Role::ALL.into_iter().find(|role| is_it(&role.object(realm)));
-            let id = self.objects.push(ObjectFacts { class: object.class(), role });
-            self.live_objects[id] = Some(object.clone());
-            id
-        })
+        self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)).unwrap_or_else(
+            || {
+                let role = Role::ALL.into_iter().find(|role| is_it(&role.object(realm)));
+                let id = self.objects.push(ObjectFacts { class: object.class(), role });
+                self.live_objects[id] = Some(object.clone());
+                id
+            },
+        )
     }
 
     pub fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
         let is_it = |other: &Shape| other.address() == shape.address();
         self.shapes.keys().find(|id| self.live_shapes[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {
-            let (class, prototype) = (shape.class(), shape.prototype().map(|prototype| self.link_object(realm, prototype)));
-            let id = self.shapes.push(ShapeFacts { class, prototype, empty: false, transition: None, lookups: Vec::new() });
+            let (class, prototype) =
+                (shape.class(), shape.prototype().map(|prototype| self.link_object(realm, prototype)));
+            let id = self.shapes.push(ShapeFacts {
+                class,
+                prototype,
+                empty: false,
+                transition: None,
+                lookups: Vec::new(),
+            });
             self.live_shapes[id] = Some(shape.clone());
             id
         })
@@ -189,7 +202,8 @@ impl Linkage {
     pub fn link_transition(&mut self, realm: &Realm, parent: ShapeId, name: &Text) -> Option<ShapeId> {
         self.link_lookup(parent, name).filter(|lookup| *lookup == Lookup::Absent)?;
         let live = self.live_shape(parent);
-        let (slot, grown) = (live.slot_count(), live.with_property(&Key::from_units(name), Attributes::PLAIN)?);
+        let (slot, grown) =
+            (live.slot_count(), live.with_property(&Key::from_units(name), Attributes::PLAIN)?);
         let id = self.link_shape(realm, &grown);
         self.shapes[id].transition = Some((parent, Field { name: name.clone(), slot }));
         Some(id)

@@ -123,9 +123,10 @@ pub fn type_name<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
         ("number", has_kind(d, value, Kinds::NUMBER)),
     ];
     let undefined = d.constant(&Constant::String(text("undefined")));
-    cases.into_iter().fold(undefined, |rest, (name, test)| {
-        term!(d, (Ite test {d.constant(&Constant::String(text(name)))} rest))
-    })
+    cases.into_iter().fold(
+        undefined,
+        |rest, (name, test)| term!(d, (Ite test {d.constant(&Constant::String(text(name)))} rest)),
+    )
 }
 
 pub fn compare_numbers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term, b: D::Term) -> D::Term {
@@ -209,14 +210,23 @@ impl<T> Meaning<T> {
 
 /// Each operand is in the representation that the opcode wants, and is boxed if any will do.
 /// `None` for an opcode that reads or writes the heap, a variable or a phi, or that ends a block.
-pub fn meaning<D: Domain>(d: &mut D, opcode: Opcode, data: &Data, operands: &[D::Term]) -> Option<Meaning<D::Term>> {
+pub fn meaning<D: Domain>(
+    d: &mut D,
+    opcode: Opcode,
+    data: &Data,
+    operands: &[D::Term],
+) -> Option<Meaning<D::Term>> {
     if let Some(prim) = single_prim(opcode, data) {
         return Some(Meaning::gives(d.apply(prim, operands)));
     }
     if let Some(Exact { wide, no_overflow, no_negative_zero }) = exact(d, opcode, operands) {
         let Checks { overflow, negative_zero } = *data.checks();
         let checks = [(overflow, no_overflow), (negative_zero, no_negative_zero)];
-        let passes = checks.into_iter().filter(|check| check.0).map(|check| check.1).reduce(|a, b| term!(d, (And a b)));
+        let passes = checks
+            .into_iter()
+            .filter(|check| check.0)
+            .map(|check| check.1)
+            .reduce(|a, b| term!(d, (And a b)));
         return Some(Meaning { passes, ..Meaning::gives(term!(d, (Low wide))) });
     }
     let [a, ..] = operands else {

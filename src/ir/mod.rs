@@ -26,7 +26,7 @@ pub use entities::{BlockId, FrameId, FunctionId, ObjectId, ResumeId, ShapeId, Va
 pub use graph::{Block, BlockKind, Claim, Entry, Form, Frame, Graph, Inst};
 pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 pub(crate) use meaning::term;
-pub use opcode::Opcode;
+pub use opcode::{APPEND_LIMIT, Opcode};
 pub use prim::{Prim, Scalar};
 pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};

@@ -8,6 +8,9 @@ use super::signature::{Exits, Info, Operand::*, Ownership, Region, Yields};
 use super::{DataKind, Repr};
 use crate::runtime::Kinds;
 
+/// `guard_appendable` fails from this length on.
+pub const APPEND_LIMIT: u32 = 1 << 24;
+
 const INT32: Yields = Yields::Fixed(Repr::Int32, Kinds::INT32);
 const FLOAT64: Yields = Yields::Fixed(Repr::Float64, Kinds::NUMBER);
 const FLOAT32: Yields = Yields::Fixed(Repr::Float32, Kinds::NUMBER);

@@ -2,7 +2,7 @@
 
 use crate::runtime::{Intrinsic, Kinds, math};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
     Not,
     And,
@@ -184,7 +184,9 @@ impl Prim {
             Prim::Narrow => return Some(Scalar::from(a as f32)),
             // The remainder is exact, and the cast takes NaN, which the infinities give too, to 0.
             Prim::ToInt32 => return Some(Scalar::I32((a % 4_294_967_296.0) as i64 as i32)),
-            Prim::ToInt64 => return Some(Scalar::I64(if a.abs() <= (1_u64 << 53) as f64 { a as i64 } else { 0 })),
+            Prim::ToInt64 => {
+                return Some(Scalar::I64(if a.abs() <= (1_u64 << 53) as f64 { a as i64 } else { 0 }));
+            }
             Prim::IsFloat32 => return Some(Scalar::Bool(a.is_nan() || f64::from(a as f32) == a)),
             Prim::Clamp => return Some(Scalar::I32(a.clamp(0.0, 255.0).round_ties_even() as i32)),
             Prim::FAdd => a + b,
@@ -201,10 +203,15 @@ impl Prim {
             Prim::Math(Intrinsic::Floor) => a.floor(),
             Prim::Math(Intrinsic::Ceil) => a.ceil(),
             Prim::Math(Intrinsic::Trunc) => a.trunc(),
-            Prim::Math(Intrinsic::Round) => if a - a.floor() < 0.5 { a.floor() } else { a.ceil() }.copysign(a),
+            Prim::Math(Intrinsic::Round) => {
+                if a - a.floor() < 0.5 { a.floor() } else { a.ceil() }.copysign(a)
+            }
             Prim::Math(Intrinsic::Sign) if a == 0.0 => a,
             Prim::Math(Intrinsic::Sign) => a.signum(),
-            Prim::Math(approximated) => match math::unary(approximated) { Some(function) => function(a), None => math::binary(approximated)?(a, b) },
+            Prim::Math(approximated) => match math::unary(approximated) {
+                Some(function) => function(a),
+                None => math::binary(approximated)?(a, b),
+            },
             _ => return None,
         }))
     }

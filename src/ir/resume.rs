@@ -64,7 +64,21 @@ pub enum BailoutKind {
 impl BailoutKind {
     pub const ALL: [BailoutKind; 13] = {
         use BailoutKind::*;
-        [Type, Overflow, Shape, Class, Callee, Bounds, Hole, Global, Stack, Unreached, Argument, SpeculativePhi, Hoisted]
+        [
+            Type,
+            Overflow,
+            Shape,
+            Class,
+            Callee,
+            Bounds,
+            Hole,
+            Global,
+            Stack,
+            Unreached,
+            Argument,
+            SpeculativePhi,
+            Hoisted,
+        ]
     };
 }
 

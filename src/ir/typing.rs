@@ -89,7 +89,9 @@ impl Graph {
             (_, Data::Kinds(kinds)) => (*kinds).into(),
             (_, Data::Class(class)) => element_repr(*class).kinds().into(),
             (_, Data::Operation(operation)) if !operation.has_result() => Type::NONE,
-            (_, Data::Operation(operation)) => generic_result(*operation, operand(0).kinds(), operand(1).kinds()).into(),
+            (_, Data::Operation(operation)) => {
+                generic_result(*operation, operand(0).kinds(), operand(1).kinds()).into()
+            }
             _ => info.converts_to.unwrap_or(Repr::Boxed).kinds().into(),
         };
         if info.passes_through { own.intersect(operand(0)) } else { own }
@@ -97,13 +99,15 @@ impl Graph {
 
     /// Recomputes every type of an SSA graph as a least fixed point: phis start empty and grow.
     pub fn reflow_types(&mut self, cfg: &Cfg) {
-        let order: Vec<ValueId> = cfg.order().iter().flat_map(|block| self[*block].insts.iter().copied()).collect();
+        let order: Vec<ValueId> =
+            cfg.order().iter().flat_map(|block| self[*block].insts.iter().copied()).collect();
         let mut received: SecondaryMap<ValueId, Type> = SecondaryMap::with_default(Type::NONE);
         let mut grew = true;
         while std::mem::take(&mut grew) {
             for &id in &order {
                 let inferred = self.infer_type(&self[id]);
-                self[id].ty = if self[id].opcode == Opcode::Phi { inferred.intersect(received[id]) } else { inferred };
+                self[id].ty =
+                    if self[id].opcode == Opcode::Phi { inferred.intersect(received[id]) } else { inferred };
                 if let Data::Phi(phi) = self[id].data {
                     let joined = received[phi].union(self[self[id].args[0]].ty);
                     grew |= std::mem::replace(&mut received[phi], joined) != joined;

@@ -18,8 +18,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::{
-    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, FunctionId, Graph, Inst, Opcode, Region, ResumeId, Site, Slot,
-    ValueId,
+    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, FunctionId, Graph, Inst, Opcode, Region, ResumeId,
+    Site, Slot, ValueId,
 };
 use crate::bytecode::{Flow, Op, Operation};
 use crate::runtime::Intrinsic;
@@ -63,9 +63,14 @@ pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
     let flows = graph.linkage.functions().map(|(_, function)| Flow::of(function)).collect();
     let mut verifier = Verifier { graph, cfg: Cfg::new(graph), flows, defined: SecondaryMap::new() };
     let order = verifier.cfg.order().to_vec();
-    let in_block = |block: BlockId| move |message| VerifyError { place: Place::Block(block), message: format!("{block}: {message}") };
+    let in_block = |block: BlockId| {
+        move |message| VerifyError { place: Place::Block(block), message: format!("{block}: {message}") }
+    };
     let in_inst = |id: ValueId| {
-        move |message| VerifyError { place: Place::Inst(id), message: format!("`{}`: {message}", graph.summary(id)) }
+        move |message| VerifyError {
+            place: Place::Inst(id),
+            message: format!("`{}`: {message}", graph.summary(id)),
+        }
     };
     verifier.frames().map_err(in_block(graph.start))?;
     for &block in &order {
@@ -95,7 +100,10 @@ impl Verifier<'_> {
             require!(call.frame < id, "{id} is called from a later frame");
             self.site(call)?;
             let op = graph.function_of(call.frame).code[call.pc as usize];
-            require!(matches!(op, Op::Do(Operation::Call(_) | Operation::Construct(_))), "{id} is inlined at no call");
+            require!(
+                matches!(op, Op::Do(Operation::Call(_) | Operation::Construct(_))),
+                "{id} is inlined at no call"
+            );
         }
         if let Entry::Osr(pc) = graph.entry {
             self.site(Site { frame: Graph::root(), pc })?;
@@ -114,16 +122,26 @@ impl Verifier<'_> {
 
     fn layout(&mut self, block: BlockId) -> Check {
         let graph = self.graph;
-        let (insts, kind, predecessors) = (&graph[block].insts, graph[block].kind, self.cfg.predecessors(block));
+        let (insts, kind, predecessors) =
+            (&graph[block].insts, graph[block].kind, self.cfg.predecessors(block));
         require!(insts.last().is_some_and(|last| graph[*last].ends_block()), "the block has no terminator");
         require!(block != graph.start || predecessors.is_empty(), "an edge leads to the start block");
-        require!(!matches!(kind, BlockKind::PendingLoopHeader | BlockKind::Dead), "a reachable block is {kind:?}");
+        require!(
+            !matches!(kind, BlockKind::PendingLoopHeader | BlockKind::Dead),
+            "a reachable block is {kind:?}"
+        );
         require!(kind != BlockKind::LoopHeader || predecessors.len() > 1, "the loop header has no back edge");
         let phis = graph.phis(block).count();
         if predecessors.len() > 1 || phis > 0 {
             let jumps = |from: &BlockId| graph.successors(*from).len() == 1;
-            require!(block != graph.start && predecessors.iter().all(jumps), "an edge into the block is critical");
-            require!(predecessors.len() == 1 || graph[block].resume.is_some(), "paths merge with no resume point");
+            require!(
+                block != graph.start && predecessors.iter().all(jumps),
+                "an edge into the block is critical"
+            );
+            require!(
+                predecessors.len() == 1 || graph[block].resume.is_some(),
+                "paths merge with no resume point"
+            );
         }
         let catches = predecessors.iter().filter_map(|from| graph.terminator(*from)).any(|last| {
             graph[last].opcode == Opcode::Generic && graph[last].successors.get(1) == Some(&block)
@@ -133,7 +151,10 @@ impl Verifier<'_> {
             require!(inst.opcode != Opcode::Constant && !inst.recover, "{id} belongs in no block");
             require!(index + 1 == insts.len() || !inst.ends_block(), "a terminator is not last");
             require!(index < phis || !inst.opcode.is_phi(), "the phi {id} is not at the start");
-            require!((inst.opcode == Opcode::Catch) == (catches && index == 0), "`catch` is missing or misplaced");
+            require!(
+                (inst.opcode == Opcode::Catch) == (catches && index == 0),
+                "`catch` is missing or misplaced"
+            );
             let point = inst.successors.first().map_or((block, index + 1), |normal| (*normal, 0));
             require!(self.defined[id].replace(point).is_none(), "{id} is placed twice");
         }
@@ -152,13 +173,18 @@ impl Verifier<'_> {
                 operation.operand_count()
             }
             (Opcode::NewClosure, Data::Index(child)) => {
-                function.children.get(*child as usize).ok_or("its function has no such child")?.captures as usize
+                function.children.get(*child as usize).ok_or("its function has no such child")?.captures
+                    as usize
             }
             _ if info.variadic => inst.args.len(),
             _ => info.operands.len(),
         };
         require!(inst.args.len() == operands, "it needs {operands} operands");
-        let successors = info.successors.unwrap_or(if inst.opcode == Opcode::Generic && inst.ends_block() { 2 } else { 0 });
+        let successors = info.successors.unwrap_or(if inst.opcode == Opcode::Generic && inst.ends_block() {
+            2
+        } else {
+            0
+        });
         require!(inst.successors.len() == successors, "it needs {successors} successors");
         require!(inst.resume.is_some() || !inst.may_bail_out(), "it may bail out, and has no resume point");
         let form_allows = match inst.opcode {
@@ -175,18 +201,25 @@ impl Verifier<'_> {
         use Intrinsic::*;
         let graph = self.graph;
         match (inst.opcode, &inst.data, graph.entry) {
-            (Opcode::Argument, Data::Index(slot), Entry::Call) => *slot < graph.function_of(Graph::root()).entry_locals(),
+            (Opcode::Argument, Data::Index(slot), Entry::Call) => {
+                *slot < graph.function_of(Graph::root()).entry_locals()
+            }
             (Opcode::OsrValue, Data::Index(slot), Entry::Osr(pc)) => {
                 self.site(Site { frame: Graph::root(), pc }).is_ok_and(|slots| (*slot as usize) < slots)
             }
             (Opcode::Argument | Opcode::OsrValue, ..) => false,
             (Opcode::Math1, Data::Intrinsic(which), _) => {
-                matches!(which, Floor | Ceil | Round | Trunc | Sign | Sin | Cos | Tan | Asin | Acos | Atan | Exp | Log)
+                matches!(
+                    which,
+                    Floor | Ceil | Round | Trunc | Sign | Sin | Cos | Tan | Asin | Acos | Atan | Exp | Log
+                )
             }
             (Opcode::Math2, Data::Intrinsic(which), _) => matches!(which, Pow | Atan2),
             (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class), _) => class.element_size().is_some(),
             (Opcode::AddSlot, Data::Shape(shape), _) => graph.linkage.shape(*shape).transition.is_some(),
-            (_, Data::Phi(phi), _) => graph[*phi].opcode == Opcode::Phi && matches!(graph[*phi].data, Data::Repr(_)),
+            (_, Data::Phi(phi), _) => {
+                graph[*phi].opcode == Opcode::Phi && matches!(graph[*phi].data, Data::Repr(_))
+            }
             (_, Data::Shapes(shapes), _) => !shapes.is_empty(),
             _ => true,
         }
@@ -207,14 +240,21 @@ impl Verifier<'_> {
                 }
                 Claim::Holds(value) => {
                     let reads = graph[value].opcode.info().reads != Region::Nothing;
-                    require!(reads && self.has_run(value, (block, 0)), "{value} is no earlier read of the heap");
+                    require!(
+                        reads && self.has_run(value, (block, 0)),
+                        "{value} is no earlier read of the heap"
+                    );
                 }
             }
         }
-        let mut fed: Vec<ValueId> = graph[block].insts.iter().filter_map(|id| match graph[*id].data {
-            Data::Phi(phi) => Some(phi),
-            _ => None,
-        }).collect();
+        let mut fed: Vec<ValueId> = graph[block]
+            .insts
+            .iter()
+            .filter_map(|id| match graph[*id].data {
+                Data::Phi(phi) => Some(phi),
+                _ => None,
+            })
+            .collect();
         let next = graph.successors(block).iter().flat_map(|next| graph.phis(*next));
         let mut hungry: Vec<ValueId> = next.filter(|phi| graph[*phi].opcode == Opcode::Phi).collect();
         fed.sort_unstable();
@@ -232,14 +272,17 @@ impl Verifier<'_> {
         }
         for (index, &arg) in inst.args.iter().enumerate().filter(|_| graph.form >= Form::Converted) {
             let Some(wanted) = graph.operand_repr(inst, index) else { continue };
-            let fits = graph.as_constant(arg).map_or(graph.repr(arg) == wanted, |constant| constant.fits(wanted));
+            let fits =
+                graph.as_constant(arg).map_or(graph.repr(arg) == wanted, |constant| constant.fits(wanted));
             require!(fits, "{} is {:?} where {wanted:?} is wanted", graph.spell_value(arg), graph.repr(arg));
         }
         inst.resume.map_or(Ok(()), |resume| self.resume(resume, point))
     }
 
     fn has_run(&self, value: ValueId, (block, index): Point) -> bool {
-        self.defined[value].is_some_and(|(home, from)| if home == block { from <= index } else { self.cfg.dominates(home, block) })
+        self.defined[value].is_some_and(|(home, from)| {
+            if home == block { from <= index } else { self.cfg.dominates(home, block) }
+        })
     }
 
     fn operand(&self, value: ValueId, point: Point) -> Check {
@@ -262,12 +305,17 @@ impl Verifier<'_> {
                 slots -= graph.function_of(site.frame).code[site.pc as usize].stack_effect().0;
             }
             require!(resume.slots.len() == slots, "{id} needs {slots} slots");
-            require!(resume.known.iter().all(|(slot, _)| (*slot as usize) < slots), "{id} knows of a slot that it lacks");
+            require!(
+                resume.known.iter().all(|(slot, _)| (*slot as usize) < slots),
+                "{id} knows of a slot that it lacks"
+            );
             for slot in resume.slots.iter() {
                 match slot {
                     Slot::Value(value) if graph[value].recover => self.recover(value, point)?,
                     Slot::Value(value) => self.operand(value, point)?,
-                    Slot::Variable(variable) if graph.form != Form::Cps => return Err(format!("{id} names {variable}")),
+                    Slot::Variable(variable) if graph.form != Form::Cps => {
+                        return Err(format!("{id} names {variable}"));
+                    }
                     Slot::Variable(_) | Slot::OptimizedOut => {}
                 }
             }
@@ -284,7 +332,8 @@ impl Verifier<'_> {
         for id in order {
             let (inst, info) = (&graph[id], graph[id].opcode.info());
             self.signature(inst)?;
-            let pure = !info.pinned && info.reads == Region::Nothing && !inst.may_bail_out() && graph.has_result(id);
+            let pure =
+                !info.pinned && info.reads == Region::Nothing && !inst.may_bail_out() && graph.has_result(id);
             require!(pure && !info.passes_through, "{id} cannot be a recover expression");
             for &arg in &inst.args {
                 if graph[arg].recover {

@@ -17,8 +17,8 @@ use rustc_hash::FxHashMap;
 
 use crate::bytecode::{Flow, Function, Local, Op, Pc};
 use crate::ir::{
-    BlockId, BlockKind, Constant, Data, Entry, Form, Graph, Inst, Linkage, Opcode, Repr, Resume, ResumeId, Site, Slot,
-    Slots, ValueId,
+    BlockId, BlockKind, Constant, Data, Entry, Form, Graph, Inst, Linkage, Opcode, Repr, Resume, ResumeId,
+    Site, Slot, Slots, ValueId,
 };
 
 /// Compiles the first function of `linkage`, which must be verified bytecode.
@@ -27,7 +27,14 @@ pub fn compile(linkage: Linkage) -> Graph {
     let function = graph.function_of(Graph::root()).clone();
     let flow = Flow::of(&function);
     let edges_into = count_edges(&function, &flow);
-    let mut compiler = Compiler { graph, function: &function, flow, edges_into, merges: FxHashMap::default(), paths: Vec::new() };
+    let mut compiler = Compiler {
+        graph,
+        function: &function,
+        flow,
+        edges_into,
+        merges: FxHashMap::default(),
+        paths: Vec::new(),
+    };
     compiler.enter();
     while let Some(path) = compiler.paths.pop() {
         compiler.compile_op(path);
@@ -40,7 +47,10 @@ fn count_edges(function: &Function, flow: &Flow) -> Vec<u32> {
     let mut edges = vec![0; function.code.len()];
     edges[0] = 1;
     for (pc, op) in (0..).zip(&function.code).filter(|(pc, _)| flow.depth(*pc).is_some()) {
-        for target in [op.falls_through().then_some(pc + 1), op.jump_target(), flow.catch_target(pc)].into_iter().flatten() {
+        for target in [op.falls_through().then_some(pc + 1), op.jump_target(), flow.catch_target(pc)]
+            .into_iter()
+            .flatten()
+        {
             edges[target as usize] += 1;
         }
     }
@@ -123,7 +133,9 @@ impl Compiler<'_> {
             Op::Push(literal) => self.graph.constant(Constant::of_literal(literal, self.function)),
             Op::Pick(depth) => path.get(path.slots.len() - 1 - depth as usize),
             Op::GetLocal(local) => path.get(local.index()),
-            Op::GetCapture(index) => self.emit(path, Opcode::Capture, Data::Index(index), &[path.get(Local::CALLEE.index())]),
+            Op::GetCapture(index) => {
+                self.emit(path, Opcode::Capture, Data::Index(index), &[path.get(Local::CALLEE.index())])
+            }
             _ => return None,
         })
     }
@@ -148,14 +160,20 @@ impl Compiler<'_> {
                 let truth = self.emit(&path, Opcode::Truthy, Data::None, &operands);
                 let branch = self.emit(&path, Opcode::Branch, Data::None, &[truth]);
                 let [if_true, if_false] = self.fork(branch, &path);
-                let (taken, not_taken) = if op == Op::JumpIfTrue(target) { (if_true, if_false) } else { (if_false, if_true) };
+                let (taken, not_taken) =
+                    if op == Op::JumpIfTrue(target) { (if_true, if_false) } else { (if_false, if_true) };
                 self.go_to(taken, target);
                 self.go_to(not_taken, next);
             }
             Op::Return => _ = self.emit(&path, Opcode::Return, Data::None, &operands),
             Op::Throw if handler.is_none() => _ = self.emit(&path, Opcode::Throw, Data::None, &operands),
             _ => {
-                self.emit(&path, if op == Op::LoopHint { Opcode::Poll } else { Opcode::Nop }, Data::None, &[]);
+                self.emit(
+                    &path,
+                    if op == Op::LoopHint { Opcode::Poll } else { Opcode::Nop },
+                    Data::None,
+                    &[],
+                );
                 match (op, handler) {
                     (Op::Throw, Some(handler)) => return self.handle(path, operands[0], handler),
                     (Op::SetLocal(local), _) => path.slots.set(local.index(), Slot::Value(operands[0])),
@@ -210,7 +228,12 @@ impl Compiler<'_> {
     }
 
     fn resume_point(&mut self, path: &Path) -> ResumeId {
-        self.graph.resumes.push(Resume { site: path.site(), slots: path.slots.clone(), caller: None, known: Vec::new() })
+        self.graph.resumes.push(Resume {
+            site: path.site(),
+            slots: path.slots.clone(),
+            caller: None,
+            known: Vec::new(),
+        })
     }
 
     fn emit(&mut self, path: &Path, opcode: Opcode, data: Data, operands: &[ValueId]) -> ValueId {

@@ -35,6 +35,11 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
+    /// How many bytes into the text the next token is.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
     pub fn at_end(&self) -> bool {
         self.offset == self.text.len()
     }

@@ -22,7 +22,9 @@ pub fn word(value: impl Debug) -> String {
 
 fn parse_word<T: Debug + Copy>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
     let found = choices.iter().find(|choice| cursor.eat(&word(choice)));
-    found.copied().ok_or_else(|| cursor.expected(&format!("one of {}", choices.iter().map(word).collect::<Vec<_>>().join(", "))))
+    found.copied().ok_or_else(|| {
+        cursor.expected(&format!("one of {}", choices.iter().map(word).collect::<Vec<_>>().join(", ")))
+    })
 }
 
 /// Takes an id such as `v12`, if one with this prefix is next.
@@ -34,7 +36,11 @@ fn eat_id(cursor: &mut Cursor, prefix: char) -> Option<usize> {
 }
 
 /// An id below `count`.
-fn parse_id<T: cranelift_entity::EntityRef>(cursor: &mut Cursor, prefix: char, count: usize) -> Result<T, TextError> {
+fn parse_id<T: cranelift_entity::EntityRef>(
+    cursor: &mut Cursor,
+    prefix: char,
+    count: usize,
+) -> Result<T, TextError> {
     let start = *cursor;
     match eat_id(cursor, prefix) {
         Some(index) if index < count => Ok(T::new(index)),

@@ -8,8 +8,8 @@ use super::parse_linkage::{eat_definition, parse_linkage};
 use super::{VERSION, eat_id, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError};
 use crate::ir::{
-    BailoutKind, BlockId, BlockKind, Claim, Data, DataKind, Entry, Form, Frame, Graph, Inst, Opcode, Place, Resume,
-    ResumeId, Site, Slot, Slots, ValueId,
+    BailoutKind, BlockId, BlockKind, Claim, Data, DataKind, Entry, Form, Frame, Graph, Inst, Opcode, Place,
+    Resume, ResumeId, Site, Slot, Slots, ValueId,
 };
 
 pub struct Parsed {
@@ -39,13 +39,18 @@ pub fn parse(text: &str) -> Result<Parsed, TextError> {
     if cursor.integer::<u32>()? != VERSION {
         return Err(start.error(format!("this phidelity reads version {VERSION} of the IR's text form")));
     }
-    let mut parser = Parser::new(Graph::new(parse_linkage(cursor)?, Entry::Call, Form::Cps), &text[skipped + cursor.offset()..]);
+    let mut parser = Parser::new(
+        Graph::new(parse_linkage(cursor)?, Entry::Call, Form::Cps),
+        &text[skipped + cursor.offset()..],
+    );
     parser.graph_header(cursor)?;
     parser.blocks(cursor)?;
     if !cursor.at_end() {
         return Err(cursor.expected("the end of the file"));
     }
-    if let Some((prefix, index, place)) = parser.used.iter().find(|(prefix, index, _)| !parser.defined.contains(&(*prefix, *index))) {
+    if let Some((prefix, index, place)) =
+        parser.used.iter().find(|(prefix, index, _)| !parser.defined.contains(&(*prefix, *index)))
+    {
         return Err(place.error(format!("{prefix}{index} is never defined")));
     }
     parser.offsets.values_mut().for_each(|offset| *offset += skipped);
@@ -63,10 +68,18 @@ impl<'a> Parser<'a> {
         let site = Site { frame: Graph::root(), pc: 0 };
         let resume = Resume { site, slots: Slots::default(), caller: None, known: Vec::new() };
         let named_values = count('v');
-        graph.insts = std::iter::repeat_n(Inst::new(Opcode::Nop, Data::None, &[], site), named_values).collect();
+        graph.insts =
+            std::iter::repeat_n(Inst::new(Opcode::Nop, Data::None, &[], site), named_values).collect();
         graph.resumes = std::iter::repeat_n(resume, count('r')).collect();
         graph.blocks = std::iter::repeat_n(Default::default(), count('b')).collect();
-        Parser { graph, offsets: FxHashMap::default(), named_values, defined: FxHashSet::default(), used: Vec::new(), site }
+        Parser {
+            graph,
+            offsets: FxHashMap::default(),
+            named_values,
+            defined: FxHashSet::default(),
+            used: Vec::new(),
+            site,
+        }
     }
 
     fn graph_header(&mut self, cursor: &mut Cursor<'a>) -> Result<(), TextError> {
@@ -114,7 +127,11 @@ impl<'a> Parser<'a> {
     fn define<T: EntityRef>(&mut self, cursor: &mut Cursor<'a>, prefix: char) -> Result<T, TextError> {
         let start = *cursor;
         let id: T = parse_id(cursor, prefix, self.count(prefix))?;
-        if self.defined.insert((prefix, id.index())) { Ok(id) } else { Err(start.error(format!("{prefix}{} is defined twice", id.index()))) }
+        if self.defined.insert((prefix, id.index())) {
+            Ok(id)
+        } else {
+            Err(start.error(format!("{prefix}{} is defined twice", id.index())))
+        }
     }
 
     fn mention<T: EntityRef>(&mut self, cursor: &mut Cursor<'a>, prefix: char) -> Result<T, TextError> {
@@ -212,7 +229,8 @@ impl<'a> Parser<'a> {
             skip_data(cursor)?;
         }
         let mut ahead = *cursor;
-        let mut more = !cursor.starts_line() && ![":", "@", "->", "else", "at", "releasing"].iter().any(|next| ahead.eat(next));
+        let mut more = !cursor.starts_line()
+            && ![":", "@", "->", "else", "at", "releasing"].iter().any(|next| ahead.eat(next));
         while more {
             inst.args.push(self.value(cursor)?);
             more = cursor.eat(",");
@@ -221,7 +239,8 @@ impl<'a> Parser<'a> {
         self.trailer(cursor, &mut inst)?;
         if let Some(mut data) = data {
             let function = self.graph.function_of(inst.site.frame);
-            inst.data = parse_data(&mut data, opcode.info().data, &self.graph.linkage, function, self.named_values)?;
+            inst.data =
+                parse_data(&mut data, opcode.info().data, &self.graph.linkage, function, self.named_values)?;
         }
         inst.ty = declared.unwrap_or_else(|| self.graph.infer_type(&inst));
         let id = name.unwrap_or_else(|| self.graph.insts.push(inst.clone()));
@@ -254,6 +273,10 @@ impl<'a> Parser<'a> {
             cursor.expect("[")?;
             inst.releases = parse_list(cursor, "]", |cursor| self.value(cursor))?;
         }
-        if cursor.starts_line() || cursor.at_end() { Ok(()) } else { Err(cursor.expected("the end of the line")) }
+        if cursor.starts_line() || cursor.at_end() {
+            Ok(())
+        } else {
+            Err(cursor.expected("the end of the line"))
+        }
     }
 }

@@ -18,7 +18,9 @@ pub(super) fn parse_constant(cursor: &mut Cursor, linkage: &Linkage) -> Result<C
     if eat_id(&mut ahead, 'o').is_some() {
         return parse_id(cursor, 'o', linkage.objects().len()).map(Constant::Object);
     }
-    if let Some(constant) = ahead.word().ok().and_then(Kinds::from_name).and_then(|kind| Constant::of_type(kind.into())) {
+    if let Some(constant) =
+        ahead.word().ok().and_then(Kinds::from_name).and_then(|kind| Constant::of_type(kind.into()))
+    {
         *cursor = ahead;
         return Ok(constant);
     }
@@ -92,7 +94,8 @@ pub(super) fn parse_data(
         DataKind::Object => Data::Object(parse_id(cursor, 'o', linkage.objects().len())?),
         DataKind::Shape => Data::Shape(parse_id(cursor, 's', shapes)?),
         DataKind::Shapes => {
-            return super::parse_list(cursor, ")", |cursor| parse_id(cursor, 's', shapes)).map(|list| Data::Shapes(list.into()));
+            return super::parse_list(cursor, ")", |cursor| parse_id(cursor, 's', shapes))
+                .map(|list| Data::Shapes(list.into()));
         }
         DataKind::Field => Data::Field(parse_field(cursor)?),
         DataKind::Global => Data::Global(cursor.string()?.into()),

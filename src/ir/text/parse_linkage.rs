@@ -38,7 +38,8 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     while eat_definition(cursor, 's', linkage.shapes().len())? {
         cursor.expect("shape")?;
         let class = parse_word(cursor, &Class::ALL)?;
-        let prototype = cursor.eat("inherits").then(|| parse_id(cursor, 'o', linkage.objects().len())).transpose()?;
+        let prototype =
+            cursor.eat("inherits").then(|| parse_id(cursor, 'o', linkage.objects().len())).transpose()?;
         let empty = cursor.eat("empty");
         let mut transition = None;
         if cursor.eat("from") {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use super::{VERSION, word};
 use crate::bytecode::text::{print_function, spell_number, spell_operation, spell_string};
 use crate::ir::{
-    BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup, ResumeId,
-    Site, Slot, ValueId,
+    BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup,
+    ResumeId, Site, Slot, ValueId,
 };
 
 /// A whole `.ir` file. `Display` for a graph gives its last part alone.
@@ -53,7 +53,11 @@ impl fmt::Display for Linkage {
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.frame == Graph::root() { write!(f, "@{}", self.pc) } else { write!(f, "@{}:{}", self.frame, self.pc) }
+        if self.frame == Graph::root() {
+            write!(f, "@{}", self.pc)
+        } else {
+            write!(f, "@{}:{}", self.frame, self.pc)
+        }
     }
 }
 
@@ -81,7 +85,8 @@ impl fmt::Display for Graph {
             write!(f, " osr @{pc}")?;
         }
         writeln!(f, " {{")?;
-        let mut printer = Printer { graph: self, resumes: FxHashSet::default(), recovers: FxHashSet::default() };
+        let mut printer =
+            Printer { graph: self, resumes: FxHashSet::default(), recovers: FxHashSet::default() };
         Cfg::new(self).order().iter().try_for_each(|block| printer.block(f, *block))?;
         writeln!(f, "}}")
     }
@@ -97,7 +102,8 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn block(&mut self, f: &mut fmt::Formatter<'_>, id: BlockId) -> fmt::Result {
         let (graph, block) = (self.graph, &self.graph[id]);
-        let kind = if block.kind == BlockKind::Normal { String::new() } else { format!(" {}", word(block.kind)) };
+        let kind =
+            if block.kind == BlockKind::Normal { String::new() } else { format!(" {}", word(block.kind)) };
         let resume = block.resume.map(|resume| format!(" at {resume}")).unwrap_or_default();
         writeln!(f, "{id}{kind}{resume}:")?;
         let (phis, rest) = block.insts.split_at(graph.phis(id).count());
@@ -117,7 +123,9 @@ impl Printer<'_> {
         let unprinted: Vec<ResumeId> = chain.take_while(|id| self.resumes.insert(*id)).collect();
         for &id in unprinted.iter().rev() {
             let roots = graph[id].slots.values().filter(|value| graph[*value].recover);
-            for step in roots.flat_map(|root| graph.recover_order(root)).filter(|step| self.recovers.insert(*step)) {
+            for step in
+                roots.flat_map(|root| graph.recover_order(root)).filter(|step| self.recovers.insert(*step))
+            {
                 writeln!(f, "      {}", graph.spell_inst(step))?;
             }
             writeln!(f, "      {}", graph.spell_resume(id))?;
@@ -152,7 +160,11 @@ impl Graph {
             _ = write!(line, " in {caller}");
         }
         if !resume.known.is_empty() {
-            _ = write!(line, " knowing {{{}}}", list(resume.known.iter().map(|(slot, kinds)| format!("{slot}: {kinds}"))));
+            _ = write!(
+                line,
+                " knowing {{{}}}",
+                list(resume.known.iter().map(|(slot, kinds)| format!("{slot}: {kinds}")))
+            );
         }
         line
     }
@@ -190,7 +202,11 @@ impl Graph {
             None => {}
         }
         if !inst.releases.is_empty() {
-            _ = write!(line, " releasing [{}]", list(inst.releases.iter().map(|value| self.spell_value(*value))));
+            _ = write!(
+                line,
+                " releasing [{}]",
+                list(inst.releases.iter().map(|value| self.spell_value(*value)))
+            );
         }
         line
     }
@@ -206,9 +222,9 @@ impl Graph {
             Data::Operation(operation) => spell_operation(*operation, self.function_of(inst.site.frame)),
             Data::Kinds(kinds) => kinds.to_string(),
             Data::Checks(Checks::NONE) => "unchecked".to_owned(),
-            Data::Checks(Checks { overflow, negative_zero }) => {
-                list(overflow.then_some("overflow").into_iter().chain(negative_zero.then_some("negative_zero")))
-            }
+            Data::Checks(Checks { overflow, negative_zero }) => list(
+                overflow.then_some("overflow").into_iter().chain(negative_zero.then_some("negative_zero")),
+            ),
             Data::Comparison(comparison) => word(comparison),
             Data::Intrinsic(intrinsic) | Data::Callee(Callee::Intrinsic(intrinsic)) => word(intrinsic),
             Data::Class(class) => word(class),
