@@ -123,6 +123,31 @@ impl Comparison {
         use Comparison::*;
         [Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual]
     };
+
+    /// The one that holds of two int32s exactly when this one does not.
+    pub fn opposite(self) -> Comparison {
+        use Comparison::*;
+        match self {
+            Less => GreaterOrEqual,
+            LessOrEqual => Greater,
+            Greater => LessOrEqual,
+            GreaterOrEqual => Less,
+            Equal => NotEqual,
+            NotEqual => Equal,
+        }
+    }
+
+    /// The same comparison with its operands swapped.
+    pub fn mirrored(self) -> Comparison {
+        use Comparison::*;
+        match self {
+            Less => Greater,
+            LessOrEqual => GreaterOrEqual,
+            Greater => Less,
+            GreaterOrEqual => LessOrEqual,
+            Equal | NotEqual => self,
+        }
+    }
 }
 
 /// The code behind a function object.

@@ -1,1 +1,24 @@
-//! The optimizing compiler: the graph builder and the passes.
+//! The optimizing compiler: the graph builder, one file for each pass, and the pass table.
+//! `docs/passes.md` lists the passes. None of this is trusted: the validator proves each stage.
+
+pub mod analysis;
+mod build;
+mod context;
+mod dce;
+pub mod edit;
+mod fault;
+mod float32;
+mod gvn;
+mod insert_conversions;
+mod licm;
+mod pipeline;
+mod propagate_unbox;
+mod range;
+mod refcounts;
+mod specialize_phis;
+mod ssa;
+
+pub use context::{Cancelled, Context, Failures, OsrRequest, Request};
+pub use fault::Fault;
+pub use insert_conversions::restore;
+pub use pipeline::{BUILD, BuiltinPass, ExtraPass, Options, OptionsError, PASSES, Pass, Stage, compile};

@@ -1,0 +1,29 @@
+//! Natural loops. A cycle that can be entered by more than one edge is not among them.
+
+use crate::ir::{BlockId, Cfg};
+
+pub struct Loop {
+    pub header: BlockId,
+    /// The only way in. No edge is critical, so it leads nowhere else.
+    pub preheader: BlockId,
+    /// The header first, then in reverse postorder. Inner loops are included.
+    pub body: Vec<BlockId>,
+    /// The last block that every completed trip runs. Its dominators in the body are the others.
+    pub last_on_every_trip: BlockId,
+}
+
+/// Inner loops come before those around them.
+pub fn natural_loops(cfg: &Cfg) -> Vec<Loop> {
+    cfg.order().iter().rev().filter_map(|&header| loop_at(cfg, header)).collect()
+}
+
+fn loop_at(cfg: &Cfg, header: BlockId) -> Option<Loop> {
+    let (&preheader, latches) = cfg.predecessors(header).split_first()?;
+    if !latches.iter().all(|&latch| cfg.dominates(header, latch)) {
+        return None;
+    }
+    let last_on_every_trip = latches.iter().copied().reduce(|a, b| cfg.common_dominator(a, b))?;
+    let mut body = cfg.blocks_since_dominator(header);
+    body.sort_unstable_by_key(|&block| cfg.rank(block));
+    Some(Loop { header, preheader, body, last_on_every_trip })
+}

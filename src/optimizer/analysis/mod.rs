@@ -1,0 +1,13 @@
+//! Questions that several passes ask about a graph. Each answer is a snapshot.
+
+mod loops;
+mod memory;
+mod order;
+mod slots;
+mod uses;
+
+pub use loops::{Loop, natural_loops};
+pub use memory::{Memory, Stamp};
+pub use order::{aliases, dominator_preorder, instructions, unconverted};
+pub use slots::SlotLiveness;
+pub use uses::{Incoming, PhiInputs, Uses};

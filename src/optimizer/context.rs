@@ -1,0 +1,67 @@
+//! What a compilation is asked to do, and what a pass may ask while it runs.
+
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Fault;
+use crate::bytecode::Pc;
+use crate::ir::{BailoutKind, Graph, Site};
+use crate::runtime::{Code, Kinds, Realm};
+
+/// Whether a guess of this kind has failed before, at this pc of this code.
+pub type Failures<'a> = &'a dyn Fn(&Rc<Code>, Pc, BailoutKind) -> bool;
+
+pub struct Request<'a> {
+    pub realm: &'a Realm,
+    pub code: Rc<Code>,
+    pub osr: Option<OsrRequest>,
+    pub failures: Failures<'a>,
+    /// Whether code that has never run becomes a bailout.
+    pub prune: bool,
+}
+
+/// A request to enter the function in the middle of a loop.
+#[derive(Clone, Debug)]
+pub struct OsrRequest {
+    /// The loop hint.
+    pub pc: Pc,
+    /// The kind of each slot of the frame that is waiting to enter.
+    pub slots: Vec<Kinds>,
+}
+
+/// The compilation was given up. Nothing outside its graph has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the compilation was cancelled")]
+pub struct Cancelled;
+
+/// The default suits a graph that was read from a file: it has no history, and is never cancelled.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    pub request: Option<&'a Request<'a>>,
+    pub fault: Option<Fault>,
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+impl Context<'_> {
+    /// A pass calls this about once a block, and hands the error on.
+    pub fn poll(&self) -> Result<(), Cancelled> {
+        if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Whether to make this mistake on purpose.
+    pub fn fault(&self, fault: Fault) -> bool {
+        self.fault == Some(fault)
+    }
+
+    /// Whether earlier code bailed out at this site for this reason.
+    pub fn failed_before(&self, graph: &Graph, site: Site, kind: BailoutKind) -> bool {
+        self.request.is_some_and(|request| {
+            (request.failures)(graph.linkage.live_code(graph.frames[site.frame].function), site.pc, kind)
+        })
+    }
+
+    /// The kind of a slot of the frame that is waiting at the OSR entry.
+    pub fn osr_slot(&self, index: u32) -> Option<Kinds> {
+        self.request?.osr.as_ref()?.slots.get(index as usize).copied()
+    }
+}

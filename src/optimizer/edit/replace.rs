@@ -1,0 +1,70 @@
+//! Replacing and removing instructions, many at a time, in one sweep.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use crate::ir::{Claim, Data, Graph, Opcode, ValueId};
+
+/// Instructions that are to go, each with the value that its users get instead.
+#[derive(Default)]
+pub struct Replacements {
+    by: SecondaryMap<ValueId, PackedOption<ValueId>>,
+    any: bool,
+}
+
+impl Replacements {
+    /// The new value must dominate the old one's uses.
+    pub fn replace(&mut self, old: ValueId, new: ValueId) {
+        let new = self.resolve(new);
+        assert_ne!(old, new, "a value cannot replace itself");
+        self.by[old] = new.into();
+        self.any = true;
+    }
+
+    pub fn is_replaced(&self, value: ValueId) -> bool {
+        self.by[value].is_some()
+    }
+
+    pub fn resolve(&self, mut value: ValueId) -> ValueId {
+        while let Some(next) = self.by[value].expand() {
+            value = next;
+        }
+        value
+    }
+
+    /// Brings one instruction's operands up to date, ahead of [`apply`](Self::apply).
+    pub fn update_operands(&self, graph: &mut Graph, id: ValueId) {
+        graph[id].args.iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+    }
+
+    /// Gives whether there was anything to do.
+    pub fn apply(self, graph: &mut Graph) -> bool {
+        if self.any {
+            for claim in graph.blocks.values_mut().flat_map(|block| &mut block.claims) {
+                if let Claim::Same { value, .. } = claim {
+                    *value = self.resolve(*value);
+                }
+            }
+            remove_instructions(graph, |id| self.is_replaced(id));
+            graph.replace_uses(|value| self.resolve(value));
+        }
+        self.any
+    }
+}
+
+/// Takes instructions out of their blocks, along with the Upsilons that feed them and the claims about
+/// them. Gives whether there were any.
+pub fn remove_instructions(graph: &mut Graph, goes: impl Fn(ValueId) -> bool) -> bool {
+    let Graph { blocks, insts, .. } = graph;
+    let mut removed = false;
+    for block in blocks.values_mut() {
+        let before = block.insts.len();
+        block.insts.retain(|&id| !goes(id) && !matches!(insts[id].data, Data::Phi(phi) if goes(phi)));
+        let stale = |claim: Claim| {
+            claim.values().into_iter().any(|id| insts[id].opcode != Opcode::Constant && goes(id))
+        };
+        block.claims.retain(|&claim| !stale(claim));
+        removed |= block.insts.len() != before;
+    }
+    removed
+}

@@ -1,0 +1,80 @@
+//! Mistakes that the compiler can make on purpose, to show that the checks catch them.
+//! Each has a witness in `tests/faults/NAME.js`.
+
+macro_rules! faults {
+    ($($fault:ident $name:literal $pass:literal $description:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Fault {
+            $(#[doc = $description] $fault,)*
+        }
+
+        impl Fault {
+            pub const ALL: &[Fault] = &[$(Fault::$fault,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Fault::$fault => $name,)* }
+            }
+
+            /// The guilty pass, or `x64` for the back end.
+            pub fn pass(self) -> &'static str {
+                match self { $(Fault::$fault => $pass,)* }
+            }
+
+            pub fn description(self) -> &'static str {
+                match self { $(Fault::$fault => $description,)* }
+            }
+        }
+    };
+}
+
+impl Fault {
+    pub fn from_name(name: &str) -> Option<Fault> {
+        Fault::ALL.iter().copied().find(|fault| fault.name() == name)
+    }
+}
+
+faults! {
+    // Building the graph.
+
+    // The passes over SSA.
+    WrongUpsilon "wrong-upsilon" "ssa" "An Upsilon takes the wrong predecessor's value";
+    SumIsFloat32 "sum-is-float32" "float32" "A double sum is taken to be a float32, so a chain loses its double in the middle";
+    ResumeWithRounded "resume-with-rounded" "float32" "A resume point gets the float32 result, and not the double";
+    Int32PhiTakesDouble "int32-phi-takes-double" "specialize-phis" "An int32 phi takes a double input with no guard";
+    UnguardedOsrValue "unguarded-osr-value" "specialize-phis" "An OSR value is taken to be of its phi's type, with no guard";
+    EntryGuardSwapsSlots "entry-guard-swaps-slots" "specialize-phis" "A guard on a loop's entry resumes with one phi's input in another's slot";
+    UnboxTakesEarlierResult "unbox-takes-earlier-result" "propagate-unbox" "A use takes the result of a like guard on another value";
+    DoubleUnboxedAsInt32 "double-unboxed-as-int32" "insert-conversions" "An int32 guard on an unboxed double is dropped";
+    NullishPhiIsUndefined "nullish-phi-is-undefined" "insert-conversions" "A phi of null and undefined becomes the constant undefined";
+    TimesZeroIsZero "times-zero-is-zero" "gvn" "An int32 times 0 is folded to 0, though it may be -0";
+    PlusZeroIsIdentity "plus-zero-is-identity" "gvn" "A double plus 0 is folded to itself, though it may be -0";
+    MaxAbsorbsMin "max-absorbs-min" "gvn" "max(x, min(x, y)) is folded to x, though y may be NaN";
+    InvertDoubleCompare "invert-double-compare" "gvn" "!(a < b) becomes a >= b on doubles, though one may be NaN";
+    TypeofNullIsUndefined "typeof-null-is-undefined" "gvn" "typeof is folded with null and undefined lumped together";
+    ShapesOverlap "shapes-overlap" "gvn" "A shape guard is dropped when an earlier one merely shares a shape with it";
+    CallWritesNothing "call-writes-nothing" "gvn" "A load is reused across a call";
+    ViewsDoNotAlias "views-do-not-alias" "gvn" "A typed array's element is reused across a store to another view";
+    ForwardTypedStore "forward-typed-store" "gvn" "A store to a typed array is forwarded to a load, without its conversion";
+    HoistLengthPastAppend "hoist-length-past-append" "licm" "An array's length is hoisted from a loop that grows an array";
+    HoistCellPastCall "hoist-cell-past-call" "licm" "A captured variable's load is hoisted from a loop that may write it";
+    HoistedGuardResumesEarly "hoisted-guard-resumes-early" "licm" "A hoisted guard resumes from before the preheader's stores";
+    NoWidening "no-widening" "range" "A loop's phi keeps the interval that it has on entry";
+    LessOrEqualIsLess "less-or-equal-is-less" "range" "a <= b is taken to mean a < b";
+    WrappingAddIsMonotonic "wrapping-add-is-monotonic" "range" "An addition that wraps gets the interval of one that is checked";
+    AbsNeverOverflows "abs-never-overflows" "range" "The absolute value of an int32 is taken to be an int32";
+    RemainderNeverNegativeZero "remainder-never-negative-zero" "range" "A remainder by a positive number loses its check for -0";
+    BoundsIgnoreNegative "bounds-ignore-negative" "range" "A bounds check is removed though the index may be negative";
+    TruncateFractions "truncate-fractions" "range" "Truncation is pushed into the operands of a sum that may be fractions";
+    TruncateHugeProduct "truncate-huge-product" "range" "A product is truncated though the double may have lost its low bits";
+    CompareTruncates "compare-truncates" "range" "A comparison counts as a use that truncates";
+    ResumeWithWrapped "resume-with-wrapped" "range" "A resume point gets the wrapped result, and not the exact one";
+    DropUnusedGuard "drop-unused-guard" "dce" "A guard whose result is unused is removed";
+    LivenessIgnoresLoops "liveness-ignores-loops" "dce" "A slot that only an earlier part of the loop reads is optimized out";
+    BorrowAcrossCall "borrow-across-call" "refcounts" "A loaded value is not retained across a call that may free it";
+    StoreWithoutRetain "store-without-retain" "refcounts" "A value that is stored, and used again, gets no second count";
+    BailoutLeaks "bailout-leaks" "refcounts" "A bailout does not give up the counts that are owned";
+    EdgeLeaks "edge-leaks" "refcounts" "A value that dies on one edge of a branch is not released";
+
+    // The back end.
+}

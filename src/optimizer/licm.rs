@@ -1,0 +1,161 @@
+//! `licm`: moves what is the same on every trip round a loop to the end of the loop's preheader.
+//!
+//! ```text
+//! b0: jump -> b1                        b0: v2 = guard_shape(s0) v0 else r0 hoisted
+//! b1: v1 = phi(int32)                       v3 = load_slot("n", 0) v2
+//!     v2 = guard_shape(s0) v0    =>         jump -> b1
+//!     v3 = load_slot("n", 0) v2         b1: v1 = phi(int32)
+//!     ...                                   ...
+//! ```
+//!
+//! An instruction is invariant if its operands are, and the loop writes nothing that it reads. Inner
+//! loops go first, so it may climb several.
+//!
+//! A hoisted guard resumes before the loop. It may fail where the loop would never have reached it, so
+//! only guards that every completed trip runs are hoisted, and none that has failed there before.
+//! An unchecked load moves only when the guards that it depends on, which are then out of the loop
+//! already, are all that it needs.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, natural_loops};
+use super::edit::{insert_at_end, resume_on_edge};
+use super::{Cancelled, Context, Fault};
+use crate::ir::{
+    AliasClass, BailoutKind, BlockId, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId,
+};
+use crate::runtime::{Class, Kinds};
+
+pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+    let cfg = Cfg::new(graph);
+    let loops = natural_loops(&cfg);
+    if loops.is_empty() {
+        return Ok(false);
+    }
+    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: SecondaryMap::new() };
+    for block in dominator_preorder(&cfg) {
+        context.poll()?;
+        hoister.memory.enter(graph, &cfg, block);
+        for &id in &graph[block].insts {
+            hoister.stamps[id] = hoister.memory.stamp(block, &graph.effects(id).reads);
+            hoister.memory.run(graph, block, id);
+        }
+    }
+    loops.iter().try_fold(false, |changed, cycle| Ok(hoister.hoist_from(graph, cycle)? || changed))
+}
+
+struct Hoister<'a> {
+    cfg: &'a Cfg,
+    context: &'a Context<'a>,
+    memory: Memory,
+    /// For each instruction, the latest write that it may see.
+    stamps: SecondaryMap<ValueId, Stamp>,
+}
+
+impl Hoister<'_> {
+    fn hoist_from(&self, graph: &mut Graph, cycle: &Loop) -> Result<bool, Cancelled> {
+        let mut varying: EntitySet<ValueId> = EntitySet::new();
+        let mut hoisted = Vec::new();
+        let before_loop = resume_on_edge(graph, cycle.preheader, cycle.header);
+        for &block in &cycle.body {
+            self.context.poll()?;
+            let on_every_trip = self.cfg.dominates(block, cycle.last_on_every_trip);
+            for id in std::mem::take(&mut graph[block].insts) {
+                let inst = &graph[id];
+                let worthwhile = match inst.may_bail_out() {
+                    true => on_every_trip && before_loop.is_some() && !self.has_failed(graph, id),
+                    false => on_every_trip || inst.opcode != Opcode::Box,
+                };
+                let invariant =
+                    !inst.opcode.info().pinned && inst.args.iter().all(|&arg| !varying.contains(arg));
+                if invariant
+                    && worthwhile
+                    && self.reads_the_same(graph, id, cycle.preheader)
+                    && self.is_safe(graph, id, cycle.preheader)
+                {
+                    if inst.may_bail_out() {
+                        let late = graph[cycle.preheader].insts.iter().find_map(|&id| graph[id].resume);
+                        let stale = late.filter(|_| self.context.fault(Fault::HoistedGuardResumesEarly));
+                        (graph[id].resume, graph[id].reason) = (stale.or(before_loop), BailoutKind::Hoisted);
+                    }
+                    hoisted.push(id);
+                } else {
+                    varying.insert(id);
+                    graph[block].insts.push(id);
+                }
+            }
+        }
+        insert_at_end(graph, cycle.preheader, &hoisted);
+        Ok(!hoisted.is_empty())
+    }
+
+    fn has_failed(&self, graph: &Graph, guard: ValueId) -> bool {
+        self.context.failed_before(graph, graph[guard].site, BailoutKind::Hoisted)
+    }
+
+    /// Whether nothing that the instruction reads can change between it and the end of the block.
+    fn reads_the_same(&self, graph: &Graph, id: ValueId, block: BlockId) -> bool {
+        let reads = graph.effects(id).reads;
+        let overlooked = (self.context.fault(Fault::HoistLengthPastAppend)
+            && reads.contains(&AliasClass::Lengths))
+            || (self.context.fault(Fault::HoistCellPastCall) && reads.contains(&AliasClass::Cells));
+        overlooked || self.stamps[id] == self.memory.stamp(block, &reads)
+    }
+
+    /// Whether its operands' definitions alone give what the opcode needs, at the end of the block.
+    fn is_safe(&self, graph: &Graph, id: ValueId, block: BlockId) -> bool {
+        use Opcode::*;
+        let inst = &graph[id];
+        let Some(&subject) = inst.args.first() else { return true };
+        let is = |kinds: Kinds| graph[subject].ty.within(kinds);
+        let class = || aliases(graph, subject).find_map(|alias| class_of(graph, alias));
+        let in_bounds = |length: Opcode| {
+            aliases(graph, inst.args[1]).filter(|&alias| graph[alias].opcode == GuardBounds).any(|guard| {
+                let limit = graph.origin(graph[guard].args[1]);
+                let of_subject = graph[limit].opcode == length
+                    && graph.origin(graph[limit].args[0]) == graph.origin(subject);
+                of_subject && self.reads_the_same(graph, limit, block)
+            })
+        };
+        match inst.opcode {
+            AsInt32 | AsFloat64 | AsBool => is(graph.repr(id).kinds()),
+            AsFloat32 => aliases(graph, subject).any(|alias| graph.repr(alias) == Repr::Float32),
+            ToNumber => is(Kinds::NUMERIC),
+            StringLength => is(Kinds::STRING),
+            CharCode => is(Kinds::STRING) && in_bounds(StringLength),
+            LoadCell => is(Kinds::CELL),
+            ArrayLength | DenseLength | GuardPlain | GuardAppendable => class() == Some(Class::Array),
+            LoadElement => class() == Some(Class::Array) && in_bounds(DenseLength),
+            TypedLength => class().is_some_and(|class| class.element_size().is_some()),
+            LoadTyped => class() == Some(*inst.data.class()) && in_bounds(TypedLength),
+            Capture => aliases(graph, subject).any(|alias| {
+                let is_callee = matches!(graph[alias].opcode, Argument | OsrValue) && *graph[alias].data.index() == 0;
+                is_callee || graph[alias].opcode == GuardCallee
+            }),
+            LoadSlot => aliases(graph, subject).filter(|&alias| graph[alias].opcode == GuardShape).any(|guard| {
+                let field = inst.data.field();
+                let has_field = |&shape: &_| {
+                    matches!(graph.linkage.shape(shape).lookup(&field.name), Some(Lookup::Data { slot, .. }) if slot == field.slot)
+                };
+                graph[guard].data.shapes().iter().all(has_field) && self.reads_the_same(graph, guard, block)
+            }),
+            opcode => !opcode.info().meaning.contains("Needs"),
+        }
+    }
+}
+
+/// The class that this very instruction shows its result to have.
+fn class_of(graph: &Graph, id: ValueId) -> Option<Class> {
+    match (graph[id].opcode, &graph[id].data) {
+        (Opcode::GuardClass, Data::Class(class)) => Some(*class),
+        (Opcode::NewArray, _) => Some(Class::Array),
+        (_, Data::Object(object) | Data::Constant(Constant::Object(object))) => {
+            Some(graph.linkage.object(*object).class)
+        }
+        (Opcode::GuardShape, Data::Shapes(shapes)) => {
+            let mut classes = shapes.iter().map(|&shape| graph.linkage.shape(shape).class);
+            classes.next().filter(|&first| classes.all(|class| class == first))
+        }
+        _ => None,
+    }
+}

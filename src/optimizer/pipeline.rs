@@ -1,0 +1,218 @@
+//! The pass table, and the loop that runs it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use super::{Cancelled, Context, Fault, Request};
+use crate::ir::Graph;
+
+/// A transformation of a graph. It must leave one that [`verify`](crate::ir::verify) accepts.
+pub trait Pass {
+    /// As it is written on the command line and in reports.
+    fn name(&self) -> &str;
+
+    /// Gives whether the graph changed.
+    fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled>;
+}
+
+/// A row of [`PASSES`].
+pub struct BuiltinPass {
+    pub name: &'static str,
+    run: fn(&mut Graph, &Context) -> Result<bool, Cancelled>,
+    /// Why it cannot be disabled, if it cannot.
+    pub required: Option<&'static str>,
+    /// The passes that must come before it, each with the reason.
+    pub after: &'static [(&'static str, &'static str)],
+}
+
+impl Pass for BuiltinPass {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+        (self.run)(graph, context)
+    }
+}
+
+/// The stage that makes the graph. It comes before every pass in the table.
+pub const BUILD: &str = "build";
+
+pub static PASSES: &[BuiltinPass] = &[
+    BuiltinPass {
+        name: "ssa",
+        run: super::ssa::run,
+        required: Some("later passes know nothing of variables"),
+        after: &[],
+    },
+    BuiltinPass {
+        name: "float32",
+        run: super::float32::run,
+        required: None,
+        after: &[("ssa", "it follows values through phis")],
+    },
+    BuiltinPass {
+        name: "specialize-phis",
+        run: super::specialize_phis::run,
+        required: None,
+        after: &[("float32", "a phi that could be float32 would otherwise become float64")],
+    },
+    BuiltinPass {
+        name: "propagate-unbox",
+        run: super::propagate_unbox::run,
+        required: None,
+        after: &[("specialize-phis", "that pass adds guards, and reads the loop's own as hints")],
+    },
+    BuiltinPass {
+        name: "insert-conversions",
+        run: super::insert_conversions::run,
+        required: Some("the back end needs every operand in the right representation"),
+        after: &[("specialize-phis", "an Upsilon converts to its phi's representation")],
+    },
+    BuiltinPass {
+        name: "gvn",
+        run: super::gvn::run,
+        required: None,
+        after: &[("insert-conversions", "guards on unboxed values are gone by then, so more is alike")],
+    },
+    BuiltinPass {
+        name: "licm",
+        run: super::licm::run,
+        required: None,
+        after: &[("gvn", "a guard whose twin is outside the loop need not be hoisted")],
+    },
+    BuiltinPass {
+        name: "range",
+        run: super::range::run,
+        required: None,
+        after: &[
+            ("gvn", "a bounds check and the loop's test must name one length"),
+            ("licm", "a load whose bounds check is gone can no longer move"),
+        ],
+    },
+    BuiltinPass {
+        name: "dce",
+        run: super::dce::run,
+        required: None,
+        after: &[("range", "that pass leaves dead operands and conversions behind")],
+    },
+    BuiltinPass {
+        name: "refcounts",
+        run: super::refcounts::run,
+        required: Some("without it the code would leak, and use what was freed"),
+        after: &[("dce", "a dead use would keep a count for nothing")],
+    },
+];
+
+/// A pass from outside the table, and where it goes.
+#[derive(Clone)]
+pub struct ExtraPass {
+    /// `build`, a pass in the table, or an extra pass that is listed earlier.
+    pub after: String,
+    pub pass: Rc<dyn Pass>,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub disabled: Vec<String>,
+    pub fault: Option<Fault>,
+    /// Setting it, from any thread, makes [`compile`] give up soon.
+    pub cancel: Option<Arc<AtomicBool>>,
+    pub extra_passes: Vec<ExtraPass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionsError {
+    #[error("there is no pass named `{name}`; the passes are {known}")]
+    Unknown { name: String, known: String },
+    #[error("`{name}` cannot be disabled: {reason}")]
+    Required { name: String, reason: &'static str },
+    #[error("two passes are named `{0}`")]
+    Duplicate(String),
+}
+
+impl Options {
+    /// Whether every name means something. [`compile`] ignores those that do not.
+    pub fn check(&self) -> Result<(), OptionsError> {
+        let mut names: Vec<&str> = [BUILD].into_iter().chain(PASSES.iter().map(|pass| pass.name)).collect();
+        let require_known = |names: &[&str], name: &str| match names.contains(&name) {
+            true => Ok(()),
+            false => Err(OptionsError::Unknown { name: name.to_owned(), known: names.join(", ") }),
+        };
+        for extra in &self.extra_passes {
+            require_known(&names, &extra.after)?;
+            if names.contains(&extra.pass.name()) {
+                return Err(OptionsError::Duplicate(extra.pass.name().to_owned()));
+            }
+            names.push(extra.pass.name());
+        }
+        self.disabled.iter().try_for_each(|name| {
+            require_known(&names, name)?;
+            why_required(name)
+                .map_or(Ok(()), |reason| Err(OptionsError::Required { name: name.clone(), reason }))
+        })
+    }
+
+    /// The passes that run after `build`, in order.
+    pub fn passes(&self) -> Vec<&dyn Pass> {
+        let extras_after = |name: &str| -> Vec<&dyn Pass> {
+            self.extra_passes
+                .iter()
+                .filter(|extra| extra.after == name)
+                .map(|extra| &*extra.pass)
+                .rev()
+                .collect()
+        };
+        let mut pending: Vec<&dyn Pass> = PASSES.iter().rev().map(|pass| pass as &dyn Pass).collect();
+        pending.extend(extras_after(BUILD));
+        let mut passes: Vec<&dyn Pass> = Vec::new();
+        while let Some(pass) = pending.pop() {
+            if passes.iter().all(|earlier| earlier.name() != pass.name()) {
+                pending.extend(extras_after(pass.name()));
+                passes.push(pass);
+            }
+        }
+        let disabled =
+            |name: &str| self.disabled.iter().any(|off| off == name) && why_required(name).is_none();
+        passes.retain(|pass| !disabled(pass.name()));
+        passes
+    }
+}
+
+fn why_required(name: &str) -> Option<&'static str> {
+    if name == BUILD {
+        return Some("it makes the graph");
+    }
+    PASSES.iter().find(|pass| pass.name == name)?.required
+}
+
+/// The graph as one pass left it.
+pub struct Stage<'a> {
+    pub name: &'a str,
+    pub graph: &'a Graph,
+    pub changed: bool,
+    pub time: Duration,
+}
+
+/// Builds the graph and runs every pass. The observer sees each stage, and stops the compilation by
+/// giving an error.
+pub fn compile(
+    request: &Request,
+    options: &Options,
+    mut observer: impl FnMut(Stage) -> Result<(), Cancelled>,
+) -> Result<Graph, Cancelled> {
+    let context = Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
+    context.poll()?;
+    let start = Instant::now();
+    let mut graph = super::build::build(request, &context)?;
+    observer(Stage { name: BUILD, graph: &graph, changed: true, time: start.elapsed() })?;
+    for pass in options.passes() {
+        context.poll()?;
+        let start = Instant::now();
+        let changed = pass.run(&mut graph, &context)?;
+        observer(Stage { name: pass.name(), graph: &graph, changed, time: start.elapsed() })?;
+    }
+    Ok(graph)
+}
