@@ -59,10 +59,12 @@ pub enum BailoutKind {
     SpeculativePhi,
     /// A guard that was moved out of its loop.
     Hoisted,
+    /// A second guess at a site, from what the profile learnt when the first one failed.
+    Revised,
 }
 
 impl BailoutKind {
-    pub const ALL: [BailoutKind; 13] = {
+    pub const ALL: [BailoutKind; 14] = {
         use BailoutKind::*;
         [
             Type,
@@ -78,6 +80,7 @@ impl BailoutKind {
             Argument,
             SpeculativePhi,
             Hoisted,
+            Revised,
         ]
     };
 }

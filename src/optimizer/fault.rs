@@ -36,6 +36,28 @@ impl Fault {
 
 faults! {
     // Building the graph.
+    MissingOverflowCheck "missing-overflow-check" "build" "An int32 operation is not checked for overflow";
+    MissingNegativeZeroCheck "missing-negative-zero-check" "build" "An int32 operation is not checked for -0";
+    SignedUnsignedShift "signed-unsigned-shift" "build" "The result of >>> is read as signed";
+    InvertedDoubleComparison "inverted-double-comparison" "build" "a >= b is built as !(a < b) on doubles, though one may be NaN";
+    TypeofNull "typeof-null" "build" "typeof null is folded to \"undefined\"";
+    ResumeAfterOperation "resume-after-operation" "build" "A unary operation's guard resumes after it, and not before";
+    LiveSlotOptimizedOut "live-slot-optimized-out" "build" "An exit leaves out the last local, though it is live";
+    WrongCallerFrame "wrong-caller-frame" "build" "An exit from an inlined call has a wrong value on its caller's stack";
+    InlinedArgumentsReversed "inlined-arguments-reversed" "build" "An inlined call takes its arguments in reverse";
+    CallerHandlerIgnored "caller-handler-ignored" "build" "An exception from an inlined call misses its caller's handler";
+    MissingCalleeGuard "missing-callee-guard" "build" "A call is inlined with no guard on its callee";
+    MissingPrototypeGuard "missing-prototype-guard" "build" "A prototype between the receiver and the holder is not guarded";
+    MissingHoleCheck "missing-hole-check" "build" "A loaded element is not checked for being a hole";
+    MissingBoundsCheck "missing-bounds-check" "build" "An index that has always been in bounds is not checked";
+    MissingTdzCheck "missing-tdz-check" "build" "A variable is not checked for being in its temporal dead zone";
+    StaleLoopValue "stale-loop-value" "build" "A loop header keeps the value of a parameter that the loop assigns";
+    OsrWrongSlot "osr-wrong-slot" "build" "The OSR entry reads a local from the slot before it";
+    StaleLoopType "stale-loop-type" "reoptimize" "A loop's phi keeps the type that it has on entry";
+    NumberTakenForInt32 "number-taken-for-int32" "reoptimize" "An int32 guard is removed from a value that is only known to be a number";
+    RelaxForgetsPhis "relax-forgets-phis" "relax-guards" "A guard is dropped though a use beyond a phi needs it";
+    RelaxForgetsFolds "relax-forgets-folds" "relax-guards" "A guard is dropped though a folded operation relied on it";
+    StalePostConditions "stale-post-conditions" "relax-guards" "Exits keep the post-conditions of a guard that is gone";
 
     // The passes over SSA.
     WrongUpsilon "wrong-upsilon" "ssa" "An Upsilon takes the wrong predecessor's value";

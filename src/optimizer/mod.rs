@@ -15,8 +15,11 @@ mod pipeline;
 mod propagate_unbox;
 mod range;
 mod refcounts;
+mod relax_guards;
+mod reoptimize;
 mod specialize_phis;
 mod ssa;
+mod tracker;
 
 pub use context::{Cancelled, Context, Failures, OsrRequest, Request};
 pub use fault::Fault;

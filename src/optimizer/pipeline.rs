@@ -41,11 +41,18 @@ impl Pass for BuiltinPass {
 pub const BUILD: &str = "build";
 
 pub static PASSES: &[BuiltinPass] = &[
+    BuiltinPass { name: "reoptimize", run: super::reoptimize::run, required: None, after: &[] },
+    BuiltinPass {
+        name: "relax-guards",
+        run: super::relax_guards::run,
+        required: None,
+        after: &[("reoptimize", "a loop's own guard hides what it needs of the values that enter it")],
+    },
     BuiltinPass {
         name: "ssa",
         run: super::ssa::run,
         required: Some("later passes know nothing of variables"),
-        after: &[],
+        after: &[("relax-guards", "the frame-state tracker follows variables")],
     },
     BuiltinPass {
         name: "float32",

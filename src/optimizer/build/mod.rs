@@ -1,9 +1,210 @@
-//! `build`: from bytecode and its profile to a graph.
+//! `build`: turns bytecode and its profile into a CPS graph that speculates.
+//!
+//! It steps the frame-state tracker through the bytecode. Where the profile shows a common case, it
+//! guards for that case and emits plain instructions. Anything else is one `generic`.
+//!
+//! ```text
+//! GetLocal 3         v1 = get_local(x3) : any
+//! Push 1             v2 = guard_type(int32) v1 else r0 type
+//! Add                v3 = add_i32(overflow) v2, 1 else r0 overflow
+//! SetLocal 3         set_local(x3) v3
+//! ```
+//!
+//! | File | Job |
+//! |---|---|
+//! | `plan` | The order of the bytecode's blocks, and its loops |
+//! | `entry`, `control`, `merge` | Entries, branches and exceptions, merges and loop headers |
+//! | `slots`, `guards` | Reading and writing the frame; resume points and guesses |
+//! | `operations` | Which specialization to try, and the small ones |
+//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls` | The large ones |
 
+mod arithmetic;
+mod calls;
+mod comparisons;
+mod control;
+mod elements;
+mod entry;
+mod guards;
+mod intrinsics;
+mod merge;
+mod operations;
+mod plan;
+mod properties;
+mod slots;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::plan::{Plan, Rank};
+use super::tracker::{Fact, Tracker};
 use super::{Cancelled, Context, Request};
-use crate::ir::Graph;
+use crate::bytecode::{Function, Pc};
+use crate::ir::{
+    BlockId, BlockKind, Cfg, Constant, Data, Entry, Form, FrameId, FunctionId, Graph, Inst, Linkage, Opcode,
+    ResumeId, Site, ValueId,
+};
+use crate::runtime::{self, Code, Object};
 
-/// Declines every request, so the function stays in the interpreter.
-pub fn build(_: &Request, _: &Context) -> Result<Graph, Cancelled> {
-    Err(Cancelled)
+pub fn build(request: &Request, cx: &Context) -> Result<Graph, Cancelled> {
+    let osr = request.osr.as_ref().map(|osr| osr.pc);
+    let graph = Graph::new(Linkage::new(&request.code), osr.map_or(Entry::Call, Entry::Osr), Form::Cps);
+    let plan = Rc::new(Plan::new(&request.code.function, osr));
+    let mut builder = Builder {
+        request,
+        cx,
+        path: Path { block: graph.start, ..Path::ended() },
+        graph,
+        frame: Activation::new(Graph::root(), request.code.clone(), plan, 0),
+        callers: Vec::new(),
+        plans: FxHashMap::default(),
+        inlined_size: 0,
+        constructors: FxHashMap::default(),
+    };
+    let entrance = builder.enter();
+    builder.build_activation()?;
+    builder.guard_stack(entrance);
+    label_loops(&mut builder.graph);
+    Ok(builder.graph)
+}
+
+struct Builder<'a> {
+    request: &'a Request<'a>,
+    cx: &'a Context<'a>,
+    graph: Graph,
+    path: Path,
+    /// The innermost activation.
+    frame: Activation,
+    /// Those that it is inlined into, outermost first.
+    callers: Vec<Activation>,
+    plans: FxHashMap<FunctionId, Rc<Plan>>,
+    /// How many bytecode instructions have been inlined.
+    inlined_size: usize,
+    /// The function that a value was seen to be at a `new`. It may come back as `new.target` of `super()`.
+    constructors: FxHashMap<ValueId, Object>,
+}
+
+/// A block that has no terminator yet, and the state at its end.
+#[derive(Clone)]
+struct Path {
+    block: BlockId,
+    state: Tracker,
+    /// It has gone, on purpose, into code that never ran.
+    cold: bool,
+    /// The resume point that the guards of the instruction at this site share.
+    exit: Option<(Site, ResumeId)>,
+}
+
+impl Path {
+    /// What stands in for the current path once that has been ended or put aside.
+    fn ended() -> Path {
+        use cranelift_entity::packed_option::ReservedValue;
+        Path { block: BlockId::reserved_value(), state: Tracker::default(), cold: false, exit: None }
+    }
+}
+
+/// One function, compiled or inlined, while its bytecode is being walked.
+struct Activation {
+    id: FrameId,
+    code: Rc<Code>,
+    plan: Rc<Plan>,
+    /// Where its slots start in the tracker's row.
+    base: usize,
+    rank: Rank,
+    pc: Pc,
+    /// The callee slot, which nothing ever assigns.
+    callee: Option<Fact>,
+    /// For each block, the paths that wait for it to be built.
+    waiting: Vec<Vec<Path>>,
+    headers: FxHashMap<Rank, merge::Header>,
+    /// The paths that have returned, each with the result on its caller's stack.
+    returns: Vec<Path>,
+    /// The next resume point shares what it can with this one.
+    last_resume: Option<ResumeId>,
+}
+
+impl Activation {
+    fn new(id: FrameId, code: Rc<Code>, plan: Rc<Plan>, base: usize) -> Activation {
+        Activation {
+            id,
+            code,
+            base,
+            rank: 0,
+            pc: plan.nodes[0].pcs.start,
+            callee: None,
+            waiting: vec![Vec::new(); plan.nodes.len()],
+            headers: FxHashMap::default(),
+            returns: Vec::new(),
+            last_resume: None,
+            plan,
+        }
+    }
+
+    fn function(&self) -> &Function {
+        &self.code.function
+    }
+
+    fn site(&self) -> Site {
+        Site { frame: self.id, pc: self.pc }
+    }
+
+    /// Where its stack starts in the tracker's row.
+    fn stack_base(&self) -> usize {
+        self.base + self.function().locals as usize
+    }
+}
+
+/// Whether the current path goes on to the next instruction.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    FallsThrough,
+    Ended,
+}
+
+impl Builder<'_> {
+    /// The profile of the current instruction.
+    fn seen(&self) -> &runtime::Site {
+        self.frame.code.site(self.frame.pc)
+    }
+
+    fn emit_with(&mut self, opcode: Opcode, data: Data, operands: &[ValueId]) -> ValueId {
+        self.graph.append(self.path.block, Inst::new(opcode, data, operands, self.frame.site()))
+    }
+
+    fn emit(&mut self, opcode: Opcode, operands: &[ValueId]) -> ValueId {
+        self.emit_with(opcode, Data::None, operands)
+    }
+
+    fn int(&mut self, int: i32) -> ValueId {
+        self.graph.constant(Constant::number(int))
+    }
+
+    fn undefined(&mut self) -> ValueId {
+        self.graph.constant(Constant::UNDEFINED)
+    }
+
+    fn take_path(&mut self) -> Path {
+        std::mem::replace(&mut self.path, Path::ended())
+    }
+}
+
+/// Pruning may have taken a header's back edges, or moved the head of an irreducible cycle.
+fn label_loops(graph: &mut Graph) {
+    let cfg = Cfg::new(graph);
+    for (id, block) in &mut graph.blocks {
+        if !cfg.is_reachable(id) {
+            block.kind = BlockKind::Dead;
+        } else if cfg.is_cycle_head(id) {
+            block.kind = BlockKind::LoopHeader;
+        } else if matches!(block.kind, BlockKind::LoopHeader | BlockKind::PendingLoopHeader) {
+            block.kind = BlockKind::Normal;
+        }
+    }
+    for &id in cfg.order() {
+        let leads_to_loop =
+            graph.successors(id).iter().any(|next| graph[*next].kind == BlockKind::LoopHeader);
+        if graph[id].kind == BlockKind::Preheader && !leads_to_loop {
+            graph[id].kind = BlockKind::Normal;
+        }
+    }
 }

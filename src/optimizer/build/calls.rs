@@ -1,0 +1,187 @@
+//! Inlining, and the operations around a constructor.
+//!
+//! An inlined call pops its operands and pushes the callee's locals on the tracker's row. The callee's
+//! bytecode is then built like any other, and its returns merge after the call.
+
+use std::rc::Rc;
+
+use super::plan::Plan;
+use super::{Activation, Builder, Next};
+use crate::bytecode::{FunctionKind, Local, Operation};
+use crate::ir::{
+    BailoutKind, Callee, Constant, Data, Field, Frame, Graph, Lookup, Opcode, Site, ValueId, text,
+};
+use crate::optimizer::tracker::Fact;
+use crate::optimizer::{Cancelled, Fault};
+use crate::runtime::{self, Code, Intrinsic, Kinds, Target};
+
+// Sizes are in bytecode instructions.
+const MAX_DEPTH: usize = 5;
+const MAX_CALLEE_SIZE: usize = 200;
+const MAX_TOTAL_SIZE: usize = 800;
+/// A callee this small costs less inline than called, so it may go over the total, by as much again.
+const TINY_SIZE: usize = 40;
+
+/// A call that is to be inlined, whose callee has been guarded.
+pub(super) struct Inlining {
+    code: Rc<Code>,
+    plan: Rc<Plan>,
+    /// Which operand is the callee: 1 in `f.call(...)`.
+    callee: usize,
+    constructs: bool,
+}
+
+fn closure_code(callee: runtime::Callee) -> Option<Rc<Code>> {
+    match callee {
+        runtime::Callee::One { target: Target::Code(code), .. } => Some(code),
+        _ => None,
+    }
+}
+
+impl Builder<'_> {
+    /// An operand that is proved to be a function with this code.
+    pub(super) fn with_callee(&mut self, index: usize, callee: Callee) -> Option<ValueId> {
+        let (value, data) = (self.operand(index), Data::Callee(callee));
+        if self.has_passed(value, Opcode::GuardCallee, &data) || self.cx.fault(Fault::MissingCalleeGuard) {
+            return Some(value);
+        }
+        let reason = self.guess(BailoutKind::Callee).filter(|_| self.known(index).overlaps(Kinds::OBJECT))?;
+        Some(self.guard(Opcode::GuardCallee, data, &[value], reason))
+    }
+
+    pub(super) fn choose_inlining(&mut self, operation: Operation) -> Option<Inlining> {
+        let constructs = match operation {
+            Operation::Call(_) => false,
+            Operation::Construct(_) => true,
+            _ => return None,
+        };
+        let callee = self.seen().callee();
+        let forwards = !constructs
+            && matches!(
+                callee,
+                runtime::Callee::One { target: Target::Intrinsic(Intrinsic::FunctionCall), .. }
+            );
+        let code = closure_code(if forwards { self.seen().forwarded_callee() } else { callee })?;
+        let kind_suits = match code.function.kind {
+            FunctionKind::Script => false,
+            FunctionKind::Plain => true,
+            FunctionKind::Method => !constructs,
+            FunctionKind::BaseClass | FunctionKind::DerivedClass => constructs,
+        };
+        (kind_suits && !code.function.uses_arguments && code.calls.get() > 0 && self.has_room_for(&code))
+            .then_some(())?;
+        let function = self.graph.linkage.link_code(&code);
+        let plan =
+            self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(&code.function, None))).clone();
+        // The head of an irreducible cycle could not keep the callers' values.
+        plan.is_reducible().then_some(())?;
+        if forwards {
+            self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall))?;
+        }
+        self.with_callee(usize::from(forwards), Callee::Closure(function))?;
+        Some(Inlining { code, plan, callee: usize::from(forwards), constructs })
+    }
+
+    fn has_room_for(&self, code: &Rc<Code>) -> bool {
+        let size = code.function.code.len().max(code.function.locals as usize);
+        let budget = if size <= TINY_SIZE { 2 * MAX_TOTAL_SIZE } else { MAX_TOTAL_SIZE };
+        let recursions = self.callers.iter().chain([&self.frame]).filter(|frame| frame.code == *code).count();
+        let entry = Site { frame: Graph::root(), pc: self.request.osr.as_ref().map_or(0, |osr| osr.pc) };
+        size <= MAX_CALLEE_SIZE
+            && self.inlined_size + size <= budget
+            && self.callers.len() < MAX_DEPTH
+            && recursions < 2
+            && !self.cx.failed_before(&self.graph, entry, BailoutKind::Stack)
+    }
+
+    pub(super) fn inline(&mut self, call: Inlining) -> Result<Next, Cancelled> {
+        let mut operands = self.take_operands().split_off(call.callee);
+        let undefined = self.undefined();
+        let undefined = Fact::of(&self.graph, undefined);
+        // From `callee arguments new.target this` or `callee this arguments`, to the order of the locals.
+        if call.constructs {
+            operands[1..].reverse();
+            operands[3..].reverse();
+        } else {
+            operands.resize(operands.len().max(Local::NEW_TARGET.index()), undefined);
+            operands.insert(Local::NEW_TARGET.index(), undefined);
+        }
+        if self.cx.fault(Fault::InlinedArgumentsReversed) {
+            operands[Local::FIRST_PARAMETER.index()..].reverse();
+        }
+        operands.truncate(call.code.function.entry_locals() as usize);
+        operands.resize(call.code.function.locals as usize, undefined);
+
+        self.forget_dead_locals();
+        self.inlined_size += call.code.function.code.len();
+        let function = self.graph.linkage.link_code(&call.code);
+        let id = self.graph.frames.push(Frame { function, caller: Some(self.frame.site()) });
+        let callee = Activation::new(id, call.code, call.plan, self.path.state.depth());
+        operands.into_iter().for_each(|fact| self.path.state.push(Some(fact)));
+        self.callers.push(std::mem::replace(&mut self.frame, callee));
+        self.build_activation()?;
+
+        let caller = self.callers.pop().expect("it was pushed above");
+        let returns = std::mem::replace(&mut self.frame, caller).returns;
+        if returns.is_empty() {
+            return Ok(Next::Ended);
+        }
+        self.merge_after(returns);
+        Ok(Next::FallsThrough)
+    }
+
+    pub(super) fn create_this(&mut self) -> Option<ValueId> {
+        let runtime::Callee::One { target: Target::Code(code), function } = self.seen().callee() else {
+            return None;
+        };
+        (!matches!(code.function.kind, FunctionKind::Script | FunctionKind::Method)).then_some(())?;
+        let callee = Callee::Closure(self.graph.linkage.link_code(&code));
+        let callee = self.with_callee(0, callee)?;
+        self.constructors.extend(function.map(|function| (self.graph.origin(callee), function)));
+        if code.function.kind == FunctionKind::DerivedClass {
+            return Some(self.graph.constant(Constant::Singleton(Kinds::CONSTRUCTING)));
+        }
+
+        let (realm, name, new_target) = (self.request.realm, text("prototype"), self.operand(1));
+        let (expected, reason) = (
+            self.constructors.get(&self.graph.origin(new_target))?.clone(),
+            self.guess_twice(BailoutKind::Shape)?,
+        );
+        let shape = self.graph.linkage.link_shape(realm, &expected.shape());
+        let Lookup::Data { slot, .. } = self.graph.linkage.link_lookup(shape, &name)? else { return None };
+        let prototype = expected.slot(slot).as_object()?.clone();
+        let new_target = self.guard(
+            Opcode::GuardShape,
+            Data::Shapes([shape].into_iter().collect()),
+            &[new_target],
+            reason,
+        );
+        let loaded = self.emit_with(Opcode::LoadSlot, Data::Field(Field { name, slot }), &[new_target]);
+        let identity = Data::Object(self.graph.linkage.link_object(realm, &prototype));
+        self.guard(Opcode::GuardObject, identity, &[loaded], reason);
+        let empty = self.graph.linkage.link_empty_shape(realm, &prototype);
+        Some(self.emit_with(Opcode::NewObject, Data::Shape(empty), &[]))
+    }
+
+    pub(super) fn construct_result(&mut self) -> Option<()> {
+        if let Some(returned) = self.require(0, Kinds::OBJECT) {
+            return self.give(returned);
+        }
+        let mut finished = Vec::new();
+        if self.require(0, Kinds::ANY - Kinds::OBJECT).is_none() {
+            let (is_object, returned) = (self.has_kinds(0, Kinds::OBJECT), self.operand(0));
+            self.when(is_object, &mut finished, |builder| {
+                let object = builder.pin(returned, Kinds::OBJECT);
+                builder.give(object);
+            });
+        }
+        let this = self.operand(1);
+        self.give(this);
+        self.rejoin(finished)
+    }
+
+    pub(super) fn derived_result(&mut self) -> Option<ValueId> {
+        self.require(0, Kinds::OBJECT)
+            .or_else(|| self.require(0, Kinds::UNDEFINED).and_then(|_| self.require(1, Kinds::OBJECT)))
+    }
+}

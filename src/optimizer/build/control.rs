@@ -1,0 +1,267 @@
+//! Walks one activation's bytecode: its blocks, branches, returns and exceptions.
+
+use super::plan::Cycle;
+use super::{Builder, Next, Path};
+use crate::bytecode::{Local, Op, Operation, Pc};
+use crate::ir::{BailoutKind, BlockKind, Constant, Data, Entry, Inst, Opcode, Site, ValueId};
+use crate::optimizer::tracker::Fact;
+use crate::optimizer::{Cancelled, Fault};
+use crate::runtime::{Event, Kinds};
+
+impl Builder<'_> {
+    /// Builds every block that the current path can reach in the innermost frame.
+    pub(super) fn build_activation(&mut self) -> Result<(), Cancelled> {
+        let plan = self.frame.plan.clone();
+        let entry = self.take_path();
+        self.frame.waiting[0].push(entry);
+        for (rank, node) in plan.nodes.iter().enumerate() {
+            let ways_in = std::mem::take(&mut self.frame.waiting[rank]);
+            // A block that is built later may be the only way into an irreducible cycle.
+            if ways_in.is_empty() && !matches!(node.cycle, Some(Cycle::Irreducible)) {
+                continue;
+            }
+            self.cx.poll()?;
+            (self.frame.rank, self.frame.pc) = (rank, node.pcs.start);
+            match &node.cycle {
+                Some(cycle) => self.open_loop(rank, cycle, ways_in),
+                None => self.merge(ways_in),
+            }
+            let mut next = Next::FallsThrough;
+            for pc in node.pcs.clone() {
+                if next == Next::FallsThrough {
+                    self.frame.pc = pc;
+                    next = self.step()?;
+                }
+            }
+            if next == Next::FallsThrough {
+                self.go_to(node.pcs.end);
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<Next, Cancelled> {
+        let op = self.frame.op();
+        if self.prune_unreached(op) {
+            return Ok(Next::Ended);
+        }
+        match op {
+            Op::Do(operation) => return self.operation(operation),
+            Op::Push(literal) => {
+                let constant = self.graph.constant(Constant::of_literal(literal, self.frame.function()));
+                self.push(constant);
+            }
+            Op::Pop => self.pop_operands(),
+            Op::Pick(_) => self.push_copy(self.operand_slot(0)),
+            Op::Bury(_) => {
+                let mut facts = self.take_operands();
+                facts.rotate_right(1);
+                facts.into_iter().for_each(|fact| self.path.state.push(Some(fact)));
+            }
+            Op::GetLocal(local) => self.push_copy(self.frame.base + local.index()),
+            Op::SetLocal(local) => self.set_local(local),
+            Op::GetCapture(index) => {
+                let callee = self.read(self.frame.base + Local::CALLEE.index());
+                let cell = self.emit_with(Opcode::Capture, Data::Index(index), &[callee]);
+                self.push(cell);
+            }
+            Op::LoopHint => _ = self.emit(Opcode::Poll, &[]),
+            Op::Jump(target) => self.go_to(target),
+            Op::JumpIfTrue(target) => self.branch([target, self.frame.pc + 1], true),
+            Op::JumpIfFalse(target) => self.branch([self.frame.pc + 1, target], false),
+            Op::Return => self.leave(),
+            Op::Throw => self.throw(),
+        }
+        Ok(if op.falls_through() && op.jump_target().is_none() { Next::FallsThrough } else { Next::Ended })
+    }
+
+    fn push_copy(&mut self, slot: usize) {
+        let fact = self.copy(slot);
+        self.path.state.push(Some(fact));
+    }
+
+    fn guess_unreached(&self) -> Option<BailoutKind> {
+        self.guess(BailoutKind::Unreached).filter(|_| self.request.prune)
+    }
+
+    /// Ends the path with a bailout if the instruction has never run. A cold path goes on with generic
+    /// code, but not into a loop, which might turn out to be hot.
+    fn prune_unreached(&mut self, op: Op) -> bool {
+        let is_candidate = op == Op::LoopHint || (matches!(op, Op::Do(_)) && !self.path.cold);
+        let is_entry = self.graph.entry == Entry::Osr(self.frame.pc) && self.callers.is_empty();
+        if !is_candidate || is_entry || self.seen().executed() {
+            return false;
+        }
+        let Some(reason) = self.guess_unreached() else {
+            self.path.cold = true;
+            return false;
+        };
+        self.guard(Opcode::Bailout, Data::None, &[], reason);
+        true
+    }
+
+    /// `targets` are where to go if the operand is truthy, and if it is not.
+    fn branch(&mut self, targets: [Pc; 2], jumps_if: bool) {
+        let operand = self.operand(0);
+        let condition = self.truth(operand);
+        if let Some(constant) = self.graph.as_constant(condition) {
+            let target = targets[usize::from(*constant == Constant::boolean(false))];
+            self.pop_operands();
+            return self.go_to(target);
+        }
+        let taken = [jumps_if, !jumps_if]
+            .map(|jumped| self.seen().saw(if jumped { Event::Taken } else { Event::NotTaken }));
+        let only = (taken[0] != taken[1]).then_some(usize::from(taken[1]));
+        let only = only.filter(|side| !self.leaves_osr_loop(targets[1 - side]));
+        if let Some((side, reason)) = only.zip(self.guess_unreached()) {
+            // A test that has just been made is redone on a bailout, so that its result need not be kept.
+            let test = Site { pc: self.frame.pc.wrapping_sub(1), ..self.frame.site() };
+            let resume = self.path.exit.filter(|(site, _)| *site == test && self.follows_pure_test(operand));
+            let resume = resume.map_or_else(|| self.exit(), |(_, resume)| resume);
+            let guard = Inst::new(
+                [Opcode::GuardTrue, Opcode::GuardFalse][side],
+                Data::None,
+                &[condition],
+                self.frame.site(),
+            );
+            self.graph.append(self.path.block, guard.with_exit(resume, reason));
+            self.pop_operands();
+            return self.go_to(targets[side]);
+        }
+        self.pop_operands();
+        for (side, mut path) in self.fork(condition).into_iter().enumerate() {
+            path.cold = !taken[side];
+            self.send(path, self.callers.len(), targets[side]);
+        }
+    }
+
+    /// Whether the value is what the comparison before this instruction gave, with no effect since.
+    fn follows_pure_test(&self, value: ValueId) -> bool {
+        let test = &self.graph[value];
+        let is_previous = test.site == Site { pc: self.frame.pc.wrapping_sub(1), ..self.frame.site() };
+        let is_pure = matches!(
+            test.opcode,
+            Opcode::CompareI32 | Opcode::CompareF64 | Opcode::StrictEqual | Opcode::HasType | Opcode::Not
+        );
+        is_previous && is_pure && !self.frame.plan.starts_block(self.frame.pc)
+    }
+
+    /// Makes a resume point before the current test, if a branch that follows may be pruned.
+    pub(super) fn prepare_for_branch(&mut self) {
+        let next = self.frame.code.site(self.frame.pc + 1);
+        if self.request.prune && next.saw(Event::Taken) != next.saw(Event::NotTaken) {
+            self.exit();
+        }
+    }
+
+    /// A loop that is entered by OSR may just not have ended yet.
+    fn leaves_osr_loop(&self, target: Pc) -> bool {
+        let (Entry::Osr(entry), true) = (self.graph.entry, self.callers.is_empty()) else { return false };
+        let loops =
+            (0..).zip(&self.frame.function().code).filter_map(|(pc, op)| Some(op.jump_target()?..=pc));
+        loops
+            .into_iter()
+            .any(|body| body.contains(&entry) && body.contains(&self.frame.pc) && !body.contains(&target))
+    }
+
+    /// JavaScript's ToBoolean, which is a constant if the value's type settles it.
+    pub(super) fn truth(&mut self, value: ValueId) -> ValueId {
+        let kinds = self.kinds_of(value);
+        for (truth, settled) in [(true, Kinds::TRUE | Kinds::OBJECT), (false, Kinds::FALSE | Kinds::NULLISH)]
+        {
+            if kinds.within(settled) {
+                self.rely(value, settled);
+                return self.graph.constant(Constant::boolean(truth));
+            }
+        }
+        match self.graph.as_constant(value).and_then(Constant::as_number) {
+            Some(number) => self.graph.constant(Constant::boolean(number != 0.0 && !number.is_nan())),
+            None if kinds.within(Kinds::BOOLEAN) => value,
+            None => self.emit(Opcode::Truthy, &[value]),
+        }
+    }
+
+    /// Ends the current path with a branch, and gives the paths for true and for false.
+    pub(super) fn fork(&mut self, condition: ValueId) -> [Path; 2] {
+        let branch = self.emit(Opcode::Branch, &[condition]);
+        self.split(branch)
+    }
+
+    fn split(&mut self, last: ValueId) -> [Path; 2] {
+        let blocks = [(); 2].map(|()| self.graph.add_block(BlockKind::Normal));
+        self.graph[last].successors = blocks.into();
+        let path = self.take_path();
+        [Path { block: blocks[0], ..path.clone() }, Path { block: blocks[1], ..path }]
+    }
+
+    /// Runs `arm` where the condition holds, which must finish the operation, and puts that path with
+    /// the `finished` ones. The current path goes on where the condition does not hold.
+    pub(super) fn when(&mut self, condition: ValueId, finished: &mut Vec<Path>, arm: impl FnOnce(&mut Self)) {
+        let [holds, otherwise] = self.fork(condition);
+        self.path = holds;
+        arm(self);
+        finished.push(std::mem::replace(&mut self.path, otherwise));
+    }
+
+    /// Merges the current path with the others that have finished the operation.
+    pub(super) fn rejoin(&mut self, mut finished: Vec<Path>) -> Option<()> {
+        finished.push(self.take_path());
+        self.merge_after(finished);
+        Some(())
+    }
+
+    pub(super) fn merge_after(&mut self, paths: Vec<Path>) {
+        self.frame.pc += 1;
+        self.merge(paths);
+        self.frame.pc -= 1;
+    }
+
+    fn leave(&mut self) {
+        let result = self.copy(self.operand_slot(0));
+        if self.callers.is_empty() {
+            self.emit(Opcode::Return, &[result.source]);
+        } else {
+            let mut path = self.take_path();
+            path.state.truncate(self.frame.base);
+            path.state.push(Some(result));
+            self.frame.returns.push(path);
+        }
+    }
+
+    fn throw(&mut self) {
+        let exception = self.operand(0);
+        match self.handler() {
+            Some(handler) => self.catch(exception, handler),
+            None => _ = self.emit(Opcode::Throw, &[exception]),
+        }
+    }
+
+    /// Emits the runtime's operation, with a catch edge if some frame in the graph has a handler for it.
+    pub(super) fn generic(&mut self, operation: Operation) {
+        let operands = self.operands();
+        let result = self.emit_with(Opcode::Generic, Data::Operation(operation), &operands);
+        if let Some(handler) = self.handler().filter(|_| operation.may_throw()) {
+            let [normal, exceptional] = self.split(result);
+            self.path = exceptional;
+            let exception = self.emit(Opcode::Catch, &[]);
+            self.catch(exception, handler);
+            self.path = normal;
+        }
+        self.finish(operation.has_result().then_some(result));
+    }
+
+    /// How deep the frame is that takes an exception from here, and the pc of its handler.
+    fn handler(&self) -> Option<(usize, Pc)> {
+        let searched = if self.cx.fault(Fault::CallerHandlerIgnored) { 1 } else { usize::MAX };
+        let levels = (0..=self.callers.len()).rev().take(searched);
+        let frames = levels.map(|level| (level, self.callers.get(level).unwrap_or(&self.frame)));
+        frames.into_iter().find_map(|(level, frame)| Some((level, frame.plan.flow.catch_target(frame.pc)?)))
+    }
+
+    fn catch(&mut self, exception: ValueId, (level, handler): (usize, Pc)) {
+        let mut path = self.take_path();
+        path.state.truncate(self.callers.get(level).unwrap_or(&self.frame).stack_base());
+        path.state.push(Some(Fact::of(&self.graph, exception)));
+        self.send(path, level, handler);
+    }
+}

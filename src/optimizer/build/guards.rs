@@ -1,0 +1,201 @@
+//! Resume points, guards, and the guesses that they stand for.
+//!
+//! A failed guard is recorded by its site and its reason. Every reason comes from [`Builder::guess`],
+//! which refuses one that has failed, so each site can fail only a few times before it turns generic.
+
+use super::{Activation, Builder};
+use crate::bytecode::{Op, Operation};
+use crate::ir::{BailoutKind, Data, Graph, Inst, Opcode, Resume, ResumeId, Slot, Slots, ValueId};
+use crate::optimizer::tracker::Tracker;
+use crate::optimizer::{Context, Fault};
+use crate::runtime::Kinds;
+
+/// The narrowest set around `kinds` that one cheap test recognizes.
+pub(super) fn family(kinds: Kinds) -> Option<Kinds> {
+    let families = [Kinds::INT32, Kinds::NUMBER, Kinds::BOOLEAN, Kinds::OBJECT, Kinds::STRING];
+    families.into_iter().find(|family| !kinds.is_empty() && kinds.within(*family))
+}
+
+impl Builder<'_> {
+    /// The reason to give a guard here, unless that guess has failed before.
+    pub(super) fn guess(&self, kind: BailoutKind) -> Option<BailoutKind> {
+        (!(self.request.failures)(&self.frame.code, self.frame.pc, kind)).then_some(kind)
+    }
+
+    /// The same, but with a second try, since the profile has learnt from the first failure.
+    pub(super) fn guess_twice(&self, kind: BailoutKind) -> Option<BailoutKind> {
+        self.guess(kind).or_else(|| self.guess(BailoutKind::Revised))
+    }
+
+    /// Emits an instruction that may bail out to just before the current one.
+    pub(super) fn guard(
+        &mut self,
+        opcode: Opcode,
+        data: Data,
+        operands: &[ValueId],
+        reason: BailoutKind,
+    ) -> ValueId {
+        let inst = Inst::new(opcode, data, operands, self.frame.site()).with_exit(self.exit(), reason);
+        let guard = self.graph.append(self.path.block, inst);
+        let is_lasting = matches!(opcode, Opcode::GuardClass | Opcode::GuardCallee);
+        if opcode.info().passes_through && (is_lasting || self.graph[guard].ty != self.graph[operands[0]].ty)
+        {
+            self.path.state.refine(&self.graph, guard);
+        }
+        guard
+    }
+
+    pub(super) fn guard_kinds(&mut self, value: ValueId, kinds: Kinds, reason: BailoutKind) -> ValueId {
+        if self.kinds_of(value).within(kinds) {
+            value
+        } else if kinds == Kinds::INT32 && self.kinds_of(value).within(Kinds::NUMBER) {
+            self.guard(Opcode::GuardInt32, Data::None, &[value], reason)
+        } else {
+            self.guard(Opcode::GuardType, Data::Kinds(kinds), &[value], reason)
+        }
+    }
+
+    /// Narrows a value, below a branch that has proved it to be of these kinds.
+    pub(super) fn pin(&mut self, value: ValueId, kinds: Kinds) -> ValueId {
+        self.emit_with(Opcode::Pin, Data::Kinds(kinds), &[value])
+    }
+
+    /// Leaves word for `relax-guards` that the code is right only while the value is of these kinds.
+    /// An unboxed operand says as much by itself.
+    pub(super) fn rely(&mut self, value: ValueId, kinds: Kinds) -> ValueId {
+        if matches!(
+            self.graph[value].opcode,
+            Opcode::GuardType | Opcode::GetLocal | Opcode::Pin | Opcode::Generic
+        ) {
+            self.pin(value, kinds);
+        }
+        value
+    }
+
+    /// The kinds that the interpreter has seen in an operand. At a call it records the arguments.
+    pub(super) fn seen_operand(&self, index: usize) -> Kinds {
+        let skipped = if matches!(self.frame.op(), Op::Do(Operation::Call(_))) { 2 } else { 0 };
+        index.checked_sub(skipped).map_or(Kinds::NONE, |index| self.seen().operand(index))
+    }
+
+    /// The kinds that an operand will probably have.
+    pub(super) fn expected(&self, index: usize) -> Kinds {
+        let known = self.known(index);
+        let seen = Some(self.seen_operand(index) & known).filter(|seen| !seen.is_empty()).unwrap_or(known);
+        // The site's profile mixes all its callers. Where the value comes from may tell more.
+        let sharper = seen & self.fact(self.operand_slot(index)).predicted;
+        let is_trusted =
+            family(seen).is_none() && !sharper.is_empty() && self.guess(BailoutKind::Type).is_some();
+        if is_trusted { sharper } else { seen }
+    }
+
+    /// The operand, proved to be of the `allowed` kinds, if it is expected to be. The first guess is
+    /// as narrow as the profile, for the sake of later uses.
+    pub(super) fn narrow(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+        let (value, expected) = (self.operand(index), self.expected(index));
+        if self.kinds_of(value).within(allowed) {
+            return Some(value);
+        }
+        let reason = self.guess_twice(BailoutKind::Type).filter(|_| expected.within(allowed))?;
+        let exact = family(expected).filter(|kinds| reason == BailoutKind::Type && kinds.within(allowed));
+        Some(self.guard_kinds(value, exact.unwrap_or(allowed), reason))
+    }
+
+    /// The same, for a use that takes the operand boxed.
+    pub(super) fn require(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+        self.narrow(index, allowed).map(|value| self.rely(value, allowed))
+    }
+
+    /// The same, for an operand that has no profile.
+    pub(super) fn insist(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+        let reason = self.guess(BailoutKind::Type).filter(|_| self.known(index).overlaps(allowed))?;
+        let value = self.operand(index);
+        Some(self.guard_kinds(value, allowed, reason))
+    }
+
+    /// Proves that a loaded value is of the `allowed` kinds. Since there must be a test anyway, it is
+    /// for the kinds that the profile saw, which saves the uses another.
+    pub(super) fn check_loaded(&mut self, value: ValueId, allowed: Kinds, reason: BailoutKind) -> ValueId {
+        let guarded = match family(self.seen().result()).zip(self.guess(BailoutKind::Type)) {
+            Some((kinds, exact)) => self.guard_kinds(value, kinds, exact),
+            None => self.guard_kinds(value, allowed, reason),
+        };
+        self.rely(guarded, allowed)
+    }
+
+    /// The resume point before the current instruction.
+    pub(super) fn exit(&mut self) -> ResumeId {
+        let site = self.frame.site();
+        if let Some((_, resume)) = self.path.exit.filter(|(made_at, _)| *made_at == site) {
+            return resume;
+        }
+        let resume = self.describe_frames(&self.path.state.clone(), Purpose::Exit);
+        self.path.exit = Some((site, resume));
+        resume
+    }
+
+    /// A chain of resume points for every frame of `state`.
+    pub(super) fn describe_frames(&mut self, state: &Tracker, purpose: Purpose) -> ResumeId {
+        let mut describer = Describer { graph: &mut self.graph, cx: self.cx, state, purpose };
+        let ends: Vec<usize> =
+            self.callers.iter().skip(1).chain([&self.frame]).map(|callee| callee.base).collect();
+        let callers = self.callers.iter_mut().zip(ends);
+        let caller =
+            callers.fold(None, |outer, (frame, end)| Some(describer.describe(frame, end, outer, true)));
+        describer.describe(&mut self.frame, state.depth(), caller, false)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// For a bailout, with post-conditions.
+    Exit,
+    /// For the start of a block.
+    Head,
+}
+
+struct Describer<'a> {
+    graph: &'a mut Graph,
+    cx: &'a Context<'a>,
+    state: &'a Tracker,
+    purpose: Purpose,
+}
+
+impl Describer<'_> {
+    fn describe(
+        &mut self,
+        frame: &mut Activation,
+        end: usize,
+        caller: Option<ResumeId>,
+        is_calling: bool,
+    ) -> ResumeId {
+        let mut slots = frame.last_resume.map_or_else(Slots::default, |last| self.graph[last].slots.clone());
+        (end - frame.base..slots.len()).for_each(|_| _ = slots.pop());
+        for (index, slot) in (frame.base..end).enumerate() {
+            let spelled = if frame.is_live(index) { self.state.spell(slot) } else { Slot::OptimizedOut };
+            if index < slots.len() { slots.set(index, spelled) } else { slots.push(spelled) }
+        }
+        let mut resume = Resume { site: frame.site(), slots, caller, known: Vec::new() };
+        if self.purpose == Purpose::Exit {
+            self.plant_faults(&mut resume, frame, is_calling);
+            resume.known = self.state.post_conditions(self.graph, &resume);
+        }
+        // A caller's frame seldom changes during its call. A variable's meaning depends on the place.
+        let is_fixed = is_calling && !resume.slots.iter().any(|slot| matches!(slot, Slot::Variable(_)));
+        let twin = frame.last_resume.filter(|last| is_fixed && self.graph[*last] == resume);
+        *frame.last_resume.insert(twin.unwrap_or_else(|| self.graph.resumes.push(resume)))
+    }
+
+    fn plant_faults(&self, resume: &mut Resume, frame: &Activation, is_calling: bool) {
+        let (locals, length) = (frame.function().locals as usize, resume.slots.len());
+        if self.cx.fault(Fault::ResumeAfterOperation) && !is_calling && frame.op().stack_effect() == (1, 1) {
+            resume.site.pc += 1;
+        }
+        if self.cx.fault(Fault::LiveSlotOptimizedOut) {
+            resume.slots.set(locals - 1, Slot::OptimizedOut);
+        }
+        if self.cx.fault(Fault::WrongCallerFrame) && is_calling && length > locals + 1 {
+            resume.slots.set(length - 1, resume.slots.get(length - 2));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Picks a specialization for each operation, and holds the small ones.
+//!
+//! A specialization gives `None` to decline. It may have emitted guards by then, which do no harm,
+//! but it has had no effect and has left the operands in place for the `generic`.
+
+use super::{Builder, Next};
+use crate::bytecode::{ConstantId, Operation};
+use crate::ir::{BailoutKind, Constant, Data, Opcode, Role, Text, ValueId, text};
+use crate::optimizer::{Cancelled, Fault};
+use crate::runtime::{Class, Intent, Kinds};
+
+impl Builder<'_> {
+    pub(super) fn operation(&mut self, operation: Operation) -> Result<Next, Cancelled> {
+        if let Some(call) = self.choose_inlining(operation) {
+            return self.inline(call);
+        }
+        if self.specialize(operation).is_none() {
+            self.generic(operation);
+        }
+        Ok(Next::FallsThrough)
+    }
+
+    fn specialize(&mut self, operation: Operation) -> Option<()> {
+        use Operation::*;
+        let result = match operation {
+            Add | Subtract | Multiply | Divide | Remainder | Power | Increment | Decrement => {
+                self.arithmetic(operation)?
+            }
+            Negate => self.negate()?,
+            ToNumber => self.number(0).map(|number| self.rely(number, Kinds::NUMBER))?,
+            BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
+                self.bitwise(operation)?
+            }
+            Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual | StrictEqual
+            | StrictNotEqual | Not | IsNullish => self.test(operation)?,
+            Typeof => self.type_of(),
+
+            ToKey => self.require(0, Kinds::NUMERIC | Kinds::STRING)?,
+            ToString => self.require(0, Kinds::STRING)?,
+            ToThis => self.require(0, Kinds::OBJECT)?,
+            CheckCoercible => {
+                self.require(0, Kinds::NUMBER | Kinds::BOOLEAN | Kinds::STRING | Kinds::OBJECT)?
+            }
+            CheckInitialized(_) if self.cx.fault(Fault::MissingTdzCheck) => self.operand(0),
+            CheckInitialized(_) => self.require(0, Kinds::ANY - Kinds::UNINITIALIZED)?,
+            CheckThisUnbound => {
+                return self.require(0, Kinds::UNINITIALIZED).and_then(|_| self.give_nothing());
+            }
+            ToIterable => self.with_class(0, self.seen().receiver_class().unwrap_or(Class::Array))?,
+
+            GetProperty(name) => return self.get_property(&self.name(name)?),
+            SetProperty(name) => return self.dispatch_on_shape(&self.name(name)?, Intent::Set),
+            InitProperty(name) => return self.dispatch_on_shape(&self.name(name)?, Intent::Init),
+            GetElement => return self.get_element(),
+            SetElement => return self.set_element(),
+            GetGlobal(name) | ProbeGlobal(name) => self.get_global(name)?,
+            SetGlobal(name) => return self.set_global(name),
+            GetCell => self.require(0, Kinds::CELL).map(|cell| self.emit(Opcode::LoadCell, &[cell]))?,
+            SetCell => {
+                let operands = [self.require(0, Kinds::CELL)?, self.operand(1)];
+                self.emit(Opcode::StoreCell, &operands);
+                return self.give_nothing();
+            }
+
+            NewCell => self.allocate(Opcode::NewCell, Data::None),
+            NewArray(_) => self.allocate(Opcode::NewArray, Data::None),
+            NewObject => {
+                let realm = self.request.realm;
+                let shape = self.graph.linkage.link_empty_shape(realm, &Role::ObjectPrototype.object(realm));
+                self.allocate(Opcode::NewObject, Data::Shape(shape))
+            }
+            NewClosure { child, captures } => {
+                // The profile has room for only the first operands, and valid code passes nothing but cells.
+                (0..captures as usize).try_for_each(|index| self.insist(index, Kinds::CELL).map(drop))?;
+                self.allocate(Opcode::NewClosure, Data::Index(child))
+            }
+
+            Call(_) => self.call_intrinsic()?,
+            CreateThis => self.create_this()?,
+            ConstructResult => return self.construct_result(),
+            DerivedResult => self.derived_result()?,
+            _ => return None,
+        };
+        self.give(result)
+    }
+
+    fn name(&self, name: ConstantId) -> Option<Text> {
+        self.frame.function().string(name).cloned()
+    }
+
+    fn allocate(&mut self, opcode: Opcode, data: Data) -> ValueId {
+        let operands = self.operands();
+        self.emit_with(opcode, data, &operands)
+    }
+
+    fn type_of(&mut self) -> ValueId {
+        let value = self.operand(0);
+        let null = if self.cx.fault(Fault::TypeofNull) { "undefined" } else { "object" };
+        let names = [
+            (Kinds::NUMBER, "number"),
+            (Kinds::BOOLEAN, "boolean"),
+            (Kinds::STRING, "string"),
+            (Kinds::UNDEFINED, "undefined"),
+            (Kinds::NULL, null),
+        ];
+        let Some((kinds, name)) = names.into_iter().find(|(kinds, _)| self.known(0).within(*kinds)) else {
+            return self.emit(Opcode::Typeof, &[value]);
+        };
+        self.rely(value, kinds);
+        self.graph.constant(Constant::String(text(name)))
+    }
+
+    /// The reason for guarding that a global is an initialized data property, if it is one now.
+    fn guess_plain_global(&self, name: ConstantId) -> Option<BailoutKind> {
+        self.guess(BailoutKind::Global)
+            .filter(|_| !self.frame.code.global(self.request.realm, name).value().is_magic())
+    }
+
+    fn get_global(&mut self, name: ConstantId) -> Option<ValueId> {
+        let reason = self.guess_plain_global(name)?;
+        let value = self.emit_with(Opcode::LoadGlobal, Data::Global(self.name(name)?), &[]);
+        Some(self.check_loaded(value, Kinds::ANY - Kinds::MAGIC, reason))
+    }
+
+    fn set_global(&mut self, name: ConstantId) -> Option<()> {
+        let is_writable = self.frame.code.global(self.request.realm, name).is_writable();
+        let reason = self.guess_plain_global(name).filter(|_| is_writable)?;
+        let (global, value) = (Data::Global(self.name(name)?), self.operand(0));
+        let old = self.emit_with(Opcode::LoadGlobal, global.clone(), &[]);
+        let old = self.guard_kinds(old, Kinds::ANY - Kinds::MAGIC, reason);
+        self.rely(old, Kinds::ANY - Kinds::MAGIC);
+        self.guard(Opcode::GuardWritable, global.clone(), &[], reason);
+        self.emit_with(Opcode::StoreGlobal, global, &[value]);
+        self.give_nothing()
+    }
+}

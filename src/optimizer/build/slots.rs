@@ -1,0 +1,143 @@
+//! Reads and writes the slots of the frames, through the tracker.
+//!
+//! An operation's operands stay on the stack until its result is known, so that each of its guards
+//! can resume before it.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::{Activation, Builder};
+use crate::bytecode::{Local, Op};
+use crate::ir::{Data, Opcode, ValueId, Variable};
+use crate::optimizer::tracker::Fact;
+use crate::runtime::Kinds;
+
+impl Activation {
+    /// Whether the slot with this index in the frame may be read again. For a caller, that counts
+    /// the handler of its call.
+    pub(super) fn is_live(&self, index: usize) -> bool {
+        index >= self.function().locals as usize || self.plan.liveness.is_live(self.pc, Local(index as u32))
+    }
+
+    pub(super) fn op(&self) -> Op {
+        self.function().code[self.pc as usize]
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn fact(&self, slot: usize) -> Fact {
+        self.path.state.get(slot).expect("a slot that is read is live")
+    }
+
+    /// The slot's value, from its variable if none is at hand.
+    pub(super) fn read(&mut self, slot: usize) -> ValueId {
+        let fact = self.fact(slot);
+        fact.available.unwrap_or_else(|| {
+            let value = self.emit_with(Opcode::GetLocal, Data::Variable(Variable::new(slot)), &[]);
+            self.graph[value].ty = fact.known;
+            self.path.state.set(slot, Some(Fact { available: Some(value), ..fact }));
+            value
+        })
+    }
+
+    /// What another slot is to know, if it takes this one's value.
+    pub(super) fn copy(&mut self, slot: usize) -> Fact {
+        let value = self.read(slot);
+        Fact::of(&self.graph, value).predicting(self.fact(slot).predicted)
+    }
+
+    /// Stores the slot's value, with all that guards have proved of it, in its variable.
+    pub(super) fn store(&mut self, slot: usize) {
+        let fact = self.copy(slot);
+        self.emit_with(Opcode::SetLocal, Data::Variable(Variable::new(slot)), &[fact.source]);
+        self.path.state.set(slot, Some(fact));
+    }
+
+    /// Brings the virtual slots into their variables.
+    pub(super) fn sync(&mut self) {
+        for slot in 0..self.path.state.depth() {
+            if !self.path.state.is_synced(slot) && self.path.state.get(slot).is_some() {
+                self.store(slot);
+            }
+        }
+        self.path.state.mark_synced();
+    }
+
+    pub(super) fn set_local(&mut self, local: Local) {
+        let (slot, top) = (self.frame.base + local.index(), self.operand_slot(0));
+        let fact = self.frame.plan.liveness.is_live(self.frame.pc + 1, local).then(|| self.copy(top));
+        self.path.state.truncate(top);
+        self.path.state.set(slot, fact);
+        if fact.is_some() && self.path.state.is_synced(slot) {
+            self.store(slot);
+        }
+    }
+
+    /// Drops the innermost frame's dead locals. A caller's were dropped at its call.
+    pub(super) fn forget_dead_locals(&mut self) {
+        for index in (0..self.frame.function().locals as usize).filter(|index| !self.frame.is_live(*index)) {
+            self.path.state.set(self.frame.base + index, None);
+        }
+    }
+
+    pub(super) fn operand_count(&self) -> usize {
+        self.frame.op().stack_effect().0
+    }
+
+    /// Operands count from the first that was pushed.
+    pub(super) fn operand_slot(&self, index: usize) -> usize {
+        self.path.state.depth() - self.operand_count() + index
+    }
+
+    pub(super) fn operand(&mut self, index: usize) -> ValueId {
+        self.read(self.operand_slot(index))
+    }
+
+    pub(super) fn operands(&mut self) -> SmallVec<[ValueId; 4]> {
+        (0..self.operand_count()).map(|index| self.operand(index)).collect()
+    }
+
+    /// The kinds that an operand is proved to be within.
+    pub(super) fn known(&self, index: usize) -> Kinds {
+        self.fact(self.operand_slot(index)).ty(&self.graph).kinds()
+    }
+
+    pub(super) fn kinds_of(&self, value: ValueId) -> Kinds {
+        self.graph[value].ty.kinds()
+    }
+
+    pub(super) fn pop_operands(&mut self) {
+        self.path.state.truncate(self.operand_slot(0));
+    }
+
+    /// Pops the operands, and gives what is known of each.
+    pub(super) fn take_operands(&mut self) -> Vec<Fact> {
+        let facts = (0..self.operand_count()).map(|index| self.copy(self.operand_slot(index))).collect();
+        self.pop_operands();
+        facts
+    }
+
+    pub(super) fn push(&mut self, value: ValueId) {
+        self.path.state.push(Some(Fact::of(&self.graph, value)));
+    }
+
+    /// Replaces the operands with the result, if the operation has one.
+    pub(super) fn finish(&mut self, result: Option<ValueId>) {
+        self.pop_operands();
+        if let Some(result) = result {
+            self.path.state.push(Some(Fact::of(&self.graph, result).predicting(self.seen().result())));
+        }
+    }
+
+    /// [`finish`](Self::finish), as the last step of a specialization that gives a value.
+    pub(super) fn give(&mut self, result: ValueId) -> Option<()> {
+        self.finish(Some(result));
+        Some(())
+    }
+
+    /// The same for one that gives none.
+    pub(super) fn give_nothing(&mut self) -> Option<()> {
+        self.finish(None);
+        Some(())
+    }
+}

@@ -1,0 +1,148 @@
+//! `relax-guards`: makes each type guard test no more than some use needs.
+//!
+//! `build` guards a value to the kinds that the profile saw, in case a later use wants them. A guard
+//! that is too strict bails out for nothing. So each use sends the kinds that it can take back to
+//! the source of its operand's type, through variables and phis. A guard widens to what all of its
+//! uses can take, and goes if that is anything.
+//!
+//! ```text
+//! v2 = guard_type(int32) v0 else r0       v2 = guard_type(number) v0 else r0
+//! v3 = guard_type(int32) v1 else r0
+//! v4 = mul_f64 v2, 0.5                    v4 = mul_f64 v2, 0.5
+//! v5 = new_array v3, v4                   v5 = new_array v1, v4
+//! ```
+//!
+//! Where code relies on a type without using the value, as a folded `typeof` does, earlier stages
+//! leave a `pin` with no uses. This pass reads those, and then deletes them.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::tracker::replay::Replay;
+use super::{Cancelled, Context, Fault};
+use crate::bytecode::Operation;
+use crate::ir::{Data, Graph, Opcode, Repr, ValueId};
+use crate::runtime::Kinds;
+
+pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
+    let replay = Replay::run(graph, cx)?;
+    let tolerated = tolerated_kinds(graph, &replay, cx)?;
+    let used = used_values(graph, &replay);
+    let mut dropped: FxHashMap<ValueId, ValueId> = FxHashMap::default();
+    let (mut relaxed, mut unpinned) = (false, false);
+    for &block in replay.cfg.order() {
+        let mut insts = std::mem::take(&mut graph[block].insts);
+        insts.retain(|&id| match graph[id].opcode {
+            Opcode::Pin if !used.contains(&id) => {
+                unpinned = true;
+                false
+            }
+            Opcode::GuardType if tolerated[id] == Kinds::ANY => {
+                let operand = graph[id].args[0];
+                dropped.insert(id, dropped.get(&operand).copied().unwrap_or(operand));
+                relaxed = true;
+                false
+            }
+            Opcode::GuardType => {
+                let wider = Data::Kinds(widen(*graph[id].data.kinds(), tolerated[id]));
+                relaxed |= std::mem::replace(&mut graph[id].data, wider.clone()) != wider;
+                true
+            }
+            _ => true,
+        });
+        graph[block].insts = insts;
+    }
+    if relaxed {
+        graph.replace_uses(|value| dropped.get(&value).copied().unwrap_or(value));
+        let replay = Replay::run(graph, cx)?;
+        if !cx.fault(Fault::StalePostConditions) {
+            replay.refresh_post_conditions(graph);
+        }
+    }
+    Ok(relaxed || unpinned)
+}
+
+/// The most that a guard for `tested` should let through.
+fn widen(tested: Kinds, tolerated: Kinds) -> Kinds {
+    if !tested.within(tolerated) {
+        tested
+    } else if tested.within(Kinds::NUMBER) && tolerated.within(Kinds::NUMERIC) {
+        // Any wider, and the result would no longer come out unboxed.
+        tolerated & Kinds::NUMBER
+    } else {
+        tolerated
+    }
+}
+
+/// For each value, the kinds that its type may grow to without upsetting a use.
+fn tolerated_kinds(
+    graph: &Graph,
+    replay: &Replay,
+    cx: &Context,
+) -> Result<SecondaryMap<ValueId, Kinds>, Cancelled> {
+    let mut tolerated = SecondaryMap::with_default(Kinds::ANY);
+    let mut shrank = true;
+    while std::mem::take(&mut shrank) {
+        for &block in replay.cfg.order().iter().rev() {
+            cx.poll()?;
+            for &id in graph[block].insts.iter().rev() {
+                let own = tolerated[id];
+                let demands: SmallVec<[(ValueId, Kinds); 4]> = match graph[id].opcode {
+                    Opcode::LocalPhi if cx.fault(Fault::RelaxForgetsPhis) => continue,
+                    Opcode::Pin if cx.fault(Fault::RelaxForgetsFolds) => continue,
+                    Opcode::LocalPhi => {
+                        replay.inputs(graph, block, id).map(|fact| (fact.source, own)).collect()
+                    }
+                    Opcode::GetLocal => {
+                        replay.reads.get(&id).map(|fact| (fact.source, own)).into_iter().collect()
+                    }
+                    _ => {
+                        let operands = graph[id].args.iter().enumerate();
+                        operands
+                            .map(|(index, arg)| (*arg, operand_tolerance(graph, id, index, own)))
+                            .collect()
+                    }
+                };
+                for (source, kinds) in demands {
+                    shrank |= !tolerated[source].within(kinds);
+                    tolerated[source] = tolerated[source] & kinds;
+                }
+            }
+        }
+    }
+    Ok(tolerated)
+}
+
+/// The kinds that an instruction can take as one operand, if its own uses can take `result`.
+fn operand_tolerance(graph: &Graph, id: ValueId, index: usize, result: Kinds) -> Kinds {
+    use Opcode::*;
+    let inst = &graph[id];
+    let as_it_is = graph[inst.args[index]].ty.kinds();
+    match (inst.opcode, index) {
+        (GuardType, _) => result | (Kinds::ANY - *inst.data.kinds()),
+        (Pin, _) => result & *inst.data.kinds(),
+        // The type of a sum follows from those of its operands.
+        (Generic, _) if inst.data == Data::Operation(Operation::Add) && result != Kinds::ANY => as_it_is,
+        (
+            Generic | SetLocal | Return | Throw | NewArray | NewCell | StoreGlobal | HasType | HasShape
+            | Typeof,
+            _,
+        )
+        | (GuardShape | GuardClass | GuardCallee | GuardObject, _)
+        | (StoreSlot | AddSlot | StoreCell | Append, 1)
+        | (StoreElement, 2) => Kinds::ANY,
+        _ => match graph.operand_repr(inst, index) {
+            Some(repr @ (Repr::Int32 | Repr::Float64 | Repr::Bool)) => repr.kinds(),
+            _ => as_it_is,
+        },
+    }
+}
+
+fn used_values(graph: &Graph, replay: &Replay) -> FxHashSet<ValueId> {
+    let blocks = || replay.cfg.order().iter().map(|block| &graph[*block]);
+    let operands = blocks().flat_map(|block| &block.insts).flat_map(|id| graph[*id].args.iter().copied());
+    let claimed = blocks().flat_map(|block| &block.claims).flat_map(|claim| claim.values());
+    let slots = graph.resumes.values().flat_map(|resume| resume.slots.values());
+    operands.chain(claimed).chain(slots).filter(|value| graph[*value].opcode == Opcode::Pin).collect()
+}

@@ -1,0 +1,123 @@
+//! Runs the tracker over a finished CPS graph, to a fixed point.
+//!
+//! The first sweep sees no back edge, so it starts from the best case. Each later sweep joins in what
+//! the back edges bring, and facts only get weaker, so the sweeps end.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::{Fact, Tracker};
+use crate::ir::{BlockId, Cfg, Claim, Graph, Opcode, ResumeId, Type, ValueId};
+use crate::optimizer::{Cancelled, Context, Fault};
+use crate::runtime::Kinds;
+
+pub struct Replay {
+    pub cfg: Cfg,
+    /// For each `local_phi` and `get_local`, what is known of its variable just before it takes a value.
+    pub reads: FxHashMap<ValueId, Fact>,
+    ends: SecondaryMap<BlockId, Option<Tracker>>,
+}
+
+impl Replay {
+    /// Gives every instruction the type that the fixed point implies, be it narrower or wider.
+    pub fn run(graph: &mut Graph, cx: &Context) -> Result<Replay, Cancelled> {
+        let mut replay =
+            Replay { cfg: Cfg::new(graph), reads: FxHashMap::default(), ends: SecondaryMap::new() };
+        let order = replay.cfg.order().to_vec();
+        let has_cycle = order.iter().any(|block| replay.cfg.is_cycle_head(*block));
+        loop {
+            let mut changed = false;
+            for &block in &order {
+                cx.poll()?;
+                let end = Some(replay.sweep(graph, block));
+                changed |= replay.ends[block] != end;
+                replay.ends[block] = end;
+            }
+            if !changed || !has_cycle || cx.fault(Fault::StaleLoopType) {
+                return Ok(replay);
+            }
+        }
+    }
+
+    /// What each predecessor leaves in the variable of this phi.
+    pub fn inputs<'a>(
+        &'a self,
+        graph: &Graph,
+        block: BlockId,
+        phi: ValueId,
+    ) -> impl Iterator<Item = Fact> + use<'a> {
+        let slot = graph[phi].data.variable().index();
+        self.cfg.predecessors(block).iter().filter_map(move |from| self.ends[*from].as_ref()?.get(slot))
+    }
+
+    /// Makes every exit's post-conditions agree with the types as they now are.
+    pub fn refresh_post_conditions(&self, graph: &mut Graph) {
+        let mut found: FxHashMap<ResumeId, Vec<(u32, Kinds)>> = FxHashMap::default();
+        for &block in self.cfg.order() {
+            let mut state = self.inherited(graph, block);
+            for &id in &graph[block].insts {
+                let chain = std::iter::successors(graph[id].resume, |resume| graph[*resume].caller);
+                for resume in chain {
+                    let here = state.post_conditions(graph, &graph[resume]);
+                    // A resume point that several exits share may say only what holds at them all.
+                    let shared = found.entry(resume).or_insert_with(|| here.clone());
+                    if *shared != here {
+                        shared.retain(|condition| here.contains(condition));
+                    }
+                }
+                self.step(graph, &mut state, id);
+            }
+        }
+        graph
+            .resumes
+            .iter_mut()
+            .for_each(|(id, resume)| resume.known = found.remove(&id).unwrap_or_default());
+    }
+
+    fn sweep(&mut self, graph: &mut Graph, block: BlockId) -> Tracker {
+        let mut state = self.inherited(graph, block);
+        for index in 0..graph[block].insts.len() {
+            let id = graph[block].insts[index];
+            let read = match graph[id].opcode {
+                Opcode::LocalPhi => Some(self.join(graph, block, id)),
+                Opcode::GetLocal => state.get(graph[id].data.variable().index()),
+                _ => None,
+            };
+            graph[id].ty = read.map_or_else(|| graph.infer_type(&graph[id]), |fact| fact.known);
+            self.reads.extend(read.map(|fact| (id, fact)));
+            self.step(graph, &mut state, id);
+        }
+        state
+    }
+
+    /// The state before a block's first instruction. Nothing survives a merge but through its phis.
+    fn inherited(&self, graph: &Graph, block: BlockId) -> Tracker {
+        match self.cfg.predecessors(block) {
+            [from] if graph.phis(block).next().is_none() => self.ends[*from].clone().unwrap_or_default(),
+            _ => Tracker::default(),
+        }
+    }
+
+    fn join(&self, graph: &Graph, block: BlockId, phi: ValueId) -> Fact {
+        let inputs = self.inputs(graph, block, phi).chain(self.reads.get(&phi).copied());
+        let joined = inputs.reduce(|a, b| a.join(b, phi, graph)).unwrap_or(Fact::of_phi(phi, Type::ANY));
+        let claimed = graph[block].claims.iter().find_map(|claim| match *claim {
+            Claim::Same { phi: own, value } if own == phi => Some(value),
+            _ => None,
+        });
+        Fact { available: claimed.or(joined.available), source: phi, ..joined }
+    }
+
+    fn step(&self, graph: &Graph, state: &mut Tracker, id: ValueId) {
+        let inst = &graph[id];
+        let fact = match inst.opcode {
+            Opcode::SetLocal => Some(Fact::of(graph, inst.args[0])),
+            Opcode::LocalPhi => self.reads.get(&id).copied(),
+            Opcode::GetLocal => {
+                self.reads.get(&id).map(|fact| Fact { available: fact.available.or(Some(id)), ..*fact })
+            }
+            _ => return,
+        };
+        state.set(inst.data.variable().index(), fact);
+    }
+}

@@ -1,0 +1,109 @@
+//! `build` on whole programs: any function compiles from any entry, and no guess is made for ever.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use phidelity::bytecode::{Flow, Op, Pc, Source};
+use phidelity::frontend;
+use phidelity::interpreter::InterpreterOnly;
+use phidelity::ir::{self, BailoutKind, BlockKind, Cfg, Graph, Opcode};
+use phidelity::optimizer::{self, Cancelled, OsrRequest, Request};
+use phidelity::runtime::{self, Code, Realm};
+
+/// Runs each program in these folders of `tests/`, then visits every way into each of its functions.
+fn each_entry(visit: impl Fn(&Realm, &Rc<Code>, Option<OsrRequest>) + Send + Sync) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/faults");
+    runtime::with_big_stack(|| {
+        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            let source =
+                Source { name: path.display().to_string(), text: std::fs::read_to_string(&path).unwrap() };
+            let realm = InterpreterOnly::realm(runtime::Options::default());
+            realm.run_script(frontend::compile(Rc::new(source)).unwrap()).unwrap();
+            for code in realm.codes() {
+                let flow = Flow::of(&code.function);
+                let hints = (0..)
+                    .zip(&code.function.code)
+                    .filter(|(pc, op)| **op == Op::LoopHint && flow.depth(*pc).is_some());
+                let entries = hints.map(|(pc, _)| Some(OsrRequest { pc, slots: Vec::new() }));
+                entries.chain([None]).for_each(|osr| visit(&realm, &code, osr));
+            }
+        }
+    });
+}
+
+fn build(request: &Request) -> Graph {
+    let mut built = None;
+    let stopped = optimizer::compile(request, &optimizer::Options::default(), |stage| {
+        built = Some(stage.graph.clone());
+        Err(Cancelled)
+    });
+    assert!(stopped.is_err());
+    let graph = built.unwrap();
+    ir::verify(&graph).unwrap_or_else(|error| panic!("{error}\n{}", ir::text::print(&graph)));
+    graph
+}
+
+#[test]
+fn every_loop_has_one_way_in_and_a_poll() {
+    each_entry(|realm, code, osr| {
+        for prune in [true, false] {
+            let graph = build(&Request {
+                realm,
+                code: code.clone(),
+                osr: osr.clone(),
+                failures: &|_, _, _| false,
+                prune,
+            });
+            let cfg = Cfg::new(&graph);
+            for &block in cfg.order() {
+                assert_eq!(graph[block].kind == BlockKind::LoopHeader, cfg.is_cycle_head(block));
+                let (back, forward): (Vec<_>, Vec<_>) =
+                    cfg.predecessors(block).iter().partition(|from| cfg.is_retreating(**from, block));
+                if !back.is_empty() && back.iter().all(|from| cfg.dominates(block, *from)) {
+                    assert_eq!(forward.len(), 1);
+                    let body = cfg.blocks_since_dominator(block);
+                    assert!(
+                        body.iter()
+                            .flat_map(|block| &graph[*block].insts)
+                            .any(|id| graph[*id].opcode == Opcode::Poll)
+                    );
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn failing_every_guard_soon_leaves_none() {
+    each_entry(|realm, code, osr| {
+        let failed: RefCell<HashSet<(*const Code, Pc, BailoutKind)>> = RefCell::default();
+        let failures = |code: &Rc<Code>, pc, kind| failed.borrow().contains(&(Rc::as_ptr(code), pc, kind));
+        let fail_all = || {
+            let graph = build(&Request {
+                realm,
+                code: code.clone(),
+                osr: osr.clone(),
+                failures: &failures,
+                prune: true,
+            });
+            let cfg = Cfg::new(&graph);
+            let insts = cfg.order().iter().flat_map(|block| &graph[*block].insts).map(|id| &graph[*id]);
+            let code_at =
+                |frame: ir::FrameId| Rc::as_ptr(graph.linkage.live_code(graph.frames[frame].function));
+            let guesses: HashSet<_> = insts
+                .filter(|inst| inst.may_bail_out())
+                .map(|inst| (code_at(inst.site.frame), inst.site.pc, inst.reason))
+                .collect();
+            assert!(
+                guesses.is_disjoint(&failed.borrow()),
+                "a failed guess is repeated:\n{}",
+                ir::text::print(&graph)
+            );
+            failed.borrow_mut().extend(&guesses);
+            guesses.is_empty()
+        };
+        assert!((0..20).any(|_| fail_all()), "{code:?} still guesses");
+    });
+}
