@@ -14,7 +14,7 @@ fn literal_size(code: &[Op], pc: Pc) -> u8 {
         if needed >= height && !matches!(op, Op::Pick(_)) || !op.falls_through() {
             break;
         }
-        height = height - needed + left;
+        height = height + left - needed;
         size += u8::from(height == 1 && matches!(op, Op::Do(Operation::InitProperty(_))));
     }
     size
