@@ -38,7 +38,7 @@ pub fn run(realm: &Realm, code: &Rc<Code>, mut pc: Pc, slots: &mut Vec<Value>) -
                 if !quick::attempt(realm, code, site, operation, slots)
                     && let Err(throw) = operate(realm, code, pc, *operation, slots)
                 {
-                    pc = catch(code, pc, slots, throw)?;
+                    pc = jump(realm, code, pc, catch(code, pc, slots, throw)?)?;
                     continue;
                 }
             }
@@ -54,30 +54,36 @@ pub fn run(realm: &Realm, code: &Rc<Code>, mut pc: Pc, slots: &mut Vec<Value>) -
                 }
             }
             Op::Jump(target) => {
-                pc = target;
+                pc = jump(realm, code, pc, target)?;
                 continue;
             }
             Op::JumpIfTrue(target) => {
                 if branches(site, pop(slots), true) {
-                    pc = target;
+                    pc = jump(realm, code, pc, target)?;
                     continue;
                 }
             }
             Op::JumpIfFalse(target) => {
                 if branches(site, pop(slots), false) {
-                    pc = target;
+                    pc = jump(realm, code, pc, target)?;
                     continue;
                 }
             }
             Op::Return => return Ok(Exit::Return(pop(slots))),
             Op::Throw => {
                 let throw = Throw::exception(pop(slots));
-                pc = catch(code, pc, slots, throw)?;
+                pc = jump(realm, code, pc, catch(code, pc, slots, throw)?)?;
                 continue;
             }
         }
         pc += 1;
     }
+}
+
+/// Bytecode that is not from the front end may loop with no hint, and must still be stoppable.
+#[inline(always)]
+fn jump(realm: &Realm, code: &Code, from: Pc, to: Pc) -> Result<Pc, Throw> {
+    realm.poll().map(|()| to).map_err(|throw| throw.at(code, from))
 }
 
 #[inline(always)]

@@ -3,3 +3,4 @@
 mod build;
 mod bytecode;
 mod frontend;
+mod runtime;

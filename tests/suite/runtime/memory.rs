@@ -1,0 +1,100 @@
+//! Reference counts and cycles.
+
+use phidelity::interpreter::InterpreterOnly;
+use phidelity::runtime::{self, Value};
+use pretty_assertions::assert_eq;
+
+use super::{OPTIONS, compile, run, run_in};
+
+const CYCLES: &[&str] = &[
+    "var a = {}, b = { a }; a.b = b;",
+    "var a = []; a[0] = a; a[1e9] = a;",
+    "var a = {}; for (var i = 0; i < 200; i++) a['k' + i] = a;",
+    "function f() { return f; } f.prototype.instance = new f();",
+    "var a = { get x() { return a; } };",
+    "var a = {}; a.bound = print.bind(a, a);",
+    "(function (x) { x = arguments; })(1);",
+    "var a = new Int8Array(4); a.buffer.view = a;",
+    "class A {} class B extends A {} A.child = B;",
+    "var a = { k: 1 }; for (a.k in a) break;",
+    "var e = new Error('x'); e.cause = e;",
+];
+
+#[test]
+fn every_sort_of_cycle_is_collected_while_the_realm_lives() {
+    for cycle in CYCLES {
+        let realm = InterpreterOnly::realm(OPTIONS);
+        let before = realm.live_objects();
+        assert_eq!(run_in(&realm, &format!("(function () {{ {cycle} }})()")), "");
+        assert_eq!(realm.live_objects(), before, "{cycle}");
+    }
+}
+
+#[test]
+fn nothing_outlives_its_realm() {
+    assert_eq!(run(&CYCLES.join("\n")), "");
+    assert_eq!(
+        run("let self = () => self; globalThis.g = globalThis; self(); throw self"),
+        "uncaught () => self"
+    );
+}
+
+#[test]
+fn what_is_reachable_is_counted_and_kept() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let before = realm.live_objects();
+    run_in(&realm, "var a = { b: { n: 7 } }; a.b.a = a;");
+    assert_eq!(realm.live_objects(), before + 2);
+    assert_eq!(run_in(&realm, "print(a.b.a.b.n)"), "7");
+}
+
+#[test]
+fn a_loop_that_makes_cycles_runs_in_flat_memory() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let peak: runtime::NativeFunction = |_, _| Ok(Value::from(runtime::heap_bytes()));
+    realm.define_method(&realm.global_object, ("heapBytes", 0, peak));
+    let script = "var peak = 0;
+        for (var i = 0; i < 500000; i++) { var a = {}, b = { a }; a.b = b; peak = Math.max(peak, heapBytes()); }
+        print(peak < 10e6)";
+    assert_eq!(run_in(&realm, script), "true");
+}
+
+#[test]
+fn long_chains_are_freed_without_recursion() {
+    for link in
+        ["{ next: list }", "[list]", "list + 'long enough to make a rope'", "((old) => () => old)(list)"]
+    {
+        let script =
+            compile(&format!("var list = ''; for (var i = 0; i < 1e6; i++) list = {link}; list = 0"));
+        // The test's own small stack is the point.
+        InterpreterOnly::realm(OPTIONS).run_script(script).unwrap();
+        assert_eq!(runtime::live_things(), 0);
+    }
+}
+
+#[test]
+fn a_long_ring_is_collected_without_recursion() {
+    let script = "var end = {}, list = end; for (var i = 0; i < 3e5; i++) list = { list }; end.list = list";
+    InterpreterOnly::realm(OPTIONS).run_script(compile(script)).unwrap();
+    assert_eq!((runtime::live_things(), runtime::heap_bytes()), (0, 0));
+}
+
+#[test]
+fn a_deferred_release_waits_for_a_poll() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let before = runtime::live_things();
+    (0..1000).for_each(|_| realm.defer_release(realm.new_object().into()));
+    assert_eq!((runtime::live_things(), realm.needs_attention()), (before + 1000, true));
+    realm.poll().unwrap();
+    assert_eq!((runtime::live_things(), realm.needs_attention()), (before, false));
+}
+
+#[test]
+fn a_closure_may_capture_more_than_a_block_holds() {
+    let names: Vec<String> = (0..300).map(|index| format!("v{index}")).collect();
+    let (declared, summed) = (names.join(" = 1, "), names.join(" + "));
+    assert_eq!(
+        run(&format!("print((function () {{ var {declared} = 1; return () => {summed}; }})()())")),
+        "300"
+    );
+}
