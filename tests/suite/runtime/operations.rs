@@ -7,12 +7,12 @@ use phidelity::interpreter::InterpreterOnly;
 use phidelity::runtime::{self, Realm, Throw, Value, VariableCell};
 use pretty_assertions::assert_eq;
 
-use super::{OPTIONS, global, run_in};
+use super::{OPTIONS, global};
 
 fn samples(realm: &Realm) -> Vec<Value> {
     let listed = "var samples = [undefined, null, true, 0, -0, 1, -1, -(2 ** 31), 2 ** 31 - 1, 0.5, NaN, '', '1', 'x',
         {}, [1, , 3], new Uint8Array(2), function () {}, Math.abs, class {}, (function () { return arguments })(1)]";
-    assert_eq!(run_in(realm, listed), "");
+    realm.run_script(super::compile(listed)).unwrap();
     let mut samples: Vec<Value> = global(realm, "samples").as_object().unwrap().dense_elements();
     samples.extend([Value::HOLE, Value::UNINITIALIZED, Value::CONSTRUCTING, Value::OPTIMIZED_OUT]);
     samples.push(VariableCell::new(Value::NULL).into());

@@ -86,6 +86,12 @@ function keys(o) { var all = []; for (var k in o) all.push(k); return all.join()
   print(seen.join());
 })();
 
+(function literalsMayReachBelowThemselves() {
+  var o = {}, k = "a";
+  o[k] = {}; o.b = o[k].c = { d: {}, e: o.f = {} };
+  print(keys(o), keys(o.b));
+})();
+
 (function holesLookAtPrototypes() {
   function load(a, i) { return a[i]; }
   function store(a, i) { a[i] = "own"; return a[i]; }
