@@ -1,1 +1,121 @@
-//! Moves functions between tiers.
+//! The embedding API: runs scripts in one realm, moving hot code up the tiers.
+//!
+//! ```
+//! use phidelity::engine::{Engine, Options};
+//!
+//! let engine = Engine::new(Options { capture_output: true, ..Options::default() }).unwrap();
+//! engine.run_source("sum.js", "var s = 0; for (var i = 0; i < 5000; i++) s += i; print(s)").unwrap();
+//! assert_eq!(engine.take_output(), "12497500\n");
+//! ```
+
+mod compile;
+mod digest;
+mod history;
+mod options;
+mod report;
+mod tiering;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::bytecode::{self, Function, Source};
+use crate::frontend;
+use crate::optimizer::OptionsError;
+use crate::runtime::{self, Cause, Realm, Throw};
+pub use crate::x64::Forcing;
+pub use options::{Observer, Options, Tier, Validation};
+pub use report::{Compilation, Failure, FunctionStats, StageRecord, Stats};
+use tiering::Tiering;
+
+pub struct Engine {
+    realm: Rc<Realm>,
+    tiering: Rc<Tiering>,
+    cancel: Arc<AtomicBool>,
+}
+
+/// Stops an engine from any thread, whether it is running or compiling.
+#[derive(Clone)]
+pub struct Interrupter {
+    running: runtime::Interrupter,
+    compiling: Arc<AtomicBool>,
+}
+
+impl Interrupter {
+    pub fn interrupt(&self) {
+        self.running.interrupt();
+        self.compiling.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Engine {
+    pub fn new(mut options: Options) -> Result<Engine, OptionsError> {
+        options.optimizer.check()?;
+        let cancel = options.optimizer.cancel.get_or_insert_default().clone();
+        let host =
+            runtime::Options { deterministic: options.deterministic, capture_output: options.capture_output };
+        let tiering = Tiering::new(options);
+        Ok(Engine { realm: Realm::new(host, tiering.clone()), tiering, cancel })
+    }
+
+    /// Runs JavaScript as a script. Scripts share their globals.
+    pub fn run_source(&self, name: &str, text: &str) -> Result<(), Failure> {
+        let source = Rc::new(Source { name: name.to_owned(), text: text.to_owned() });
+        let script = frontend::compile(source).map_err(|error| Failure::Syntax(Box::new(error)))?;
+        self.run(&script)
+    }
+
+    /// Runs bytecode as a script, if the verifier accepts it. Engines can share one script.
+    pub fn run(&self, script: &Rc<Function>) -> Result<(), Failure> {
+        bytecode::verify(script).map_err(|error| Failure::Invalid(error.to_string()))?;
+        runtime::with_big_stack(|| {
+            self.realm.run_script(script.clone()).map(drop).map_err(|throw| self.explain(&throw))
+        })
+    }
+
+    fn explain(&self, throw: &Throw) -> Failure {
+        let location = throw.location().cloned();
+        match throw.cause() {
+            Cause::Interrupted => self.tiering.take_stop().unwrap_or(Failure::Interrupted),
+            Cause::Refused(feature) => Failure::Refused { feature: feature.clone(), location },
+            Cause::Exception(value) => {
+                let (name, text) = (self.realm.exception_name(value), self.realm.describe_exception(value));
+                self.tiering.take_stop().unwrap_or(Failure::Exception { name, text, location })
+            }
+        }
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter { running: self.realm.interrupter(), compiling: self.cancel.clone() }
+    }
+
+    /// What has been printed since the last time, under [`Options::capture_output`].
+    pub fn take_output(&self) -> String {
+        self.realm.host.take_output()
+    }
+
+    /// The scripts' globals and all that they reach, one binding or property a line. It runs no code,
+    /// and is the same in every tier. Past a megabyte, the rest is one line with a hash.
+    pub fn digest_globals(&self) -> String {
+        digest::of_globals(&self.realm)
+    }
+
+    /// How many objects are alive. It is the same in every tier, because it first drops all profiles and
+    /// compiled code. Any other engine on this thread must be as it was when this one was made.
+    pub fn live_objects(&self) -> usize {
+        self.realm.live_objects()
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.tiering.stats(&self.realm)
+    }
+
+    /// Every compilation since the last time, oldest first, whether or not its code ran.
+    pub fn take_compilations(&self) -> Vec<Compilation> {
+        self.tiering.compilations.take()
+    }
+
+    pub fn realm(&self) -> &Realm {
+        &self.realm
+    }
+}

@@ -99,4 +99,11 @@ faults! {
     EdgeLeaks "edge-leaks" "refcounts" "A value that dies on one edge of a branch is not released";
 
     // The back end.
+    NanBranch "nan-branch" "x64" "`a < b` on doubles is compiled as `!(a >= b)`, which NaN makes true";
+    BailoutLocation "bailout-location" "x64" "A bailout reads two int32s from each other's places";
+    BailoutUnsigned "bailout-unsigned" "x64" "A bailout reads an int32 as unsigned";
+    RemainderSign "remainder-sign" "x64" "`%` by a power of two is a mask, even for a negative dividend";
+    WideShift "wide-shift" "x64" "`<<` uses six bits of its count, and not five";
+    PhiMoveCycle "phi-move-cycle" "x64" "Phis get their values one by one, so that one sees another's new value";
+    LeakedStore "leaked-store" "x64" "A store does not release the value that it displaces";
 }

@@ -132,7 +132,7 @@ impl Realm {
         Ok(self.new_instance(class, new_target)?.with_internal(Internal::Primitive(primitive)))
     }
 
-    pub(super) fn new_arguments(&self, callee: &Object, arguments: &[Value], strict: bool) -> Object {
+    pub fn new_arguments(&self, callee: &Object, arguments: &[Value], strict: bool) -> Object {
         let shape = if strict { &self.shapes.strict_arguments } else { &self.shapes.arguments };
         let object = Object::with_room(shape.clone(), shape.slot_count() as usize, arguments.len());
         object.set_slot(0, (arguments.len() as u32).into());

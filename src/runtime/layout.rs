@@ -86,6 +86,10 @@ pub const STRING_LENGTH: i32 = offset_of!(StringData, length) as i32;
 /// The address of the UTF-16 units, or zero in a rope, which `JsString::units` flattens.
 pub const STRING_UNITS: i32 = offset_of!(StringData, units) as i32;
 
+/// u8. Two strings that both have the bit [`STRING_INTERNED`] are equal only if they are the same one.
+pub const STRING_FLAGS: i32 = offset_of!(Header, flags) as i32;
+pub const STRING_INTERNED: u8 = heap::INTERNED;
+
 pub const GLOBAL_VALUE: i32 = offset_of!(Global, value) as i32;
 /// u8, 0 or 1.
 pub const GLOBAL_WRITABLE: i32 = offset_of!(Global, writable) as i32;
@@ -103,6 +107,9 @@ pub fn code_identity(code: &Code) -> usize {
     std::ptr::from_ref(code).expose_provenance()
 }
 
+/// A function whose identity is above this is a closure, since no [`Code`] lies so low.
+pub const MAX_INTRINSIC_IDENTITY: usize = 256;
+
 pub const fn intrinsic_identity(intrinsic: Intrinsic) -> usize {
     intrinsic as usize + 1
 }
@@ -117,17 +124,34 @@ pub const FREE_NEXT: i32 = size_of::<Header>() as i32;
 pub struct Allocation {
     /// The address of the word that holds the first free block.
     pub free_list: usize,
+    /// What to pass to [`replenish`] if the list is empty.
+    pub size: usize,
     /// The first eight bytes, with a count of one.
     pub header: u64,
     /// The room for slots and elements, which is at least what was asked for.
     pub inline_values: u32,
 }
 
+pub fn replenish(size: usize) {
+    heap::replenish(size);
+}
+
+fn free_list(size: usize) -> usize {
+    heap::free_lists() + size.div_ceil(heap::GRANULE) * size_of::<usize>()
+}
+
+/// A cell needs only its header and its value.
+pub fn cell_allocation() -> Allocation {
+    let size = size_of::<CellData>();
+    Allocation { free_list: free_list(size), size, header: heap::cell_header_word(), inline_values: 0 }
+}
+
 /// `None` if the object is too big to have its values inline.
 pub fn allocation(class: Class, inline_values: u32) -> Option<Allocation> {
     let size = heap::block_size(inline_values as usize);
     (inline_values <= 32).then(|| Allocation {
-        free_list: heap::free_lists() + size / heap::GRANULE * size_of::<usize>(),
+        free_list: free_list(size),
+        size,
         header: heap::header_word(class, size),
         inline_values: inline_values.next_multiple_of(2),
     })

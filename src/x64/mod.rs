@@ -1,1 +1,165 @@
-//! Turns a finished graph into x86-64 code.
+//! The x86-64 back end: from a counted graph to code that runs. `docs/native-code.md` is its manual.
+//!
+//! `plan` decides what needs code and `order` lays the blocks out. `emit` lists operands for regalloc2,
+//! through `listing`, and then writes the bytes with `encode`. At run time Rust comes in by `entry`, and
+//! the code goes out by `helpers` and `exit`.
+
+mod disassemble;
+mod emit;
+mod encode;
+mod entry;
+mod exit;
+mod helpers;
+mod linked;
+mod listing;
+mod machine;
+mod order;
+mod plan;
+mod registers;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::num::NonZeroU32;
+use std::rc::Rc;
+
+use dynasmrt::mmap::ExecutableBuffer;
+
+use crate::ir::{BlockId, Form, Graph, ValueId};
+use crate::optimizer::Fault;
+use crate::runtime::{FrameState, Realm, Throw, Value};
+use linked::Linked;
+pub use machine::Machine;
+
+/// Where a `Call` from native code enters a unit. A `Construct` enters at its first byte.
+const CALL_ENTRY: usize = 16;
+
+/// Makes guards fail although their conditions hold. That must never change what a program does, so it
+/// tests what no proof reaches: that each exit knows where its values are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forcing {
+    /// Each guard of each compilation fails the nth time that it is reached.
+    Each(NonZeroU32),
+    /// Of all the guards that run, every nth fails.
+    Every(NonZeroU32),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Runs regalloc2's checker.
+    pub check_allocation: bool,
+    /// Makes the code keep the counters of its [`Machine`].
+    pub counters: bool,
+    pub forcing: Option<Forcing>,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    #[error("no memory for code: {0}")]
+    Memory(#[from] std::io::Error),
+    /// A fault of the back end's, or of the graph's.
+    #[error("{0}")]
+    Broken(String),
+}
+
+pub struct Bailout<'a> {
+    pub graph: &'a Graph,
+    pub at: ValueId,
+    /// See [`Forcing`].
+    pub forced: bool,
+    /// Outermost first, or the post-condition that was false.
+    pub frames: Result<Vec<FrameState>, String>,
+}
+
+/// Carries on from a bailout. What it gives is what the native code's caller gets.
+pub type OnBailout = Box<dyn Fn(&Realm, Bailout) -> Result<Value, Throw>>;
+
+/// What the bytes from some offset on are for.
+#[derive(Clone, Copy)]
+enum Note {
+    Part(&'static str),
+    Block(BlockId),
+    Inst(ValueId),
+    OutOfLine(Option<ValueId>),
+}
+
+/// One compiled graph. It must outlive its activations, and must not run once its realm is gone.
+pub struct Unit {
+    graph: Graph,
+    linked: Linked,
+    options: Options,
+    on_bailout: OnBailout,
+    /// Set last, since the code holds the unit's address.
+    loaded: OnceCell<Loaded>,
+}
+
+struct Loaded {
+    pages: ExecutableBuffer,
+    code: std::ops::Range<usize>,
+    rust_entry: usize,
+    entry_slots: usize,
+    stack_bytes: usize,
+    exits: Vec<exit::Exit>,
+    notes: Vec<(usize, Note)>,
+}
+
+impl Loaded {
+    fn code(&self) -> &[u8] {
+        &self.pages[self.code.clone()]
+    }
+}
+
+/// Whether this machine can run what [`compile`] makes.
+pub fn is_supported() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("sse4.1");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Compiles a verified graph. The code is only as safe as the graph: nothing checks an opcode's needs.
+pub fn compile(
+    realm: &Realm,
+    machine: &Rc<Machine>,
+    graph: Graph,
+    options: Options,
+    on_bailout: OnBailout,
+) -> Result<Rc<Unit>, CompileError> {
+    if graph.form != Form::Counted {
+        return Err(CompileError::Broken(format!("a graph of form {:?} reached the back end", graph.form)));
+    }
+    let linked = Linked::new(realm, machine, &graph, options.forcing);
+    let unit = Rc::new(Unit { graph, linked, options, on_bailout, loaded: OnceCell::new() });
+    let emit::Emitted { bytes, code_bytes, rust_entry, entry_slots, frame_bytes, exits, notes } =
+        emit::emit(&unit)?;
+    // If every unit began a page, their hot first lines would all compete for one set of the caches.
+    let start = machine.units.replace(machine.units.get() + 1) * 37 % 64 * 64;
+    let (pages, code) = (entry::load(&bytes, start)?, start..start + code_bytes);
+    let stack_bytes = frame_bytes + 8 * entry_slots;
+    unit.loaded.get_or_init(|| Loaded { pages, code, rust_entry, entry_slots, stack_bytes, exits, notes });
+    Ok(unit)
+}
+
+impl Unit {
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The machine code, where it runs.
+    pub fn code(&self) -> &[u8] {
+        self.loaded().code()
+    }
+
+    #[inline]
+    fn loaded(&self) -> &Loaded {
+        self.loaded.get().expect("`compile` loads the code")
+    }
+
+    /// Only for use while the unit runs.
+    #[inline]
+    fn realm(&self) -> &Realm {
+        // SAFETY: a realm stays where it is, and outlives the code that runs in it.
+        unsafe { &*std::ptr::with_exposed_provenance(self.linked.realm_address) }
+    }
+}

@@ -130,6 +130,12 @@ pub(super) unsafe fn deallocate(thing: *mut Header) {
     }
 }
 
+/// Makes sure that the free list for blocks of this size is not empty.
+pub fn replenish(size: usize) {
+    // SAFETY: the block is new, and nothing refers to it.
+    unsafe { deallocate(allocate(size)) }
+}
+
 #[cold]
 fn refill(size: usize) -> *mut FreeBlock {
     let (list, bytes) = RESERVES.with_borrow_mut(|reserves| {

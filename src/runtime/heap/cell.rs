@@ -23,6 +23,12 @@ impl CellData {
     }
 }
 
+/// The first eight bytes of a new cell.
+pub fn cell_header_word() -> u64 {
+    // SAFETY: a header is eight bytes with no padding.
+    unsafe { std::mem::transmute(Header::new(Tag::Cell, NO_CLASS, 0, size_of::<CellData>())) }
+}
+
 #[derive(Clone)]
 #[repr(transparent)]
 pub struct VariableCell(Counted);

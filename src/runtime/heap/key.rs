@@ -12,7 +12,7 @@ use super::{Counted, Header, JsString, Value};
 use crate::runtime::number;
 
 // Bits of a string's flags. All but the first are found when it is interned.
-pub(super) const INTERNED: u8 = 1;
+pub const INTERNED: u8 = 1;
 const INDEX: u8 = 2;
 const NUMERIC: u8 = 4;
 const LENGTH: u8 = 8;

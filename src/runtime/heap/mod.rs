@@ -18,13 +18,14 @@ mod value;
 use std::cell::Cell;
 
 pub use allocator::heap_bytes;
-pub(super) use allocator::{GRANULE, Watch, charge, free_lists, refund, wants_collection};
-pub(super) use cell::CellData;
+pub(super) use allocator::{GRANULE, Watch, charge, free_lists, refund, replenish, wants_collection};
 pub use cell::VariableCell;
+pub(super) use cell::{CellData, cell_header_word};
 pub(super) use collector::live_objects;
 pub use collector::{collect_cycles, live_things};
 pub use elements::MAX_DENSE_LENGTH;
 pub use extra::{Bound, Enumeration, Internal, Invocation, Native, NativeFunction, Property};
+pub(super) use key::INTERNED;
 pub use key::{Key, PropertyKey};
 pub use object::Object;
 pub(super) use object::{ObjectData, block_size, header_word};

@@ -13,8 +13,6 @@ use crate::runtime::{Class, Code, Intrinsic, layout};
 
 /// The most slots and elements that follow the fields in an object's own block.
 pub(super) const MAX_INLINE_VALUES: usize = 32;
-/// No [`Code`] lies at or below this address.
-const MAX_INTRINSIC_IDENTITY: usize = 256;
 
 #[repr(C)]
 pub struct ObjectData {
@@ -73,7 +71,7 @@ impl ObjectData {
 
     #[inline]
     fn is_closure(&self) -> bool {
-        self.header.class == Class::Function as u8 && self.identity.get() > MAX_INTRINSIC_IDENTITY
+        self.header.class == Class::Function as u8 && self.identity.get() > layout::MAX_INTRINSIC_IDENTITY
     }
 
     /// The initialized slots, elements and captured cells.

@@ -138,6 +138,16 @@ impl JsString {
         unsafe { slice::from_raw_parts(self.data().units.get(), self.len()) }
     }
 
+    /// What a rope is made of, until it is flattened.
+    pub fn halves(&self) -> Option<[JsString; 2]> {
+        // SAFETY: a string with no units has two halves.
+        self.data()
+            .units
+            .get()
+            .is_null()
+            .then(|| unsafe { (*self.data().tail().cast::<[JsString; 2]>()).clone() })
+    }
+
     /// Fills from the end, so that the usual left-leaning rope needs no deep stack.
     #[cold]
     fn flatten(&self) {

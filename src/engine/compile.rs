@@ -1,0 +1,138 @@
+//! One compilation: the optimizer, the checks after each of its passes, and the back end.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::history::{Compiled, History, Setback};
+use super::tiering::Tiering;
+use super::{Compilation, Failure, StageRecord, Tier, Validation};
+use crate::bytecode::Pc;
+use crate::evaluator::Program;
+use crate::ir::{BailoutKind, Cfg, Graph};
+use crate::optimizer::{self, Cancelled, OsrRequest, Request, Stage};
+use crate::runtime::{Code, Realm, Throw};
+use crate::validator::{self, Validator, Verdict};
+use crate::x64::{self, CompileError};
+
+fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
+    History::find(code).is_some_and(|history| history.failures.borrow().contains_key(&(pc, kind)))
+}
+
+impl Tiering {
+    /// Compiles and installs an entry. Without code, the function carries on in the interpreter.
+    #[cold]
+    pub fn compile(
+        &self,
+        realm: &Realm,
+        code: &Rc<Code>,
+        osr: Option<OsrRequest>,
+    ) -> Result<Option<(Compiled, u32)>, Throw> {
+        let (history, osr_pc) = (History::of(code), osr.as_ref().map(|osr| osr.pc));
+        if self.machine.is_idle() {
+            history.retired.take();
+        }
+        let serial = self.serial.get() + 1;
+        self.serial.set(serial);
+        self.update_function_stats(code, |stats| stats.compilations += 1);
+
+        let prune = history.with_entry(osr_pc, |entry| entry.may_prune());
+        let (graph, mut record) =
+            self.optimize(&Request { realm, code: code.clone(), osr, failures: &has_failed, prune });
+        let may_run = self.options.validation != Validation::Require || record.is_proved();
+        let start = Instant::now();
+        let compiled = graph.filter(|_| may_run).map(|graph| self.make_runnable(realm, graph, serial));
+        record.compile_time += start.elapsed();
+        let (is_refuted, inlined_calls) = (record.refuted_stage().is_some(), record.inlined_calls);
+        self.compilations.borrow_mut().push(record);
+
+        let compiled = match compiled {
+            Some(Ok(compiled)) => compiled,
+            Some(Err(CompileError::Broken(message))) => {
+                return Err(
+                    self.stop(Failure::Broken(format!("compiling `{}`: {message}", code.function.name)))
+                );
+            }
+            None if is_refuted && self.options.stop_when_refuted => return Err(self.stop(Failure::Refuted)),
+            None | Some(Err(CompileError::Memory(_))) => {
+                self.set_back(code, osr_pc, Setback::NoProgress);
+                return Ok(None);
+            }
+        };
+        self.stats.borrow_mut().inlined_calls += inlined_calls as u64;
+        let (graph, unit) = match &compiled {
+            Compiled::Graph(program) => (program.graph(), None),
+            Compiled::Native(unit) => (unit.graph(), Some(&**unit)),
+        };
+        self.options.observer.iter().for_each(|observer| observer.compiled(&code.function, graph, unit));
+        if let (Some(unit), None) = (unit, osr_pc) {
+            code.entry.set(unit.native_entry());
+        }
+        Ok(Some(history.with_entry(osr_pc, |entry| entry.installed.insert((compiled, serial)).clone())))
+    }
+
+    /// Gives no graph if the compilation was cancelled or refuted.
+    fn optimize(&self, request: &Request) -> (Option<Graph>, Compilation) {
+        let mut record = Compilation {
+            function: request.code.function.clone(),
+            osr: request.osr.as_ref().map(|osr| osr.pc),
+            instructions: 0,
+            inlined_calls: 0,
+            compile_time: Duration::ZERO,
+            stages: Vec::new(),
+            cancelled: false,
+        };
+        let mut validator = None;
+        let graph = optimizer::compile(request, &self.options.optimizer, |stage| {
+            self.options.observer.iter().for_each(|observer| observer.stage(&record.function, &stage));
+            if record.stages.is_empty() {
+                record.instructions =
+                    Cfg::new(stage.graph).order().iter().map(|block| stage.graph[*block].insts.len()).sum();
+                record.inlined_calls = stage.graph.frames.len() - 1;
+            }
+            let start = Instant::now();
+            let verdict = match record.stages.last() {
+                Some(previous) if !stage.changed => previous.verdict.clone(),
+                _ => self.check(&stage, &mut validator).map(Rc::new),
+            };
+            let Stage { name, changed, time: pass_time, .. } = stage;
+            record.compile_time += pass_time;
+            record.stages.push(StageRecord {
+                name: name.to_owned(),
+                changed,
+                verdict,
+                pass_time,
+                validation_time: start.elapsed(),
+            });
+            if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
+        });
+        record.cancelled = graph.is_err() && record.refuted_stage().is_none();
+        (graph.ok(), record)
+    }
+
+    fn check(&self, stage: &Stage, validator: &mut Option<Validator>) -> Option<Verdict> {
+        match self.options.validation {
+            Validation::Off => None,
+            Validation::Verify => validator::check_structure(stage.graph),
+            Validation::Record | Validation::Require => Some(
+                validator.get_or_insert_with(|| Validator::new(self.options.budget)).validate(stage.graph),
+            ),
+        }
+    }
+
+    fn make_runnable(&self, realm: &Realm, graph: Graph, serial: u32) -> Result<Compiled, CompileError> {
+        if self.options.tier != Tier::Native || !x64::is_supported() {
+            return Ok(Compiled::Graph(Rc::new(Program::new(graph))));
+        }
+        let options = x64::Options {
+            check_allocation: self.options.check_allocation,
+            counters: self.options.count_arithmetic || self.options.deterministic,
+            forcing: self.options.forcing,
+            fault: self.options.optimizer.fault,
+        };
+        let tiering = self.this.clone();
+        let on_bailout: x64::OnBailout = Box::new(move |realm, bailout| {
+            tiering.upgrade().expect("a realm keeps its tiers").bail_out(realm, serial, bailout)
+        });
+        x64::compile(realm, &self.machine, graph, options, on_bailout).map(Compiled::Native)
+    }
+}

@@ -1,0 +1,271 @@
+//! Chooses the tier for each call and each hot loop, and handles bailouts.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use smallvec::SmallVec;
+
+use super::history::{Compiled, History, Setback, Thresholds};
+use super::{Compilation, Failure, FunctionStats, Options, Stats, Tier};
+use crate::bytecode::Pc;
+use crate::evaluator::{Outcome, Program};
+use crate::ir::{Entry, FunctionId, Graph, Linkage};
+use crate::optimizer::OsrRequest;
+use crate::runtime::{Cause, Code, FrameState, Invocation, Osr, Realm, Throw, Tiers, Value};
+use crate::x64::{Bailout, Machine};
+use crate::{interpreter, reference};
+
+pub struct Tiering {
+    pub options: Options,
+    pub this: Weak<Tiering>,
+    pub machine: Rc<Machine>,
+    pub compilations: RefCell<Vec<Compilation>>,
+    /// How many compilations have begun.
+    pub serial: Cell<u32>,
+    pub stats: RefCell<Stats>,
+    thresholds: Thresholds,
+    /// Why the script is being stopped, if it is by the engine.
+    stop: Cell<Option<Failure>>,
+    /// What an OSR entry's bailout left for the interpreter frame that it came from.
+    left_by_loop: Cell<Option<Vec<FrameState>>>,
+}
+
+impl Tiering {
+    pub fn new(options: Options) -> Rc<Tiering> {
+        Rc::new_cyclic(|this| Tiering {
+            thresholds: if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT },
+            options,
+            this: this.clone(),
+            machine: Rc::default(),
+            compilations: RefCell::default(),
+            serial: Cell::new(0),
+            stats: RefCell::default(),
+            stop: Cell::new(None),
+            left_by_loop: Cell::new(None),
+        })
+    }
+
+    pub fn stats(&self, realm: &Realm) -> Stats {
+        let stats = self.stats.borrow().clone();
+        Stats {
+            native_entries: self.machine.entries.get(),
+            arithmetic_specialized: self.machine.arithmetic.get(),
+            arithmetic_generic: realm.generic_arithmetic.get(),
+            reached_native: self.machine.made_progress.get(),
+            ..stats
+        }
+    }
+
+    pub fn update_function_stats(&self, code: &Code, update: impl FnOnce(&mut FunctionStats)) {
+        let (history, functions) = (History::of(code), &mut self.stats.borrow_mut().functions);
+        let index = history.stats.get().unwrap_or(functions.len());
+        if history.stats.replace(Some(index)).is_none() {
+            functions.push(FunctionStats { name: code.function.name.clone(), ..FunctionStats::default() });
+        }
+        update(&mut functions[index]);
+    }
+
+    /// Gives an error that no handler can catch.
+    pub fn stop(&self, failure: Failure) -> Throw {
+        self.stop.set(Some(failure));
+        Throw::new(Cause::Interrupted)
+    }
+
+    pub fn take_stop(&self) -> Option<Failure> {
+        self.stop.take()
+    }
+
+    /// Puts off the entry's next compilation, and lets the interpreter add to the profile meanwhile.
+    pub fn set_back(&self, code: &Code, osr: Option<Pc>, setback: Setback) {
+        let Thresholds { calls, trips, own_trips, .. } = self.thresholds;
+        History::of(code).with_entry(osr, |entry| {
+            let factor = entry.suffer(setback);
+            let (now, warm_up) = match osr {
+                None => (self.thresholds.warmth(code), calls),
+                Some(_) => (entry.asked, own_trips + trips / 4),
+            };
+            entry.due = now.saturating_add(warm_up.saturating_mul(factor));
+        });
+    }
+
+    /// The code for an entry, which is compiled now if it is due.
+    fn code_for(
+        &self,
+        realm: &Realm,
+        code: &Rc<Code>,
+        osr: Option<(Pc, &[Value])>,
+    ) -> Result<Option<(Compiled, u32)>, Throw> {
+        let (installed, is_due) = History::of(code).with_entry(osr.map(|(pc, _)| pc), |entry| {
+            entry.asked = entry.asked.saturating_add(1);
+            let is_due = match osr {
+                None => self.thresholds.warmth(code) >= entry.due,
+                Some(_) => entry.asked > entry.due.max(self.thresholds.own_trips),
+            };
+            (entry.installed.clone(), is_due)
+        });
+        if installed.is_some() || !is_due {
+            return Ok(installed);
+        }
+        self.compile(
+            realm,
+            code,
+            osr.map(|(pc, slots)| OsrRequest { pc, slots: slots.iter().map(Value::kind).collect() }),
+        )
+    }
+
+    fn evaluate(
+        &self,
+        realm: &Realm,
+        program: &Program,
+        serial: u32,
+        slots: &[Value],
+    ) -> Result<Value, Throw> {
+        let outcome = program.run(realm, slots);
+        self.machine.arithmetic.update(|count| count + program.take_arithmetic_count());
+        match outcome {
+            Outcome::Finished(result) => result,
+            Outcome::BailedOut { at, frames } => self.bail_out(
+                realm,
+                serial,
+                Bailout { graph: program.graph(), at, forced: false, frames: Ok(frames) },
+            ),
+            Outcome::Broken(message) => Err(self.broken(program.graph(), &message)),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate_call(
+        &self,
+        realm: &Realm,
+        code: &Code,
+        program: &Program,
+        serial: u32,
+        invocation: &Invocation,
+    ) -> Result<Value, Throw> {
+        let mut slots: SmallVec<[Value; 8]> = SmallVec::new();
+        realm.push_entry_locals(code, invocation, &mut slots);
+        self.evaluate(realm, program, serial, &slots)
+    }
+
+    fn broken(&self, graph: &Graph, message: &str) -> Throw {
+        self.stop(Failure::Broken(format!(
+            "in the code for `{}`: {message}",
+            graph.function_of(Graph::root()).name
+        )))
+    }
+
+    /// Finishes the call in the interpreter. After an OSR entry it leaves that to the frame that entered.
+    pub fn bail_out(&self, realm: &Realm, serial: u32, bailout: Bailout) -> Result<Value, Throw> {
+        let Bailout { graph, at, forced, frames } = bailout;
+        let frames = frames.map_err(|message| self.broken(graph, &message))?;
+        self.stats.borrow_mut().bailouts += 1;
+        if !forced {
+            self.learn_from_bailout(graph, at, serial);
+        }
+        if graph.entry == Entry::Call {
+            return interpreter::resume(realm, frames);
+        }
+        // The frame may be at the very loop hint that it left from, and must get past it.
+        let code = &frames[0].code;
+        code.loop_threshold.set(code.loops.get().saturating_add(1));
+        self.left_by_loop.set(Some(frames));
+        Ok(Value::UNDEFINED)
+    }
+
+    fn learn_from_bailout(&self, graph: &Graph, at: crate::ir::ValueId, serial: u32) {
+        let (guard, code) = (&graph[at], graph.linkage.live_code(FunctionId::from_u32(0)));
+        let guesser = History::of(graph.linkage.live_code(graph.frames[guard.site.frame].function));
+        let first_failed =
+            *guesser.failures.borrow_mut().entry((guard.site.pc, guard.reason)).or_insert(self.serial.get());
+        let is_repeat = first_failed < serial;
+        self.update_function_stats(code, |stats| {
+            *stats.bailouts.entry(format!("{:?}", guard.reason)).or_default() += 1;
+            stats.repeated_bailouts += u32::from(is_repeat);
+        });
+
+        let history = History::of(code);
+        let osr = if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None };
+        // An old activation may bail out after its code has been replaced.
+        let Some((dropped, _)) =
+            history.with_entry(osr, |entry| entry.installed.take_if(|(_, current)| *current == serial))
+        else {
+            return;
+        };
+        if osr.is_none() {
+            code.entry.set(std::ptr::null());
+        }
+        if let Compiled::Native(unit) = dropped {
+            history.retired.borrow_mut().push(unit);
+        }
+        self.set_back(
+            code,
+            osr,
+            if is_repeat { Setback::NoProgress } else { Setback::Bailout(guard.reason) },
+        );
+    }
+
+    #[inline(never)]
+    fn call_reference(
+        &self,
+        realm: &Realm,
+        code: &Rc<Code>,
+        invocation: &Invocation,
+    ) -> Result<Value, Throw> {
+        let compile = || (Compiled::Graph(Rc::new(Program::new(reference::compile(Linkage::new(code))))), 0);
+        match History::of(code).with_entry(None, |entry| entry.installed.get_or_insert_with(compile).clone())
+        {
+            (Compiled::Graph(program), serial) => {
+                self.evaluate_call(realm, code, &program, serial, invocation)
+            }
+            (Compiled::Native(_), _) => unreachable!("the reference tier makes no native code"),
+        }
+    }
+
+    /// Notes progress that native code without counters cannot note itself.
+    #[inline]
+    fn run_native(&self, run: impl FnOnce() -> Result<Value, Throw>) -> Result<Value, Throw> {
+        if self.machine.made_progress.get() {
+            return run();
+        }
+        let bailouts = self.stats.borrow().bailouts;
+        let result = run();
+        if result.is_ok() && self.stats.borrow().bailouts == bailouts {
+            self.machine.made_progress.set(true);
+        }
+        result
+    }
+}
+
+impl Tiers for Tiering {
+    fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
+        let compiled = match self.options.tier {
+            Tier::Reference => return self.call_reference(realm, code, invocation),
+            Tier::Ir | Tier::Native if self.thresholds.warmth(code) >= self.thresholds.calls => {
+                self.code_for(realm, code, None)?
+            }
+            _ => None,
+        };
+        match compiled {
+            Some((Compiled::Native(unit), _)) if unit.has_room() => self.run_native(|| unit.call(invocation)),
+            Some((Compiled::Graph(program), serial)) => {
+                self.evaluate_call(realm, code, &program, serial, invocation)
+            }
+            _ => interpreter::call(realm, code, invocation),
+        }
+    }
+
+    fn loop_threshold(&self) -> u32 {
+        if matches!(self.options.tier, Tier::Ir | Tier::Native) { self.thresholds.trips } else { u32::MAX }
+    }
+
+    fn loop_is_hot(&self, realm: &Realm, code: &Rc<Code>, pc: Pc, slots: &mut [Value]) -> Osr {
+        let result = match self.code_for(realm, code, Some((pc, slots))) {
+            Err(throw) => return Osr::Finished(Err(throw)),
+            Ok(Some((Compiled::Native(unit), _))) if unit.has_room() => self.run_native(|| unit.run(slots)),
+            Ok(Some((Compiled::Graph(program), serial))) => self.evaluate(realm, &program, serial, slots),
+            Ok(_) => return Osr::Declined,
+        };
+        self.stats.borrow_mut().osr_entries += 1;
+        self.left_by_loop.take().map_or(Osr::Finished(result), Osr::Resume)
+    }
+}

@@ -1,0 +1,115 @@
+//! Allocation: pop a free list and fill in the fields. Only an empty list costs a call.
+
+use super::Emitter;
+use crate::ir::{Opcode, ValueId};
+use crate::runtime::Class;
+use crate::runtime::layout::{self, Allocation};
+use crate::x64::encode::{Cc, Gpr, Width::*};
+use crate::x64::helpers;
+use crate::x64::registers::{self, SCRATCH};
+
+/// An empty object or array is likely to grow.
+const DEFAULT_ROOM: u32 = 4;
+
+impl Emitter<'_> {
+    pub(super) fn allocate(&mut self, id: ValueId) {
+        let inst = &self.graph[id];
+        match inst.opcode {
+            Opcode::NewObject => self.new_object(id),
+            Opcode::NewCell => {
+                let (value, cell) =
+                    (self.storable(inst.args[0]), self.new_block(id, &layout::cell_allocation()));
+                self.store(W64, cell.at(layout::CELL_VALUE), value);
+            }
+            Opcode::NewArray => {
+                let room = if inst.args.is_empty() { DEFAULT_ROOM } else { inst.args.len() as u32 };
+                match layout::allocation(Class::Array, room) {
+                    Some(allocation) => self.new_array(id, &allocation),
+                    None => self.allocate_in_runtime(id, helpers::new_array),
+                }
+            }
+            _ => self.allocate_in_runtime(id, helpers::new_closure),
+        }
+    }
+
+    fn allocate_in_runtime(&mut self, id: ValueId, function: helpers::AtSite) {
+        self.pass_operands(self.graph[id].args.iter().copied().map(Some));
+        self.call_runtime(id, function);
+        let result = self.virtual_of(id);
+        self.call_result(result, registers::changed_by_rust());
+    }
+
+    /// A block with its header written.
+    fn new_block(&mut self, id: ValueId, allocation: &Allocation) -> Gpr {
+        let (block, next, retry) = (self.early_result(id), self.temporary(), self.asm.here());
+        let size = allocation.size as u64;
+        let empty = self.detour(retry, move |emitter| {
+            emitter.asm.mov_imm(next, size);
+            emitter.call_keeping_registers(helpers::replenish, next, next);
+        });
+        let list = self.absolute(allocation.free_list);
+        self.asm.mov(W64, block, list);
+        self.asm.test(W64, block, block);
+        self.asm.jump_if(Cc::ZERO, empty);
+        self.asm.mov(W64, next, block.at(layout::FREE_NEXT));
+        self.asm.store(W64, list, next);
+        self.asm.mov_imm(SCRATCH, allocation.header);
+        self.asm.store(W64, block.at(0), SCRATCH);
+        block
+    }
+
+    fn fill_fields(
+        &mut self,
+        object: Gpr,
+        shape: usize,
+        slot_capacity: u32,
+        dense_capacity: u32,
+        length: u32,
+    ) {
+        self.set_shape(object, shape);
+        self.asm.lea(W64, SCRATCH, object.at(layout::OBJECT_INLINE_VALUES));
+        self.asm.store(W64, object.at(layout::OBJECT_SLOTS), SCRATCH);
+        self.asm.store(W64, object.at(layout::OBJECT_ELEMENTS), SCRATCH);
+        const _: () = assert!(layout::OBJECT_DENSE_CAPACITY == layout::OBJECT_DENSE_LENGTH + 4);
+        const _: () = assert!(layout::OBJECT_SLOT_CAPACITY == layout::OBJECT_LENGTH + 4);
+        for (offset, low, high) in [
+            (layout::OBJECT_DENSE_LENGTH, length, dense_capacity),
+            (layout::OBJECT_LENGTH, length, slot_capacity),
+            (layout::OBJECT_IDENTITY, 0, 0),
+            (layout::OBJECT_EXTRA, 0, 0),
+        ] {
+            if high == 0 {
+                self.asm.store_imm(W64, object.at(offset), low as i32);
+            } else {
+                self.asm.mov_imm(SCRATCH, u64::from(high) << 32 | u64::from(low));
+                self.asm.store(W64, object.at(offset), SCRATCH);
+            }
+        }
+    }
+
+    fn new_object(&mut self, id: ValueId) {
+        let shape = self.graph.linkage.live_shape(*self.graph[id].data.shape());
+        let added_here = self.plan.slots_added_to(id);
+        // Every literal starts from one shape, whose history therefore says nothing.
+        let room = match (shape.address() == self.linked.object_shape, added_here) {
+            (true, 0) => DEFAULT_ROOM,
+            (true, _) => added_here,
+            (false, _) => added_here.max(shape.expected_slots()),
+        };
+        let fitting = (0..=room).rev().find_map(|room| layout::allocation(Class::Ordinary, room));
+        let allocation = fitting.expect("an object with no room fits a block");
+        let object = self.new_block(id, &allocation);
+        self.fill_fields(object, shape.address(), allocation.inline_values, 0, 0);
+        self.fresh.push((id, allocation.inline_values));
+    }
+
+    fn new_array(&mut self, id: ValueId, allocation: &Allocation) {
+        let (elements, array) = (&self.graph[id].args, self.new_block(id, allocation));
+        self.fill_fields(array, self.linked.array_shape, 0, allocation.inline_values, elements.len() as u32);
+        for (index, &element) in (0..).zip(elements) {
+            self.begin();
+            let (array, element) = (self.boxed(id), self.storable(element));
+            self.store(W64, array.at(layout::OBJECT_INLINE_VALUES + 8 * index), element);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Exits: each names its record and jumps to one stub, which saves the registers for Rust to read.
+
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
+use rustc_hash::FxHashSet;
+
+use super::Emitter;
+use super::stubs::Stub;
+use crate::ir::{Repr, ValueId};
+use crate::x64::encode::{Alu, Cc, Label, Width::*};
+use crate::x64::exit::{Exit, Input, Location};
+use crate::x64::plan::ExitSource;
+use crate::x64::registers::SCRATCH;
+
+impl Emitter<'_> {
+    /// The label at which the instruction bails out. It must not have changed an operand by then.
+    pub(super) fn bailout(&mut self, id: ValueId) -> Label {
+        let inputs = self.exit_inputs(id, OperandPos::Early);
+        let exit = self.exit(Exit { at: id, inputs });
+        if let Some(countdown) = self.linked.countdown(id) {
+            let countdown = self.absolute(countdown.as_ptr().expose_provenance());
+            self.asm.alu_imm(Alu::Sub, W32, countdown, 1);
+            self.asm.jump_if(Cc::ZERO, exit);
+        }
+        exit
+    }
+
+    pub(super) fn always_bail_out(&mut self, id: ValueId) {
+        let inputs = self.exit_inputs(id, OperandPos::Early);
+        let exit = self.exit(Exit { at: id, inputs });
+        self.asm.jump(exit);
+    }
+
+    /// The label at which the instruction, once it is over, passes an exception on to the caller.
+    pub(super) fn unwind(&mut self, id: ValueId) -> Label {
+        if !self.graph[id].releases.iter().any(|value| self.plan.may_be_counted(*value)) {
+            return self.stub(Stub::Unwind);
+        }
+        let inputs = self.exit_inputs(id, OperandPos::Late);
+        self.exit(Exit { at: id, inputs })
+    }
+
+    fn exit(&mut self, exit: Exit) -> Label {
+        let index = self.exits.len() as u64;
+        if self.allocated.is_some() {
+            self.exits.push(exit);
+        }
+        let leave = self.stub(Stub::Leave);
+        self.detour(leave, move |emitter| emitter.asm.mov_imm(SCRATCH, index))
+    }
+
+    fn exit_inputs(&mut self, id: ValueId, position: OperandPos) -> Box<[Input]> {
+        let (mut pending, mut inputs, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        self.plan.each_exit_input(id, |value| pending.push(value));
+        while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            }
+            let (location, repr) = match self.plan.exit_source(value) {
+                ExitSource::Constant => continue,
+                ExitSource::Entry(slot) => (Location::Frame(self.entry_offset(slot)), Repr::Boxed),
+                ExitSource::Value(same) if same != value => {
+                    pending.push(same);
+                    (Location::Same(same), Repr::Boxed)
+                }
+                ExitSource::Value(_) if self.plan.is_folded(value) => {
+                    pending.extend(&self.graph[value].args);
+                    continue;
+                }
+                ExitSource::Value(_) => {
+                    let register = self.virtual_of(value);
+                    let allocation =
+                        self.ask(Operand::new(register, OperandConstraint::Any, OperandKind::Use, position));
+                    let location = match allocation.as_reg() {
+                        Some(register) => Location::Register(register.hw_enc() as u8),
+                        None => Location::Frame(self.spill_offset(allocation.index())),
+                    };
+                    (location, self.graph.repr(value))
+                }
+            };
+            inputs.push(Input { value, location, repr });
+        }
+        inputs.into()
+    }
+}

@@ -1,0 +1,174 @@
+//! The stack frame, and the ways into a function.
+//!
+//! ```text
+//! callee, this, new.target, arguments...    the caller's, borrowed; or an OSR entry's slots
+//! return address
+//! spill slots
+//! operands of the next call                 <- rsp, a multiple of 16
+//! ```
+//!
+//! A native caller counts the new frame in the realm's depth, and passes the number of arguments in
+//! `esi`. It gets an owned value in `rax`, or zero for an exception, or [`DECLINED`] if it should have the runtime
+//! make the call instead.
+
+use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
+use regalloc2::Allocation;
+
+use super::Emitter;
+use super::stubs::Stub;
+use crate::bytecode::{FunctionKind, Local};
+use crate::ir::{Entry, Graph, Opcode, ValueId};
+use crate::runtime::{MAX_DEPTH, layout};
+use crate::x64::encode::{Alu, Cc, Label, Mem, Rm, Width::*};
+use crate::x64::helpers::{self, DECLINED};
+use crate::x64::registers::{RAX, RDX, REALM, RSI, RSP, SCRATCH};
+use crate::x64::{CALL_ENTRY, Note};
+
+impl Emitter<'_> {
+    pub(super) fn frame_bytes(&self) -> i32 {
+        let slots = self.outgoing_slots + self.allocated.map_or(0, |allocated| allocated.num_spillslots);
+        8 * (slots | 1) as i32
+    }
+
+    /// From the stack pointer.
+    pub(super) fn spill_offset(&self, slot: usize) -> i32 {
+        8 * (self.outgoing_slots + slot) as i32
+    }
+
+    pub(super) fn entry_offset(&self, slot: u32) -> i32 {
+        self.frame_bytes() + 8 + 8 * slot as i32
+    }
+
+    pub(super) fn place(&self, allocation: Allocation) -> Rm {
+        match allocation.as_reg() {
+            Some(register) => Rm::Register(register.hw_enc() as u8),
+            None => RSP.at(self.spill_offset(allocation.index())).into(),
+        }
+    }
+
+    pub(super) fn outgoing(&mut self, slot: usize) -> Mem {
+        self.outgoing_slots = self.outgoing_slots.max(slot + 1);
+        RSP.at(8 * slot as i32)
+    }
+
+    pub(super) fn entry_value(&mut self, id: ValueId) {
+        let (offset, result) = (self.entry_offset(*self.graph[id].data.index()), self.result(id));
+        self.asm.mov(W64, result, RSP.at(offset));
+    }
+
+    /// Gives the label of the body, which wants every entry slot filled.
+    pub(super) fn prologue(&mut self) -> Label {
+        let body = self.asm.label();
+        if self.graph.entry == Entry::Call {
+            self.native_entries(body);
+        }
+        self.note(Note::Part("body"));
+        self.asm.bind(body);
+        self.asm.alu_imm(Alu::Sub, W64, RSP, self.frame_bytes());
+        body
+    }
+
+    /// A function of the address of the entry slots. Gives its offset, and how many slots it copies.
+    pub(super) fn rust_entry(&mut self, body: Label) -> (usize, usize) {
+        let read_slot = |id: &ValueId| {
+            let inst = &self.graph[*id];
+            matches!(inst.opcode, Opcode::Argument | Opcode::OsrValue).then(|| *inst.data.index() as i32)
+        };
+        let slots = self.graph[self.graph.start].insts.iter().filter_map(read_slot).max().unwrap_or(0) + 1;
+        self.note(Note::Part("entry for Rust"));
+        let offset = self.asm.offset();
+        dynasm!(self.asm.ops; .arch x64
+            ; push rbp; push rbx; push r12; push r13; push r14; push r15
+            ; mov r13, QWORD self.linked.realm_address as i64
+            ; mov r14, QWORD layout::NUMBER_TAG as i64
+            ; mov r15, QWORD layout::NOT_POINTER_MASK as i64
+            ; sub rsp, 8 * (slots | 1)
+            ; mov ecx, slots
+            ; next:
+            ; mov rax, [rdi + rcx * 8 - 8]
+            ; mov [rsp + rcx * 8 - 8], rax
+            ; dec ecx
+            ; jnz BYTE <next
+            ; call =>body
+            ; add rsp, 8 * (slots | 1)
+            ; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp
+            ; ret
+        );
+        (offset, slots as usize)
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        self.asm.alu_imm(Alu::Add, W64, RSP, self.frame_bytes());
+        dynasm!(self.asm.ops; .arch x64; ret);
+    }
+
+    /// `Construct` enters at the first byte, and `Call` at [`CALL_ENTRY`].
+    fn native_entries(&mut self, body: Label) {
+        let function = self.graph.function_of(Graph::root());
+        let checks = self.asm.label();
+        let decline = self.out_of_line(|emitter| {
+            emitter.asm.mov_imm(RAX, DECLINED);
+            dynasm!(emitter.asm.ops; .arch x64; ret);
+        });
+        let is_constructor = !matches!(function.kind, FunctionKind::Script | FunctionKind::Method);
+        self.note(Note::Part("entry for Construct"));
+        self.asm.jump(if is_constructor { checks } else { decline });
+        self.asm.align(CALL_ENTRY);
+        self.note(Note::Part("entry for Call"));
+        if matches!(function.kind, FunctionKind::BaseClass | FunctionKind::DerivedClass) {
+            self.asm.jump(decline);
+        }
+        self.asm.bind(checks);
+        self.asm.alu_imm(Alu::Cmp, W32, REALM.at(layout::REALM_DEPTH), MAX_DEPTH as i32);
+        self.asm.jump_if(Cc::ABOVE, decline);
+        self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_ATTENTION), 0);
+        self.asm.jump_if(Cc::NOT_EQUAL, decline);
+        if self.options.counters {
+            self.count(self.linked.machine.entries.as_ptr());
+        }
+        if function.uses_arguments {
+            self.adapt_arguments(body);
+        } else if function.parameters > 0 {
+            let too_few = self.out_of_line(move |emitter| emitter.adapt_arguments(body));
+            self.asm.alu_imm(Alu::Cmp, W32, RSI, function.parameters as i32);
+            self.asm.jump_if(Cc::BELOW, too_few);
+        }
+    }
+
+    /// Calls the body with a copy of the caller's slots, padded with `undefined`, and then the
+    /// arguments object if the function has one.
+    fn adapt_arguments(&mut self, body: Label) {
+        let function = self.graph.function_of(Graph::root());
+        let header = Local::FIRST_PARAMETER.0 as i32;
+        let (copied, bytes) = (header + function.parameters as i32, 8 * (function.entry_locals() | 1) as i32);
+        dynasm!(self.asm.ops; .arch x64
+            ; lea rdi, [rsp + 8]
+            ; sub rsp, bytes
+            ; lea edx, [rsi + header]
+            ; xor ecx, ecx
+            ; next:
+            ; mov eax, layout::UNDEFINED as i32
+            ; cmp ecx, edx
+            ; jae BYTE >missing
+            ; mov rax, [rdi + rcx * 8]
+            ; missing:
+            ; mov [rsp + rcx * 8], rax
+            ; inc ecx
+            ; cmp ecx, copied
+            ; jb BYTE <next
+        );
+        if function.uses_arguments {
+            self.load_bits(RDX, self.unit as u64);
+            self.call_rust(helpers::new_arguments as *const ());
+            self.asm.store(W64, RSP.at(8 * copied), RAX);
+        }
+        self.asm.call(body);
+        if function.uses_arguments {
+            let put_aside = self.stub(Stub::PutAside);
+            self.asm.mov(W64, SCRATCH, RSP.at(8 * copied));
+            self.asm.alu_imm(Alu::Sub, W32, SCRATCH.at(layout::COUNT), 1);
+            self.asm.unless(Cc::NOT_ZERO, |asm| asm.call(put_aside));
+        }
+        dynasm!(self.asm.ops; .arch x64; add rsp, bytes; ret);
+    }
+}

@@ -1,0 +1,85 @@
+//! Entering native code from Rust.
+
+use std::io;
+
+use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
+use smallvec::SmallVec;
+
+use super::helpers::THREW;
+use super::machine::Unwinding;
+use super::{CALL_ENTRY, Unit};
+use crate::ir::{Entry, Graph};
+use crate::runtime::{Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value};
+
+/// Frames up to this size cannot use up half the stack before the limit on depth is reached.
+const SMALL_FRAME_BYTES: usize = STACK_BYTES / 2 / MAX_DEPTH as usize;
+
+/// The pages are writable while they are filled, and executable only afterwards.
+pub fn load(bytes: &[u8], offset: usize) -> io::Result<ExecutableBuffer> {
+    let mut pages = MutableBuffer::new(offset + bytes.len())?;
+    pages.set_len(offset + bytes.len());
+    pages[offset..].copy_from_slice(bytes);
+    pages.make_exec()
+}
+
+impl Unit {
+    /// What [`Code::entry`](crate::runtime::Code::entry) may be set to, for as long as the unit lives.
+    /// It is null if every call must come through [`Unit::call`].
+    pub fn native_entry(&self) -> *const u8 {
+        let loaded = self.loaded();
+        let is_callable = self.graph.entry == Entry::Call && loaded.stack_bytes <= SMALL_FRAME_BYTES;
+        if is_callable { loaded.code()[CALL_ENTRY..].as_ptr() } else { std::ptr::null() }
+    }
+
+    /// Whether it is safe to enter now. A huge frame needs the first half of the stack.
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        let needed = self.loaded().stack_bytes;
+        needed <= SMALL_FRAME_BYTES
+            || stacker::remaining_stack().is_some_and(|left| left > STACK_BYTES / 4 * 3 + needed)
+    }
+
+    /// Runs a call, which the realm's depth already counts.
+    #[inline]
+    pub fn call(&self, invocation: &Invocation) -> Result<Value, Throw> {
+        let function = self.graph.function_of(Graph::root());
+        let Invocation { callee, this, new_target, arguments } = *invocation;
+        let mut slots: SmallVec<[u64; 16]> =
+            SmallVec::from_slice(&[callee.as_value().bits(), this.bits(), new_target.bits()]);
+        slots.extend((0..function.parameters as usize).map(|index| invocation.argument(index).bits()));
+        let arguments =
+            function.uses_arguments.then(|| self.realm().new_arguments(callee, arguments, function.strict));
+        slots.extend(arguments.iter().map(|arguments| arguments.as_value().bits()));
+        self.enter(&slots)
+    }
+
+    /// Runs the code on the slots that its entry wants: those of the waiting frame, for an OSR entry.
+    pub fn run(&self, slots: &[Value]) -> Result<Value, Throw> {
+        self.enter(&slots.iter().map(Value::bits).collect::<SmallVec<[u64; 16]>>())
+    }
+
+    #[inline]
+    fn enter(&self, slots: &[u64]) -> Result<Value, Throw> {
+        let (loaded, machine) = (self.loaded(), &self.linked.machine);
+        assert!(slots.len() >= loaded.entry_slots, "the code reads more slots than it was given");
+        machine.entries.update(|entries| entries + 1);
+        machine.activations.update(|activations| activations + 1);
+        // SAFETY: this is the entry that was emitted for Rust. The slots are values that our caller keeps
+        // alive, and the realm that the code was compiled for outlives it.
+        let result = unsafe {
+            let entry: unsafe extern "sysv64" fn(*const u64) -> u64 =
+                std::mem::transmute(loaded.code()[loaded.rust_entry..].as_ptr());
+            entry(slots.as_ptr())
+        };
+        machine.activations.update(|activations| activations - 1);
+        machine.aside.free();
+        if result != THREW {
+            // SAFETY: the code returns an owned value.
+            return Ok(unsafe { Value::from_bits(result) });
+        }
+        match machine.unwinding.take().expect("native code unwinds for a reason") {
+            Unwinding::Throw(throw) => Err(throw),
+            Unwinding::Panic(panic) => std::panic::resume_unwind(panic),
+        }
+    }
+}

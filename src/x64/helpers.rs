@@ -1,0 +1,205 @@
+//! The Rust functions that native code calls.
+//!
+//! Values come and go as bits. An argument is borrowed and a result is owned, unless a comment says
+//! otherwise. Only the functions for a generic operation or a poll may free anything.
+
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{ptr, slice};
+
+use smallvec::SmallVec;
+
+use super::linked::Site;
+use super::machine::Unwinding;
+use super::{Machine, Unit};
+use crate::bytecode::{Local, Operation};
+use crate::ir::Graph;
+use crate::runtime::{Intrinsic, Object, Realm, Throw, Value, layout, math as library, number};
+
+/// Not values. In place of a result, they say that there is an exception, or that a callee did not run.
+pub const THREW: u64 = 0;
+pub const DECLINED: u64 = 1;
+
+/// Gets its operands from the bottom of the caller's frame.
+pub type AtSite = unsafe extern "sysv64" fn(&Site, *mut Value, &Realm) -> u64;
+/// For a rare path, which keeps its registers.
+pub type Rare = unsafe extern "sysv64" fn(&Unit, u64, u64) -> u64;
+
+/// # Safety
+/// The bits are a live value.
+pub unsafe fn borrow(bits: u64) -> ManuallyDrop<Value> {
+    // SAFETY: it is never dropped, so it needs no count.
+    ManuallyDrop::new(unsafe { Value::from_bits(bits) })
+}
+
+#[inline(always)]
+pub fn to_native(machine: &Machine, body: impl FnOnce() -> Result<Value, Throw>) -> u64 {
+    machine.unwinding.set(Some(match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(value)) => return value.into_bits(),
+        Ok(Err(throw)) => Unwinding::Throw(throw),
+        Err(panic) => Unwinding::Panic(panic),
+    }));
+    THREW
+}
+
+#[inline(always)]
+fn run(site: &Site, operands: &[Value], realm: &Realm) -> u64 {
+    site.machine.aside.free();
+    realm.depth.update(|depth| depth + site.inlined_frames);
+    let result = to_native(&site.machine, || realm.operate(&site.code, site.pc, site.operation, operands));
+    realm.depth.update(|depth| depth - site.inlined_frames);
+    result
+}
+
+pub fn operation(_: Operation) -> AtSite {
+    operate
+}
+
+unsafe extern "sysv64" fn operate(site: &Site, operands: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: the caller has stored that many live values.
+    run(site, unsafe { slice::from_raw_parts(operands, site.operands) }, realm)
+}
+
+/// `Call`, from slots that were laid out for a native callee.
+pub unsafe extern "sysv64" fn call(site: &Site, slots: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: the slots own nothing, so moving the callee and `this` up over `new.target` loses nothing.
+    unsafe {
+        ptr::copy(slots, slots.add(1), 2);
+        operate(site, slots.add(1), realm)
+    }
+}
+
+/// `Construct`, from the same.
+pub unsafe extern "sysv64" fn construct(site: &Site, slots: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: there is one slot for each operand, and they are only put in the operation's order.
+    let operands = unsafe { slice::from_raw_parts_mut(slots, site.operands) };
+    operands.swap(Local::THIS.index(), Local::NEW_TARGET.index());
+    operands[1..].rotate_left(2);
+    run(site, operands, realm)
+}
+
+/// Takes over the operands, which `make` gives counts of its own.
+#[inline(always)]
+unsafe fn consuming(site: &Site, operands: *mut Value, make: impl FnOnce(&[Value]) -> Object) -> u64 {
+    let operands = ptr::slice_from_raw_parts_mut(operands, site.operands);
+    // SAFETY: the caller has stored that many owned values. The new object keeps them from being freed.
+    unsafe {
+        let object = make(&*operands);
+        operands.drop_in_place();
+        Value::from(object).into_bits()
+    }
+}
+
+pub unsafe extern "sysv64" fn new_array(site: &Site, elements: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: `new_array` consumes its operands.
+    unsafe { consuming(site, elements, |elements| realm.new_array(elements)) }
+}
+
+pub unsafe extern "sysv64" fn new_closure(site: &Site, cells: *mut Value, realm: &Realm) -> u64 {
+    let Operation::NewClosure { child, .. } = site.operation else {
+        unreachable!("the site makes a closure")
+    };
+    // SAFETY: `new_closure` consumes its operands.
+    unsafe { consuming(site, cells, |cells| realm.new_closure(site.code.child(realm, child), cells)) }
+}
+
+pub unsafe extern "sysv64" fn new_arguments(slots: *const Value, count: u32, unit: &Unit) -> u64 {
+    let first = Local::FIRST_PARAMETER.index();
+    // SAFETY: a native caller has stored the callee, `this`, `new.target` and that many arguments.
+    let slots = unsafe { slice::from_raw_parts(slots, first + count as usize) };
+    let callee = slots[0].as_object().expect("a callee is a function");
+    let strict = unit.graph.function_of(Graph::root()).strict;
+    Value::from(unit.realm().new_arguments(callee, &slots[first..], strict)).into_bits()
+}
+
+/// Takes over the exception.
+pub unsafe extern "sysv64" fn throw(unit: &Unit, exception: u64, site: u64) -> u64 {
+    // SAFETY: `throw` consumes its operand, and passes the address of its site.
+    let (exception, site) =
+        unsafe { (Value::from_bits(exception), &*ptr::with_exposed_provenance::<Site>(site as usize)) };
+    to_native(&unit.linked.machine, || Err(Throw::exception(exception).at(&site.code, site.pc)))
+}
+
+pub extern "sysv64" fn is_catchable(unit: &Unit, _: u64, _: u64) -> u64 {
+    let unwinding = unit.linked.machine.unwinding.take();
+    let catchable = matches!(&unwinding, Some(Unwinding::Throw(throw)) if throw.catchable().is_some());
+    unit.linked.machine.unwinding.set(unwinding);
+    catchable.into()
+}
+
+pub extern "sysv64" fn catch(unit: &Unit, _: u64, _: u64) -> u64 {
+    let Some(Unwinding::Throw(throw)) = unit.linked.machine.unwinding.take() else {
+        unreachable!("a handler is entered with an exception")
+    };
+    throw.catchable().cloned().unwrap_or_default().into_bits()
+}
+
+pub extern "sysv64" fn poll(unit: &Unit, _: u64, _: u64) -> u64 {
+    unit.linked.machine.aside.free();
+    to_native(&unit.linked.machine, || unit.realm().poll().map(|()| Value::UNDEFINED))
+}
+
+pub extern "sysv64" fn hand_over_aside(unit: &Unit, _: u64, _: u64) -> u64 {
+    unit.linked.machine.aside.hand_over(unit.realm());
+    0
+}
+
+pub extern "sysv64" fn replenish(_: &Unit, size: u64, _: u64) -> u64 {
+    layout::replenish(size as usize);
+    0
+}
+
+pub unsafe extern "sysv64" fn grow_slots(_: &Unit, object: u64, _: u64) -> u64 {
+    // SAFETY: it is an operand.
+    unsafe { borrow(object) }.as_object().inspect(|object| object.reserve_slots(object.slot_capacity() + 1));
+    0
+}
+
+pub unsafe extern "sysv64" fn grow_elements(_: &Unit, array: u64, _: u64) -> u64 {
+    // SAFETY: it is an operand.
+    unsafe { borrow(array) }.as_object().inspect(|array| array.reserve_dense(array.dense_length() + 1));
+    0
+}
+
+/// Gives the address of the units. A rope may be the last owner of a string that native code has
+/// borrowed, so its halves are kept until the next safe point.
+pub unsafe extern "sysv64" fn flatten(unit: &Unit, string: u64, _: u64) -> u64 {
+    // SAFETY: it is an operand.
+    let string = unsafe { borrow(string) };
+    let string = string.as_string().expect("the operand is a string");
+    let halves: SmallVec<[Value; 2]> = string.halves().into_iter().flatten().map(Value::from).collect();
+    let units = string.units().as_ptr().expose_provenance();
+    halves.into_iter().for_each(|half| unit.realm().defer_release(half));
+    units as u64
+}
+
+pub unsafe extern "sysv64" fn strings_equal(unit: &Unit, left: u64, right: u64) -> u64 {
+    // SAFETY: both are operands, and strings.
+    unsafe {
+        flatten(unit, left, 0);
+        flatten(unit, right, 0);
+        borrow(left).strictly_equals(&borrow(right)).into()
+    }
+}
+
+pub extern "sysv64" fn truncate(_: &Unit, bits: u64, _: u64) -> u64 {
+    number::to_uint32(f64::from_bits(bits)).into()
+}
+
+pub extern "sysv64" fn remainder(left: f64, right: f64) -> f64 {
+    // The general method works a bit at a time, and most operands are whole.
+    let (dividend, divisor) = (left as i64, right as i64);
+    let is_whole = |int: i64, number: f64| int as f64 == number && int.unsigned_abs() < 1 << 62;
+    if divisor != 0 && is_whole(dividend, left) && is_whole(divisor, right) {
+        return ((dividend % divisor) as f64).copysign(left);
+    }
+    library::remainder(left, right)
+}
+
+pub extern "sysv64" fn math(intrinsic: Intrinsic, first: f64, second: f64) -> f64 {
+    let result = match library::unary(intrinsic) {
+        Some(function) => function(first),
+        None => library::binary(intrinsic).map_or(f64::NAN, |function| function(first, second)),
+    };
+    if result.is_nan() { f64::NAN } else { result }
+}

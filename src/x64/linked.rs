@@ -1,0 +1,122 @@
+//! The things whose addresses are in a unit's code. They stay put for as long as the unit lives.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Forcing, Machine};
+use crate::bytecode::{Operation, Pc};
+use crate::ir::{Constant, Data, Graph, Opcode, ValueId};
+use crate::runtime::{Code, Global, Key, Realm, Value};
+
+const TYPE_NAMES: [&str; 6] = ["undefined", "object", "boolean", "number", "string", "function"];
+
+/// What the runtime must know to carry out an instruction.
+pub struct Site {
+    pub machine: Rc<Machine>,
+    pub code: Rc<Code>,
+    pub pc: Pc,
+    pub operation: Operation,
+    pub operands: usize,
+    /// The inlined frames round it, which the realm's depth leaves out.
+    pub inlined_frames: u32,
+}
+
+pub struct Linked {
+    pub machine: Rc<Machine>,
+    pub realm_address: usize,
+    pub object_shape: usize,
+    pub array_shape: usize,
+    type_names: [Value; 6],
+    constants: FxHashMap<ValueId, Value>,
+    globals: FxHashMap<ValueId, Rc<Global>>,
+    sites: FxHashMap<ValueId, Site>,
+    forcing: Option<Forcing>,
+    countdowns: Vec<Cell<u32>>,
+}
+
+impl Linked {
+    pub fn new(realm: &Realm, machine: &Rc<Machine>, graph: &Graph, forcing: Option<Forcing>) -> Linked {
+        let mut linked = Linked {
+            machine: machine.clone(),
+            realm_address: std::ptr::from_ref(realm).expose_provenance(),
+            object_shape: realm.shapes.object.address(),
+            array_shape: realm.shapes.array.address(),
+            type_names: TYPE_NAMES.map(|name| Key::from(name).into()),
+            constants: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            sites: FxHashMap::default(),
+            forcing,
+            countdowns: Vec::new(),
+        };
+        match forcing {
+            Some(Forcing::Each(nth)) => linked.countdowns = vec![Cell::new(nth.get()); graph.insts.len()],
+            Some(Forcing::Every(period)) if machine.countdown.get() == 0 => {
+                machine.countdown.set(period.get())
+            }
+            _ => {}
+        }
+        graph.insts.keys().for_each(|id| linked.link(realm, graph, id));
+        linked
+    }
+
+    fn link(&mut self, realm: &Realm, graph: &Graph, id: ValueId) {
+        let inst = &graph[id];
+        let operands = inst.args.len();
+        match &inst.data {
+            Data::Constant(Constant::String(units)) => {
+                _ = self.constants.insert(id, Key::from_units(units).into())
+            }
+            Data::Constant(constant) => _ = self.constants.insert(id, constant.to_value(&graph.linkage)),
+            Data::Global(name) => _ = self.globals.insert(id, realm.global(&Key::from_units(name))),
+            _ => {}
+        }
+        let operation = match (inst.opcode, &inst.data) {
+            (_, Data::Operation(operation)) => *operation,
+            (Opcode::NewClosure, Data::Index(child)) => {
+                Operation::NewClosure { child: *child, captures: operands as u32 }
+            }
+            // A `throw` wants only its position.
+            (Opcode::NewArray | Opcode::Throw, _) => Operation::NewArray(operands as u32),
+            _ => return,
+        };
+        let code = graph.linkage.live_code(graph.frames[inst.site.frame].function).clone();
+        let inlined_frames = graph.call_chain(inst.site).count() as u32 - 1;
+        let machine = self.machine.clone();
+        self.sites.insert(id, Site { machine, code, pc: inst.site.pc, operation, operands, inlined_frames });
+    }
+
+    pub fn constant(&self, id: ValueId) -> u64 {
+        self.constants[&id].bits()
+    }
+
+    pub fn type_name(&self, name: &str) -> u64 {
+        self.type_names[TYPE_NAMES.iter().position(|known| *known == name).expect("`typeof` gives it")].bits()
+    }
+
+    pub fn global(&self, id: ValueId) -> usize {
+        self.globals[&id].address()
+    }
+
+    pub fn site(&self, id: ValueId) -> usize {
+        std::ptr::from_ref(&self.sites[&id]).expose_provenance()
+    }
+
+    /// The guard subtracts one from this each time, and fails if that leaves zero.
+    pub fn countdown(&self, guard: ValueId) -> Option<&Cell<u32>> {
+        Some(match self.forcing? {
+            Forcing::Each(_) => &self.countdowns[guard.as_u32() as usize],
+            Forcing::Every(_) => &self.machine.countdown,
+        })
+    }
+
+    /// Whether the guard, which has just failed, was made to. It also winds the countdown up again.
+    pub fn was_forced(&self, guard: ValueId) -> bool {
+        let Some(countdown) = self.countdown(guard).filter(|countdown| countdown.get() == 0) else {
+            return false;
+        };
+        countdown.set(if let Some(Forcing::Every(period)) = self.forcing { period.get() } else { u32::MAX });
+        true
+    }
+}

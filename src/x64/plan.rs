@@ -1,0 +1,218 @@
+//! Decides which instructions get code and a register of their own.
+//!
+//! - One that passes its operand through, in the same representation, shares the operand's register.
+//! - One that nothing needs has no code. Block resume points and claims need nothing.
+//! - A condition, or a length, with one use nearby is *folded*: its user emits it, so that a compare
+//!   and its branch are adjacent, and a length is a memory operand.
+//! - An exit reads an argument where the caller left it, a boxed value in its unboxed form, and a
+//!   folded condition's operands. So exits keep as little as they can in registers.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
+
+use crate::ir::{Cfg, Data, Graph, Opcode, Region, ValueId};
+use crate::runtime::Kinds;
+
+/// Bounds the recursion of those who emit or recompute folded values.
+const MAX_FOLD_DEPTH: u8 = 4;
+
+#[derive(Clone, Default)]
+struct Facts {
+    /// The value whose register, or constant, this one shares.
+    shares: PackedOption<ValueId>,
+    /// The value behind all guards, pins and conversions.
+    origin: PackedOption<ValueId>,
+    /// Two instructions are in one stretch if no block boundary and no write lies between them.
+    stretch: u32,
+    needed: bool,
+    uses: u32,
+    has_exit_use: bool,
+    must_be_in_register: bool,
+    fold_depth: u8,
+    folds_a_load: bool,
+    slots_added: u32,
+    upsilons: SmallVec<[ValueId; 2]>,
+}
+
+pub struct Plan<'a> {
+    graph: &'a Graph,
+    facts: SecondaryMap<ValueId, Facts>,
+}
+
+/// Where an exit gets a value.
+pub enum ExitSource {
+    Constant,
+    /// The slot that the function was entered with.
+    Entry(u32),
+    /// This value, which is the same one. If it is folded, the exit computes it.
+    Value(ValueId),
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(graph: &'a Graph, cfg: &Cfg) -> Plan<'a> {
+        let mut plan = Plan { graph, facts: SecondaryMap::with_capacity(graph.insts.len()) };
+        let mut stretch = 0;
+        for &block in cfg.order() {
+            stretch += 1;
+            for &id in &graph[block].insts {
+                plan.note(id, stretch);
+                let info = graph[id].opcode.info();
+                stretch += u32::from(info.unwinds || info.writes != Region::Nothing);
+            }
+        }
+        let insts = || cfg.order().iter().flat_map(|block| graph[*block].insts.iter().copied());
+        plan.find_needed(insts().filter(|id| plan.has_effect(*id)).collect());
+        insts().for_each(|id| plan.decide_folding(id));
+        plan
+    }
+
+    /// The value whose register holds this one, or the constant that it is.
+    pub fn home(&self, id: ValueId) -> ValueId {
+        self.facts[id].shares.expand().unwrap_or(id)
+    }
+
+    pub fn origin(&self, id: ValueId) -> ValueId {
+        self.facts[id].origin.expand().unwrap_or(id)
+    }
+
+    pub fn is_needed(&self, id: ValueId) -> bool {
+        self.facts[id].needed
+    }
+
+    pub fn is_folded(&self, id: ValueId) -> bool {
+        self.facts[id].fold_depth > 0
+    }
+
+    /// Whether any instruction or exit reads the result.
+    pub fn is_read(&self, id: ValueId) -> bool {
+        self.facts[id].uses > 0 || self.facts[id].has_exit_use
+    }
+
+    /// How many slots the object has after the last `add_slot` that names it.
+    pub fn slots_added_to(&self, object: ValueId) -> u32 {
+        self.facts[object].slots_added
+    }
+
+    pub fn may_be_counted(&self, id: ValueId) -> bool {
+        self.graph[id].ty.may_be(Kinds::COUNTED)
+    }
+
+    pub fn exit_source(&self, id: ValueId) -> ExitSource {
+        let (origin, home) = (&self.graph[self.origin(id)], self.home(id));
+        match origin.opcode {
+            Opcode::Constant => ExitSource::Constant,
+            Opcode::Argument | Opcode::OsrValue => ExitSource::Entry(*origin.data.index()),
+            _ if self.graph[home].opcode == Opcode::Box => {
+                ExitSource::Value(self.home(self.graph[home].args[0]))
+            }
+            _ => ExitSource::Value(home),
+        }
+    }
+
+    /// Visits what leaving the function at this instruction reads.
+    pub fn each_exit_input(&self, id: ValueId, mut visit: impl FnMut(ValueId)) {
+        let inst = &self.graph[id];
+        if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
+            self.graph.each_resume_input(resume, &mut visit);
+        }
+        inst.releases.iter().copied().filter(|value| self.may_be_counted(*value)).for_each(visit);
+    }
+
+    fn note(&mut self, id: ValueId, stretch: u32) {
+        let (graph, inst) = (self.graph, &self.graph[id]);
+        self.facts[id].stretch = stretch;
+        if let Data::Phi(phi) = inst.data {
+            self.facts[phi].upsilons.push(id);
+        }
+        if inst.opcode == Opcode::AddSlot {
+            let (object, slots) =
+                (self.home(inst.args[0]), graph.linkage.live_shape(*inst.data.shape()).slot_count());
+            self.facts[object].slots_added = self.facts[object].slots_added.max(slots);
+        }
+        if inst.opcode.info().passes_through {
+            let home = self.home(inst.args[0]);
+            self.facts[id].origin = self.origin(inst.args[0]).into();
+            if graph.as_constant(home).is_some() || graph.repr(home) == graph.repr(id) {
+                self.facts[id].shares = home.into();
+            }
+        }
+    }
+
+    fn has_effect(&self, id: ValueId) -> bool {
+        let inst = &self.graph[id];
+        match inst.opcode {
+            Opcode::Argument | Opcode::OsrValue | Opcode::Phi | Opcode::Upsilon | Opcode::Pin => false,
+            Opcode::Retain | Opcode::Release => self.may_be_counted(inst.args[0]),
+            opcode => opcode.info().pinned || inst.may_bail_out(),
+        }
+    }
+
+    fn find_needed(&mut self, mut pending: Vec<ValueId>) {
+        let mut exit_inputs = Vec::new();
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut self.facts[id].needed, true) {
+                continue;
+            }
+            let stretch = self.facts[id].stretch;
+            pending.extend(&self.facts[id].upsilons);
+            for (index, &arg) in self.graph[id].args.iter().enumerate() {
+                let home = self.home(arg);
+                let can_fold = can_fold(self.graph[id].opcode, index, self.graph[home].opcode);
+                let facts = &mut self.facts[home];
+                facts.uses += 1;
+                facts.must_be_in_register |= !can_fold || facts.stretch != stretch;
+                pending.push(home);
+            }
+            self.each_exit_input(id, |input| exit_inputs.push(input));
+            for input in exit_inputs.drain(..) {
+                let ExitSource::Value(value) = self.exit_source(input) else { continue };
+                let inst = &self.graph[value];
+                let can_compute = is_condition(inst.opcode) && inst.opcode.info().reads == Region::Nothing;
+                let facts = &mut self.facts[value];
+                facts.has_exit_use = true;
+                facts.must_be_in_register |= !can_compute || facts.stretch != stretch;
+                if !facts.needed {
+                    pending.push(value);
+                }
+            }
+        }
+    }
+
+    fn decide_folding(&mut self, id: ValueId) {
+        let (facts, inst) = (&self.facts[id], &self.graph[id]);
+        if !self.is_read(id) || facts.must_be_in_register || facts.uses > 1 {
+            return;
+        }
+        let operands: SmallVec<[ValueId; 2]> = inst.args.iter().map(|arg| self.home(*arg)).collect();
+        if facts.has_exit_use {
+            // The exit will compute this value, so it must be able to read or compute the operands.
+            for &operand in &operands {
+                self.facts[operand].fold_depth *= u8::from(!self.facts[operand].folds_a_load);
+            }
+        }
+        let folded =
+            || operands.iter().map(|operand| &self.facts[*operand]).filter(|facts| facts.fold_depth > 0);
+        let depth = folded().map(|facts| facts.fold_depth).max().unwrap_or(0) + 1;
+        let folds_a_load =
+            inst.opcode.info().reads != Region::Nothing || folded().any(|facts| facts.folds_a_load);
+        self.facts[id].fold_depth = if depth <= MAX_FOLD_DEPTH { depth } else { 0 };
+        self.facts[id].folds_a_load = folds_a_load;
+    }
+}
+
+pub fn is_condition(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | StrictEqual)
+}
+
+fn can_fold(user: Opcode, index: usize, operand: Opcode) -> bool {
+    use Opcode::*;
+    match user {
+        Branch | GuardTrue | GuardFalse | Not | Truthy => is_condition(operand),
+        GuardBounds | CompareI32 => {
+            index == 1 && matches!(operand, ArrayLength | DenseLength | TypedLength | StringLength)
+        }
+        _ => false,
+    }
+}

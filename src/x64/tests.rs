@@ -1,0 +1,1 @@
+//! Tests of native code against the evaluator.
