@@ -84,7 +84,9 @@ impl Graph {
             (Yields::Nothing, _) => Type::NONE,
             (Yields::Fixed(_, kinds), _) => kinds.into(),
             (_, Data::Constant(constant)) => Constant::ty(constant),
-            (_, Data::Index(slot)) if *slot == Local::CALLEE.0 => Kinds::OBJECT.into(),
+            (_, Data::Index(slot)) if *slot == Local::CALLEE.0 && inst.opcode == Opcode::Argument => {
+                Kinds::OBJECT.into()
+            }
             (_, Data::Repr(repr)) => repr.kinds().into(),
             (_, Data::Kinds(kinds)) => (*kinds).into(),
             (_, Data::Class(class)) => element_repr(*class).kinds().into(),

@@ -1,41 +1,93 @@
-//! Proves that an optimized graph refines the reference graph.
+//! Proves that an optimized graph refines the reference graph of its function.
+//!
+//! `spec/validation.md` says what is proved, why the induction is sound, and what is trusted. The
+//! validator never imports the optimizer, and believes nothing in a graph that it has not proved.
+//!
+//! `walk` goes down the optimized graph's dominator tree, and `instructions` and `memory` give each
+//! instruction its terms. At each resume point `matching` runs the `reference` forward and compares the
+//! two states. `logic` decides the goals, and `counterexample` explains the first that fails.
+
+mod counterexample;
+mod failure;
+mod heap;
+mod instructions;
+pub mod logic;
+mod matching;
+mod memory;
+mod ownership;
+mod reference;
+mod session;
+mod walk;
+
+pub use counterexample::Counterexample;
+pub use logic::{Budget, z3_version};
+pub use ownership::check_ownership;
 
 use crate::ir::{self, Graph};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Budget {
-    pub rlimit: u32,
-    pub timeout_ms: Option<u32>,
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Counterexample {
-    pub message: String,
-}
+use logic::{Effort, Prover};
+use reference::Specifications;
+use session::Session;
+use walk::Walk;
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Verdict {
-    Proved { assumes: Vec<String> },
+    /// Every obligation holds, given these lemmas, which are not themselves proved in full.
+    Proved {
+        assumes: Vec<String>,
+    },
     Refuted(Box<Counterexample>),
-    Unknown { reason: String },
+    Unknown {
+        reason: String,
+    },
 }
 
-/// The checks that need no solver. They can only refute.
+/// The checks that need no solver: the structural verifier's, and that reference counts balance.
+/// `None` if the graph passes them.
 pub fn check_structure(graph: &Graph) -> Option<Verdict> {
-    let error = ir::verify(graph).err()?;
-    Some(Verdict::Refuted(Box::new(Counterexample { message: error.to_string() })))
+    let error = ir::verify(graph).and_then(|()| check_ownership(graph)).err()?;
+    Some(Verdict::Refuted(Box::new(Counterexample::structural(graph, error))))
 }
 
-pub struct Validator;
+/// The stages of one compilation have most of their terms and queries in common, so they share one.
+pub struct Validator {
+    prover: Prover,
+    specifications: Specifications,
+}
 
 impl Validator {
-    pub fn new(_: Budget) -> Validator {
-        Validator
+    pub fn new(budget: Budget) -> Validator {
+        Validator { prover: Prover::new(budget), specifications: Specifications::default() }
+    }
+
+    /// From now on, keeps each query as an SMT-LIB script.
+    pub fn record_queries(&mut self) {
+        self.prover.transcript.get_or_insert_default();
+    }
+
+    pub fn take_queries(&mut self) -> Vec<String> {
+        self.prover.transcript.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub fn validate(&mut self, graph: &Graph) -> Verdict {
-        check_structure(graph)
-            .unwrap_or(Verdict::Unknown { reason: "only the structure is checked".to_owned() })
+        if let Some(refuted) = check_structure(graph) {
+            return refuted;
+        }
+        let start = self.prover.mark();
+        let session = Session {
+            prover: &mut self.prover,
+            linkage: &graph.linkage,
+            specifications: &mut self.specifications,
+            effort: Effort::Full,
+            shape_tests: Vec::new(),
+            trace: Vec::new(),
+        };
+        let mut walk = Walk::new(graph, session);
+        let outcome = walk.run();
+        walk.session.prover.rewind(start);
+        match outcome {
+            Ok(()) => Verdict::Proved { assumes: self.prover.assumptions() },
+            Err(failure) => walk.explain(&failure),
+        }
     }
 }

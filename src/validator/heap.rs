@@ -1,0 +1,213 @@
+//! The heap as terms: for each part, an unknown state and the stores made to it since.
+//!
+//! Allocation changes no part but `Allocations`. Each part is taken to hold, from the start, what
+//! every object will be born with. Nothing can look at an object before it exists, so this is safe,
+//! and facts about older objects survive an allocation untouched.
+
+use std::rc::Rc;
+
+use super::logic::{Epoch, Head, Part, Prover, Sort, Term, Unknown};
+use crate::ir::meaning::{self, Domain};
+use crate::ir::{APPEND_LIMIT, Constant, Linkage, Prim, ShapeId, element_repr, term};
+use crate::runtime::{Class, Kinds};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Heap {
+    /// Where the parts that are not in `changed` were last unknown.
+    epoch: Epoch,
+    changed: Rc<Vec<(Part, Term)>>,
+}
+
+/// An object and an index. A part that needs only one, or neither, has a dummy for the rest.
+#[derive(Clone, Copy)]
+pub struct Place(pub Option<Term>, pub Option<Term>);
+
+impl Place {
+    pub const ONLY: Place = Place(None, None);
+
+    pub fn of(object: Term) -> Place {
+        Place(Some(object), None)
+    }
+
+    pub fn at(object: Term, index: Term) -> Place {
+        Place(Some(object), Some(index))
+    }
+
+    fn keys(self, p: &mut Prover) -> [Term; 2] {
+        [
+            self.0.unwrap_or_else(|| p.constant(&Constant::UNDEFINED)),
+            self.1.unwrap_or_else(|| term!(p, [I32(0)])),
+        ]
+    }
+}
+
+/// Reads through the stores, newest first.
+pub fn select(p: &mut Prover, mut memory: Term, content: Sort, [object, index]: [Term; 2]) -> Term {
+    let mut maybe = Vec::new();
+    let oldest = loop {
+        let (Head::Store, &[before, stored_object, stored_index, stored]) =
+            (p.terms[memory].head, p.terms[memory].args.as_slice())
+        else {
+            break p.terms.node(Head::Select, content, &[memory, object, index]);
+        };
+        let hit = term!(p, (And (Same object stored_object) (Same index stored_index)));
+        match p.known(hit) {
+            Some(true) => break stored,
+            Some(false) => {}
+            None => maybe.push((hit, stored)),
+        }
+        memory = before;
+    };
+    maybe.into_iter().rfold(oldest, |older, (hit, stored)| p.apply(Prim::Ite, &[hit, stored, older]))
+}
+
+impl Heap {
+    pub fn unknown(epoch: Epoch) -> Heap {
+        Heap { epoch, changed: Rc::default() }
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    pub fn changed_parts(&self) -> impl Iterator<Item = &Part> {
+        self.changed.iter().map(|(part, _)| part)
+    }
+
+    pub fn memory(&self, p: &mut Prover, part: &Part) -> Term {
+        let changed = self.changed.iter().find(|(changed, _)| changed == part).map(|(_, memory)| *memory);
+        changed.unwrap_or_else(|| p.terms.variable(Unknown::Heap(self.epoch, part.clone()), Sort::Memory))
+    }
+
+    fn replace(&mut self, part: &Part, memory: Term) {
+        let changed = Rc::make_mut(&mut self.changed);
+        match changed.iter_mut().find(|(changed, _)| changed == part) {
+            Some(entry) => entry.1 = memory,
+            None => changed.push((part.clone(), memory)),
+        }
+    }
+
+    pub fn forget(&mut self, p: &mut Prover, part: &Part, epoch: Epoch) {
+        self.replace(part, p.terms.variable(Unknown::Heap(epoch, part.clone()), Sort::Memory));
+    }
+
+    /// Keeps the parts that all the heaps agree on.
+    pub fn join(p: &mut Prover, heaps: &[&Heap], epoch: Epoch) -> Heap {
+        let Some(first) = heaps.first().filter(|first| heaps.iter().all(|heap| heap.epoch == first.epoch))
+        else {
+            return Heap::unknown(epoch);
+        };
+        let mut joined = (*first).clone();
+        for other in &heaps[1..] {
+            for part in first.differing_parts(p, other) {
+                joined.forget(p, &part, epoch);
+            }
+        }
+        joined
+    }
+
+    /// For two heaps of one epoch: the parts that are not the very same term.
+    pub fn differing_parts(&self, p: &mut Prover, other: &Heap) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for part in
+            self.changed_parts().chain(other.changed_parts()).filter(|_| self.changed != other.changed)
+        {
+            if !parts.contains(part) && self.memory(p, part) != other.memory(p, part) {
+                parts.push(part.clone());
+            }
+        }
+        parts
+    }
+
+    pub fn read(&self, p: &mut Prover, part: Part, place: Place) -> Term {
+        let (memory, keys) = (self.memory(p, &part), place.keys(p));
+        select(p, memory, part.content(), keys)
+    }
+
+    pub fn write(&mut self, p: &mut Prover, part: Part, place: Place, content: Term) {
+        let (memory, [object, index]) = (self.memory(p, &part), place.keys(p));
+        self.replace(&part, p.terms.node(Head::Store, Sort::Memory, &[memory, object, index, content]));
+    }
+
+    pub fn read_typed(&self, p: &mut Prover, class: Class, array: Term, index: Term) -> Term {
+        let memory = self.memory(p, &Part::Bytes);
+        p.terms.node(Head::LoadTyped(class), Sort::of_repr(element_repr(class)), &[memory, array, index])
+    }
+
+    pub fn write_typed(&mut self, p: &mut Prover, class: Class, array: Term, index: Term, element: Term) {
+        let memory = self.memory(p, &Part::Bytes);
+        self.replace(
+            &Part::Bytes,
+            p.terms.node(Head::StoreTyped(class), Sort::Memory, &[memory, array, index, element]),
+        );
+    }
+
+    /// Two allocations give the same thing if the same was allocated before, from the same recipe.
+    pub fn allocate(&mut self, p: &mut Prover, recipe: Recipe, ingredients: &[Term]) -> Term {
+        let label =
+            p.constant(&Constant::String(crate::ir::text(&format!("{recipe:?} of {}", ingredients.len()))));
+        let mut memory = self.memory(p, &Part::Allocations);
+        for value in [label].iter().chain(ingredients) {
+            memory = p.terms.node(Head::Record, Sort::Memory, &[memory, *value]);
+        }
+        self.replace(&Part::Allocations, memory);
+        p.terms.node(Head::Allocated, Sort::Value, &[memory])
+    }
+
+    pub fn has_shape(&self, p: &mut Prover, linkage: &Linkage, value: Term, shapes: &[ShapeId]) -> Term {
+        let mut any = p.truth(false);
+        for &shape in shapes {
+            let class = linkage.shape(shape).class as i32;
+            any = term!(p, (Or any (And {self.read(p, Part::Shape(shape), Place::of(value))} (Same (ClassOf value) [I32(class)]))));
+        }
+        term!(p, (And {meaning::has_kind(p, &value, Kinds::OBJECT)} any))
+    }
+
+    /// `shape` must have a transition.
+    pub fn add_property(
+        &mut self,
+        p: &mut Prover,
+        linkage: &Linkage,
+        object: Term,
+        shape: ShapeId,
+        value: Term,
+    ) {
+        let Some((parent, added)) = &linkage.shape(shape).transition else { return };
+        let (no, yes) = (p.truth(false), p.truth(true));
+        self.write(p, Part::Shape(*parent), Place::of(object), no);
+        self.write(p, Part::Shape(shape), Place::of(object), yes);
+        self.write(p, Part::Field(added.name.clone()), Place::of(object), value);
+    }
+
+    /// Whether the value is an array with a dense element, or a hole, at this index.
+    pub fn is_dense_index(&self, p: &mut Prover, array: Term, index: Term) -> Term {
+        term!(p, (And {meaning::has_class(p, &array, Class::Array)} (Below index {self.read(p, Part::DenseLength, Place::of(array))})))
+    }
+
+    pub fn is_appendable(&self, p: &mut Prover, array: Term) -> Term {
+        let [plain, length, dense] = [Part::Plain, Part::ArrayLength, Part::DenseLength]
+            .map(|part| self.read(p, part, Place::of(array)));
+        term!(p, (And plain (And (Same length dense) (Below dense [I32(APPEND_LIMIT as i32)]))))
+    }
+
+    /// Gives the new length.
+    pub fn append(&mut self, p: &mut Prover, array: Term, value: Term) -> Term {
+        let end = self.read(p, Part::DenseLength, Place::of(array));
+        let length = term!(p, (Add end [I32(1)]));
+        self.write(p, Part::Elements, Place::at(array, end), value);
+        self.write(p, Part::DenseLength, Place::of(array), length);
+        self.write(p, Part::ArrayLength, Place::of(array), length);
+        length
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[expect(dead_code, reason = "the fields are read through `Debug`, which makes the label")]
+pub enum Recipe {
+    /// Its one ingredient is its prototype.
+    Object,
+    Array,
+    Cell,
+    /// A function, and the index of one of its children.
+    Closure(crate::ir::FunctionId, u32),
+}

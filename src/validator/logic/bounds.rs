@@ -1,0 +1,133 @@
+//! Intervals of integer terms. They settle most questions of overflow without the solver.
+
+use super::term::{Head, Node, Sort, Term};
+use crate::ir::{Prim, Scalar};
+
+/// Both ends are included. It is wide enough that arithmetic on 64-bit intervals cannot overflow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub min: i128,
+    pub max: i128,
+}
+
+impl Interval {
+    pub fn new(min: impl Into<i128>, max: impl Into<i128>) -> Interval {
+        Interval { min: min.into(), max: max.into() }
+    }
+
+    pub fn signed(bits: u8) -> Interval {
+        Interval { min: -(1 << (bits - 1)), max: (1 << (bits - 1)) - 1 }
+    }
+
+    pub fn of_sort(sort: Sort) -> Interval {
+        Interval::signed(if sort == Sort::I32 { 32 } else { 64 })
+    }
+
+    pub fn fits(self, bits: u8) -> bool {
+        self.within(Interval::signed(bits))
+    }
+
+    pub fn within(self, other: Interval) -> bool {
+        other.min <= self.min && self.max <= other.max
+    }
+
+    pub fn intersect(self, other: Interval) -> Interval {
+        Interval { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.min > self.max
+    }
+
+    pub fn only(self) -> Option<i128> {
+        (self.min == self.max).then_some(self.min)
+    }
+
+    /// The greatest absolute value.
+    pub fn magnitude(self) -> i128 {
+        self.min.abs().max(self.max.abs())
+    }
+
+    fn spanning(points: [i128; 4]) -> Interval {
+        let start = Interval { min: points[0], max: points[0] };
+        points
+            .into_iter()
+            .fold(start, |span, point| Interval { min: span.min.min(point), max: span.max.max(point) })
+    }
+
+    /// The least `2^n - 1` such that every member is in `-2^n..2^n`.
+    fn mask(self) -> i128 {
+        ((self.max.max(!self.min).max(0) + 1) as u128).next_power_of_two() as i128 - 1
+    }
+}
+
+/// The node's interval, given its operands'. A term that is no integer gets the widest.
+pub fn of_node(node: &Node, mut operand: impl FnMut(Term) -> Interval) -> Interval {
+    let whole = Interval::of_sort(node.sort);
+    let unwrapped = match (node.head, node.args.as_slice()) {
+        _ if !node.sort.is_integer() => None,
+        (Head::Scalar(Scalar::I32(int)), _) => Some(Interval::new(int, int)),
+        (Head::Scalar(Scalar::I64(int)), _) => Some(Interval::new(int, int)),
+        (Head::Prim(Prim::Ite), [_, then, otherwise]) => {
+            let (a, b) = (operand(*then), operand(*otherwise));
+            Some(Interval::spanning([a.min, a.max, b.min, b.max]))
+        }
+        (Head::Prim(prim), [a]) => unary(prim, || operand(*a)),
+        (Head::Prim(prim), [a, b]) if prim != Prim::CharCode => binary(prim, operand(*a), operand(*b)),
+        _ => None,
+    };
+    unwrapped.filter(|interval| interval.within(whole)).unwrap_or(whole)
+}
+
+fn unary(prim: Prim, operand: impl FnOnce() -> Interval) -> Option<Interval> {
+    match prim {
+        Prim::SignExtend | Prim::Low => Some(operand()),
+        Prim::ZeroExtend => Some(as_unsigned(operand())),
+        Prim::Clz => Some(Interval::new(0, 32)),
+        Prim::Clamp => Some(Interval::new(0, 255)),
+        _ => None,
+    }
+}
+
+fn as_unsigned(a: Interval) -> Interval {
+    if a.min >= 0 { a } else { Interval::new(0, u32::MAX) }
+}
+
+/// The result as if nothing wrapped.
+fn binary(prim: Prim, a: Interval, b: Interval) -> Option<Interval> {
+    let counts = match b.only() {
+        Some(count) => Interval::new(count & 31, count & 31),
+        None if b.within(Interval::new(0, 31)) && !b.is_empty() => b,
+        None => Interval::new(0, 31),
+    };
+    let corners = |a: Interval, b: Interval, apply: fn(i128, i128) -> i128| {
+        Interval::spanning([
+            apply(a.min, b.min),
+            apply(a.min, b.max),
+            apply(a.max, b.min),
+            apply(a.max, b.max),
+        ])
+    };
+    Some(match prim {
+        Prim::Add => Interval::new(a.min + b.min, a.max + b.max),
+        Prim::Sub => Interval::new(a.min - b.max, a.max - b.min),
+        Prim::Mul => corners(a, b, |a, b| a * b),
+        Prim::Div if b.min > 0 => corners(a, b, |a, b| a / b.max(1)),
+        Prim::Div if a.min >= 0 && b.min >= 0 => Interval::new(0, a.max),
+        Prim::Div => Interval::new(-a.magnitude(), a.magnitude()),
+        Prim::Rem => {
+            let limit = (b.magnitude() - 1).max(0);
+            Interval::new(a.min.clamp(-limit, 0), a.max.clamp(0, limit))
+        }
+        Prim::BitAnd if a.min >= 0 && b.min >= 0 => Interval::new(0, a.max.min(b.max)),
+        Prim::BitAnd if a.min >= 0 || b.min >= 0 => Interval::new(0, if a.min >= 0 { a.max } else { b.max }),
+        Prim::BitAnd | Prim::BitOr | Prim::BitXor => {
+            let mask = a.mask().max(b.mask());
+            Interval::new(if a.min >= 0 && b.min >= 0 { 0 } else { !mask }, mask)
+        }
+        Prim::Shl => corners(a, counts, |a, count| a << count),
+        Prim::Sar => corners(a, counts, |a, count| a >> count),
+        Prim::Shr => corners(as_unsigned(a), counts, |a, count| a >> count),
+        _ => return None,
+    })
+}

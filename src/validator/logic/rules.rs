@@ -1,0 +1,316 @@
+//! Reads the rewrites and lemmas in `proofs/`, and matches them against terms. That text is their one
+//! source: the simplifier applies it, the solver is given instances of it, and `prove` checks it.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::term::{Head, Sort, Term, Terms};
+use crate::bytecode::text::{Cursor, TextError};
+use crate::ir::text::word;
+use crate::ir::{Prim, Scalar};
+use crate::runtime::{Intrinsic, Kinds};
+
+const SOURCES: [&str; 4] = [
+    include_str!("../../../proofs/values.rules"),
+    include_str!("../../../proofs/integers.rules"),
+    include_str!("../../../proofs/whole-doubles.rules"),
+    include_str!("../../../proofs/floats.rules"),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pattern {
+    Parameter(usize),
+    Scalar(Scalar),
+    Apply(Prim, Vec<Pattern>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Statement {
+    /// The trigger equals this, and is replaced by it.
+    Rewrite(Pattern),
+    /// This is true. The solver is told so wherever the trigger occurs.
+    Lemma(Pattern),
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub parameters: Vec<(String, Sort)>,
+    /// How it is proved, or `assumed`.
+    pub method: String,
+    pub trigger: Pattern,
+    pub statement: Statement,
+    pub conditions: Vec<Pattern>,
+}
+
+pub type Bindings = SmallVec<[Option<Term>; 6]>;
+
+pub struct Rules {
+    pub all: Vec<Rule>,
+    by_prim: FxHashMap<Prim, Vec<usize>>,
+}
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
+    let all: Vec<Rule> =
+        SOURCES.iter().flat_map(|text| parse(text).expect("the rules are well formed")).collect();
+    let mut by_prim: FxHashMap<Prim, Vec<usize>> = FxHashMap::default();
+    for (index, rule) in all.iter().enumerate() {
+        if let Pattern::Apply(prim, _) = rule.trigger {
+            by_prim.entry(prim).or_default().push(index);
+        }
+    }
+    Rules { all, by_prim }
+});
+
+impl Rules {
+    /// The rules whose trigger starts with this primitive, with their indices, in the order written.
+    pub fn about(&self, prim: Prim) -> impl Iterator<Item = (usize, &Rule)> {
+        self.by_prim.get(&prim).into_iter().flatten().map(|index| (*index, &self.all[*index]))
+    }
+}
+
+pub fn is_commutative(prim: Prim) -> bool {
+    use Prim::*;
+    matches!(
+        prim,
+        And | Or
+            | Same
+            | Add
+            | Mul
+            | ProductFits
+            | BitAnd
+            | BitOr
+            | BitXor
+            | FAdd
+            | FMul
+            | FMin
+            | FMax
+            | FEqual
+    )
+}
+
+impl Rule {
+    /// Whether a verdict that uses it must say so.
+    pub fn is_assumed(&self) -> bool {
+        matches!(self.method.as_str(), "assumed" | "reduced_width")
+    }
+
+    /// Matches the trigger against its own primitive applied to `args`.
+    pub fn match_operands(&self, terms: &mut Terms, args: &[Term]) -> Option<Bindings> {
+        let Pattern::Apply(prim, patterns) = &self.trigger else { return None };
+        let mut bindings = smallvec![None; self.parameters.len()];
+        self.match_all(terms, *prim, patterns, args, &mut bindings).then_some(bindings)
+    }
+
+    fn match_all(
+        &self,
+        terms: &mut Terms,
+        prim: Prim,
+        patterns: &[Pattern],
+        args: &[Term],
+        bindings: &mut Bindings,
+    ) -> bool {
+        let before = bindings.clone();
+        if patterns.iter().zip(args).all(|(pattern, arg)| self.match_one(terms, pattern, *arg, bindings)) {
+            return true;
+        }
+        *bindings = before;
+        is_commutative(prim)
+            && patterns
+                .iter()
+                .zip(args.iter().rev())
+                .all(|(pattern, arg)| self.match_one(terms, pattern, *arg, bindings))
+    }
+
+    fn match_one(&self, terms: &mut Terms, pattern: &Pattern, term: Term, bindings: &mut Bindings) -> bool {
+        match (pattern, terms[term].head) {
+            (Pattern::Parameter(index), _) => {
+                terms[term].sort == self.parameters[*index].1 && *bindings[*index].get_or_insert(term) == term
+            }
+            (Pattern::Scalar(wanted), head) => head == Head::Scalar(*wanted),
+            (Pattern::Apply(wanted, patterns), Head::Prim(prim)) if *wanted == prim => {
+                let args = terms[term].args.clone();
+                self.match_all(terms, prim, patterns, &args, bindings)
+            }
+            (Pattern::Apply(prim, patterns), Head::Scalar(scalar)) => {
+                preimage(*prim, scalar).is_some_and(|operands| {
+                    let args: SmallVec<[Term; 2]> =
+                        operands.into_iter().map(|operand| terms.scalar(operand)).collect();
+                    self.match_all(terms, *prim, patterns, &args, bindings)
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// The rule for these terms, as one fact, exactly as it is written.
+    pub fn instance(&self, terms: &mut Terms, bindings: &Bindings) -> Term {
+        let conclusion = match &self.statement {
+            Statement::Lemma(fact) => fact.build_verbatim(terms, bindings),
+            Statement::Rewrite(replacement) => {
+                let sides = [
+                    self.trigger.build_verbatim(terms, bindings),
+                    replacement.build_verbatim(terms, bindings),
+                ];
+                terms.prim(Prim::Same, &sides)
+            }
+        };
+        self.conditions.iter().fold(conclusion, |rest, condition| {
+            let holds = condition.build_verbatim(terms, bindings);
+            let fails = terms.prim(Prim::Not, &[holds]);
+            terms.prim(Prim::Or, &[fails, rest])
+        })
+    }
+}
+
+/// Operands for which a conversion gives this constant, so that `whole(x, z)` matches `5.0`.
+pub fn preimage(prim: Prim, scalar: Scalar) -> Option<SmallVec<[Scalar; 2]>> {
+    let operands: SmallVec<[Scalar; 2]> = match (prim, scalar) {
+        (Prim::SignExtend, Scalar::I64(int)) => smallvec![Scalar::I32(int as i32)],
+        (Prim::Whole, Scalar::F64(_)) => {
+            smallvec![Prim::ToInt64.evaluate(&[scalar])?, Scalar::Bool(scalar == Scalar::from(-0.0_f64))]
+        }
+        _ => return None,
+    };
+    (prim.evaluate(&operands) == Some(scalar)).then_some(operands)
+}
+
+impl Pattern {
+    pub fn build_verbatim(&self, terms: &mut Terms, bindings: &Bindings) -> Term {
+        match self {
+            Pattern::Parameter(index) => bindings[*index].expect("a trigger binds every parameter"),
+            Pattern::Scalar(scalar) => terms.scalar(*scalar),
+            Pattern::Apply(prim, patterns) => {
+                let args: SmallVec<[Term; 3]> =
+                    patterns.iter().map(|pattern| pattern.build_verbatim(terms, bindings)).collect();
+                terms.prim(*prim, &args)
+            }
+        }
+    }
+}
+
+/// How a primitive is written, in rules and in SMT-LIB.
+pub fn prim_name(prim: Prim) -> String {
+    match prim {
+        Prim::Fits(bits) => format!("fits{bits}"),
+        Prim::Math(intrinsic) => word(intrinsic),
+        Prim::HasKind(kinds) => format!("is_{kinds}"),
+        _ => word(prim),
+    }
+}
+
+fn prim_named(name: &str) -> Option<Prim> {
+    use Prim::*;
+    let plain = [
+        Not,
+        And,
+        Or,
+        Same,
+        Ite,
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Rem,
+        Less,
+        Below,
+        BitAnd,
+        BitOr,
+        BitXor,
+        Shl,
+        Sar,
+        Shr,
+        Clz,
+        SignExtend,
+        ZeroExtend,
+        Low,
+        ProductFits,
+        Whole,
+        FAdd,
+        FSub,
+        FMul,
+        FDiv,
+        FNeg,
+        FAbs,
+        FSqrt,
+        FRem,
+        FMin,
+        FMax,
+        FLess,
+        FLessOrEqual,
+        FEqual,
+        ToInt32,
+        ToInt64,
+        Clamp,
+        IsFloat32,
+        Narrow,
+        Widen,
+        BoxNumber,
+        BoxBool,
+        NumberOf,
+        IntOf,
+    ];
+    let fits =
+        name.strip_prefix("fits").and_then(|bits| bits.parse().ok()).filter(|bits| (1..=64).contains(bits));
+    let kinds = name.strip_prefix("is_").and_then(Kinds::from_name);
+    let mut named = plain.into_iter().chain(Intrinsic::ALL.map(Math));
+    fits.map(Fits).or(kinds.map(HasKind)).or_else(|| named.find(|prim| prim_name(*prim) == name))
+}
+
+/// `proofs/README.md` has the syntax.
+pub fn parse(text: &str) -> Result<Vec<Rule>, TextError> {
+    let cursor = &mut Cursor::new(text);
+    let mut rules = Vec::new();
+    while !cursor.at_end() {
+        let is_lemma = cursor.eat("lemma");
+        if !is_lemma {
+            cursor.expect("rewrite")?;
+        }
+        let name = cursor.word()?.to_owned();
+        cursor.expect("(")?;
+        let mut parameters = Vec::new();
+        while parameters.is_empty() || cursor.eat(",") {
+            let parameter = cursor.word()?.to_owned();
+            cursor.expect(":")?;
+            let sort = Sort::ALL.into_iter().find(|sort| cursor.eat(&word(sort)));
+            parameters.push((parameter, sort.ok_or_else(|| cursor.expected("a sort"))?));
+        }
+        cursor.expect(")")?;
+        cursor.expect("by")?;
+        let method = cursor.word()?.to_owned();
+        let trigger = parse_pattern(cursor, &parameters)?;
+        cursor.expect(if is_lemma { ":" } else { "=>" })?;
+        let body = parse_pattern(cursor, &parameters)?;
+        let statement = if is_lemma { Statement::Lemma(body) } else { Statement::Rewrite(body) };
+        let mut conditions = Vec::new();
+        while cursor.eat(if conditions.is_empty() { "if" } else { "," }) {
+            conditions.push(parse_pattern(cursor, &parameters)?);
+        }
+        rules.push(Rule { name, parameters, method, trigger, statement, conditions });
+    }
+    Ok(rules)
+}
+
+fn parse_pattern(cursor: &mut Cursor, parameters: &[(String, Sort)]) -> Result<Pattern, TextError> {
+    let start = *cursor;
+    let name = cursor.take_while(|character| character.is_ascii_alphanumeric() || "_-.".contains(character));
+    if let Some(index) = parameters.iter().position(|(parameter, _)| parameter == name) {
+        return Ok(Pattern::Parameter(index));
+    }
+    if !cursor.eat("(") {
+        let scalar = (name.parse().ok().map(Scalar::Bool))
+            .or_else(|| name.parse().ok().map(Scalar::I32))
+            .or_else(|| name.strip_suffix('L')?.parse().ok().map(Scalar::I64))
+            .or_else(|| name.parse::<f64>().ok().map(Scalar::from));
+        return scalar.map(Pattern::Scalar).ok_or_else(|| start.expected("a term"));
+    }
+    let prim = prim_named(name).ok_or_else(|| start.expected("a primitive"))?;
+    let mut operands = Vec::new();
+    while operands.is_empty() || cursor.eat(",") {
+        operands.push(parse_pattern(cursor, parameters)?);
+    }
+    cursor.expect(")")?;
+    Ok(Pattern::Apply(prim, operands))
+}

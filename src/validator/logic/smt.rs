@@ -1,0 +1,188 @@
+//! Writes terms as SMT-LIB. What each function means there is in `proofs/theory/`.
+//!
+//! Variables are named in the order that they are met, so two queries that differ only in their
+//! variables are the same text, and the second is answered from the cache.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use super::rules::{preimage, prim_name};
+use super::solver::Answer;
+use super::term::{Head, Sort, Term, Terms};
+use crate::ir::text::word;
+use crate::ir::{Constant, Prim, Scalar};
+use crate::runtime::Kinds;
+
+/// How much the solver is told. Each theory has every model of the next, so a proof in any is sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Theory {
+    /// Floats and integer products are uninterpreted.
+    Abstract,
+    /// Only floats are.
+    Integers,
+    /// Only `%` on doubles and the approximated `Math` functions are.
+    Exact,
+}
+
+impl Theory {
+    pub fn prelude(self) -> String {
+        let floats = match self {
+            Theory::Exact => include_str!("../../../proofs/theory/floats-exact.smt2"),
+            _ => include_str!("../../../proofs/theory/floats-abstract.smt2"),
+        };
+        let products = match self {
+            Theory::Abstract => include_str!("../../../proofs/theory/products-abstract.smt2"),
+            _ => include_str!("../../../proofs/theory/products-exact.smt2"),
+        };
+        [
+            include_str!("../../../proofs/theory/integers.smt2"),
+            products,
+            floats,
+            include_str!("../../../proofs/theory/values.smt2"),
+        ]
+        .concat()
+    }
+}
+
+pub struct Query {
+    pub theory: Theory,
+    /// One `assert` command.
+    pub assertion: String,
+    /// How many variables of each sort it has.
+    pub variables: [usize; Sort::ALL.len()],
+    /// How many terms have their values named `kind_N`, `id_N` and `bits_N`.
+    pub probes: usize,
+    /// The constants that strings' and objects' ids stand for.
+    pub constants: Vec<Constant>,
+}
+
+fn sort_name(sort: Sort) -> &'static str {
+    ["Bool", "I32", "I64", "F32", "F64", "Value", "Memory"][sort as usize]
+}
+
+pub fn declare_variable(sort: Sort, index: usize) -> String {
+    format!("(declare-const {}_{index} {})\n", word(sort), sort_name(sort))
+}
+
+pub fn declare_probe(index: usize) -> String {
+    format!(
+        "(declare-const kind_{index} Int) (declare-const id_{index} Int) (declare-const bits_{index} I64)\n"
+    )
+}
+
+/// The constructors of `Value` that take no operand.
+const SINGLETONS: Kinds = Kinds::BOOLEAN.union(Kinds::NULLISH).union(Kinds::MAGIC);
+
+impl Query {
+    pub fn new(terms: &Terms, theory: Theory, assertions: &[Term], probes: &[Term]) -> Query {
+        let mut query = Query {
+            theory,
+            assertion: "(assert\n".into(),
+            variables: Default::default(),
+            probes: probes.len(),
+            constants: Vec::new(),
+        };
+        let mut names: FxHashMap<Term, String> = FxHashMap::default();
+        let mut depth = 0;
+        for term in terms.cone(&[assertions, probes].concat(), |_| false) {
+            let args: Vec<&str> = terms[term].args.iter().map(|arg| names[arg].as_str()).collect();
+            let mut name = query.spell(terms, term, &args);
+            if !args.is_empty() {
+                _ = writeln!(query.assertion, "(let ((t{depth} {name}))");
+                name = format!("t{depth}");
+                depth += 1;
+            }
+            names.insert(term, name);
+        }
+        query.assertion += "(and true";
+        assertions.iter().for_each(|assertion| _ = write!(query.assertion, " {}", names[assertion]));
+        for (index, probe) in probes.iter().enumerate() {
+            let sort = word(terms[*probe].sort);
+            _ = write!(
+                query.assertion,
+                "\n(probe_{sort} {} kind_{index} id_{index} bits_{index})",
+                names[probe]
+            );
+        }
+        query.assertion += &")".repeat(depth + 2);
+        query
+    }
+
+    /// The query as a file that any solver can read.
+    pub fn script(&self, answer: Answer) -> String {
+        let mut script =
+            format!("; z3 found this {}\n(set-logic ALL)\n{}", word(answer), self.theory.prelude());
+        for sort in Sort::ALL {
+            script.extend((0..self.variables[sort as usize]).map(|index| declare_variable(sort, index)));
+        }
+        script.extend((0..self.probes).map(declare_probe));
+        script + &self.assertion + "\n(check-sat)\n"
+    }
+
+    fn spell(&mut self, terms: &Terms, term: Term, args: &[&str]) -> String {
+        let node = &terms[term];
+        let operands = args.join(" ");
+        let function = match node.head {
+            Head::Scalar(scalar) => return self.spell_scalar(scalar),
+            Head::Constant(index) => return self.spell_constant(terms.constant(index)),
+            Head::Variable(_) => {
+                self.variables[node.sort as usize] += 1;
+                return format!("{}_{}", word(node.sort), self.variables[node.sort as usize] - 1);
+            }
+            Head::Prim(Prim::HasKind(kinds)) => return spell_has_kind(kinds, &operands),
+            Head::Prim(Prim::Fits(bits)) => {
+                return format!(
+                    "(= {operands} ((_ sign_extend {}) ((_ extract {} 0) {operands})))",
+                    64 - bits,
+                    bits - 1
+                );
+            }
+            Head::Prim(Prim::Capture(index)) => format!("capture {index}"),
+            Head::Prim(Prim::Same) => "=".into(),
+            Head::Prim(prim @ (Prim::Not | Prim::And | Prim::Or | Prim::Ite)) => prim_name(prim),
+            Head::Prim(prim) => format!("{}.{}", prim_name(prim), word(terms[node.args[0]].sort)),
+            Head::Select => format!("select.{}", word(node.sort)),
+            Head::Store => format!("store.{}", word(terms[node.args[3]].sort)),
+            Head::LoadTyped(class) => format!("load_typed.{} {}", word(node.sort), class as u8),
+            Head::StoreTyped(class) => {
+                format!("store_typed.{} {}", word(terms[node.args[3]].sort), class as u8)
+            }
+            Head::Record => "record".into(),
+            Head::Allocated => "allocated".into(),
+        };
+        format!("({function} {operands})")
+    }
+
+    fn spell_scalar(&self, scalar: Scalar) -> String {
+        match (scalar, preimage(Prim::Whole, scalar).filter(|_| self.theory != Theory::Exact)) {
+            (_, Some(operands)) => {
+                format!("(whole.i64 {} {})", self.spell_scalar(operands[0]), self.spell_scalar(operands[1]))
+            }
+            (Scalar::Bool(truth), _) => truth.to_string(),
+            (Scalar::I32(int), _) => format!("#x{int:08x}"),
+            (Scalar::I64(int), _) => format!("#x{int:016x}"),
+            (Scalar::F32(bits), _) => format!("(literal.f32 #x{bits:08x})"),
+            (Scalar::F64(bits), _) => format!("(literal.f64 #x{bits:016x})"),
+        }
+    }
+
+    fn spell_constant(&mut self, constant: &Constant) -> String {
+        let kind = constant.ty().kinds();
+        if kind.within(SINGLETONS) {
+            return format!("js_{kind}");
+        }
+        let id = self.constants.iter().position(|known| known == constant).unwrap_or_else(|| {
+            self.constants.push(constant.clone());
+            self.constants.len() - 1
+        });
+        format!("(js_{kind} {id})")
+    }
+}
+
+fn spell_has_kind(kinds: Kinds, value: &str) -> String {
+    let numbers = kinds & Kinds::NUMBER;
+    let tests = (kinds - numbers).iter().map(|kind| format!(" ((_ is js_{kind}) {value})"));
+    let number_test = (!numbers.is_empty()).then(|| format!(" (is_{numbers} {value})"));
+    format!("(or false{})", tests.chain(number_test).collect::<String>())
+}

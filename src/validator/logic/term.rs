@@ -1,0 +1,309 @@
+//! Hash-consed terms: two that are built alike are the same id.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::bounds::{self, Interval};
+use crate::ir::{BlockId, Constant, Prim, Repr, Scalar, ShapeId, Text, ValueId};
+use crate::runtime::{Class, Kinds};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+entity_impl!(Term, "t");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Sort {
+    Bool,
+    I32,
+    I64,
+    F32,
+    F64,
+    Value,
+    /// The state of one [`Part`] of the heap.
+    Memory,
+}
+
+impl Sort {
+    pub const ALL: [Sort; 7] =
+        [Sort::Bool, Sort::I32, Sort::I64, Sort::F32, Sort::F64, Sort::Value, Sort::Memory];
+
+    pub fn of_repr(repr: Repr) -> Sort {
+        match repr {
+            Repr::Boxed => Sort::Value,
+            Repr::Int32 => Sort::I32,
+            Repr::Float64 => Sort::F64,
+            Repr::Float32 => Sort::F32,
+            Repr::Bool => Sort::Bool,
+        }
+    }
+
+    pub fn of_scalar(scalar: Scalar) -> Sort {
+        match scalar {
+            Scalar::Bool(_) => Sort::Bool,
+            Scalar::I32(_) => Sort::I32,
+            Scalar::I64(_) => Sort::I64,
+            Scalar::F32(_) => Sort::F32,
+            Scalar::F64(_) => Sort::F64,
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Sort::I32 | Sort::I64)
+    }
+}
+
+/// The validator's own partition of the heap. Each part maps an object and an index to something.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// Whether the object has this shape.
+    Shape(ShapeId),
+    /// The object's own data property of this name, in whichever slot.
+    Field(Text),
+    Cells,
+    Global(Text),
+    Writable(Text),
+    /// Whether filling one of the array's holes is an ordinary store.
+    Plain,
+    ArrayLength,
+    DenseLength,
+    Elements,
+    /// All typed arrays, which may overlap.
+    Bytes,
+    /// What has been allocated, in order.
+    Allocations,
+}
+
+impl Part {
+    pub fn content(&self) -> Sort {
+        match self {
+            Part::Shape(_) | Part::Writable(_) | Part::Plain => Sort::Bool,
+            Part::ArrayLength | Part::DenseLength => Sort::I32,
+            _ => Sort::Value,
+        }
+    }
+}
+
+/// A point at which the heap, or a part of it, is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Epoch {
+    Entry,
+    After(ValueId),
+    Merge(BlockId),
+}
+
+/// What a variable stands for. Names come from the graph, so the stages of a compilation share terms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Unknown {
+    /// A slot at the entry.
+    Slot(u32),
+    /// A phi, or what an opaque operation gave.
+    Result(ValueId),
+    /// What an opaque operation threw.
+    Exception(ValueId),
+    /// Whatever an optimized-out slot holds in the reference, at this inlining depth and index.
+    Dead(u32, u32),
+    Heap(Epoch, Part),
+    /// How many more frames the stack limit allows.
+    StackRoom,
+    /// One of a rule's variables.
+    Parameter(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Head {
+    Scalar(Scalar),
+    /// Indexes [`Terms::constant`]. Numbers and booleans are boxed scalars instead.
+    Constant(u32),
+    /// Indexes [`Terms::unknown`].
+    Variable(u32),
+    Prim(Prim),
+    /// memory, object, index → content
+    Select,
+    /// memory, object, index, content → memory
+    Store,
+    /// memory, array, index → element
+    LoadTyped(Class),
+    /// memory, array, index, element → memory
+    StoreTyped(Class),
+    /// memory, value → memory: one more ingredient of an allocation.
+    Record,
+    /// memory → the thing that was allocated last
+    Allocated,
+}
+
+pub type Args = SmallVec<[Term; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub head: Head,
+    pub sort: Sort,
+    pub args: Args,
+}
+
+/// What a term's structure alone says about it.
+#[derive(Clone, Copy)]
+struct Evident {
+    interval: Interval,
+    kinds: Kinds,
+}
+
+#[derive(Default)]
+pub struct Terms {
+    nodes: PrimaryMap<Term, Node>,
+    evident: PrimaryMap<Term, Evident>,
+    ids: FxHashMap<Node, Term>,
+    constants: IndexSet<Constant, FxBuildHasher>,
+    unknowns: IndexSet<Unknown, FxBuildHasher>,
+}
+
+impl std::ops::Index<Term> for Terms {
+    type Output = Node;
+    fn index(&self, term: Term) -> &Node {
+        &self.nodes[term]
+    }
+}
+
+impl Terms {
+    /// The term exactly as given, with no simplification.
+    pub fn node(&mut self, head: Head, sort: Sort, args: &[Term]) -> Term {
+        let node = Node { head, sort, args: Args::from_slice(args) };
+        if let Some(term) = self.ids.get(&node) {
+            return *term;
+        }
+        let interval = bounds::of_node(&node, |arg| self.evident[arg].interval);
+        self.evident.push(Evident { interval, kinds: self.kinds_of_node(&node) });
+        let term = self.nodes.push(node.clone());
+        self.ids.insert(node, term);
+        term
+    }
+
+    pub fn prim(&mut self, prim: Prim, args: &[Term]) -> Term {
+        use Prim::*;
+        let sort = match prim {
+            Not | And | Or | Same | Less | Below | Fits(_) | ProductFits | FLess | FLessOrEqual | FEqual
+            | IsFloat32 | HasKind(_) => Sort::Bool,
+            Ite => self[args[1]].sort,
+            Add | Sub | Mul | Div | Rem | FAdd | FSub | FMul | FDiv | FNeg | FAbs | FSqrt => {
+                self[args[0]].sort
+            }
+            BitAnd | BitOr | BitXor | Shl | Sar | Shr | Clz | Low | ToInt32 | Clamp | IntOf | ClassOf
+            | CalleeOf | StringLength | CharCode | TypedLength | CaptureCount => Sort::I32,
+            SignExtend | ZeroExtend | ToInt64 => Sort::I64,
+            Whole | FRem | FMin | FMax | Math(_) | Widen | NumberOf => Sort::F64,
+            Narrow => Sort::F32,
+            BoxNumber | BoxBool | Capture(_) => Sort::Value,
+        };
+        self.node(Head::Prim(prim), sort, args)
+    }
+
+    pub fn scalar(&mut self, scalar: Scalar) -> Term {
+        self.node(Head::Scalar(scalar), Sort::of_scalar(scalar), &[])
+    }
+
+    pub fn value(&mut self, constant: &Constant) -> Term {
+        let (prim, scalar) = match constant {
+            Constant::Number(bits) => (Prim::BoxNumber, Scalar::F64(*bits)),
+            Constant::Singleton(kind) if kind.within(Kinds::BOOLEAN) => {
+                (Prim::BoxBool, Scalar::Bool(*kind == Kinds::TRUE))
+            }
+            _ => {
+                let index = self
+                    .constants
+                    .get_index_of(constant)
+                    .unwrap_or_else(|| self.constants.insert_full(constant.clone()).0);
+                return self.node(Head::Constant(index as u32), Sort::Value, &[]);
+            }
+        };
+        let scalar = self.scalar(scalar);
+        self.prim(prim, &[scalar])
+    }
+
+    pub fn variable(&mut self, unknown: Unknown, sort: Sort) -> Term {
+        let index = self.unknowns.insert_full(unknown).0;
+        self.node(Head::Variable(index as u32), sort, &[])
+    }
+
+    pub fn constant(&self, index: u32) -> &Constant {
+        &self.constants[index as usize]
+    }
+
+    pub fn unknown(&self, index: u32) -> &Unknown {
+        &self.unknowns[index as usize]
+    }
+
+    /// The unknowns in the order that they were made, as far as there are any.
+    pub fn unknown_at(&self, index: usize) -> Option<&Unknown> {
+        self.unknowns.get_index(index)
+    }
+
+    pub fn as_scalar(&self, term: Term) -> Option<Scalar> {
+        if let Head::Scalar(scalar) = self[term].head { Some(scalar) } else { None }
+    }
+
+    pub fn as_bool(&self, term: Term) -> Option<bool> {
+        if let Head::Scalar(Scalar::Bool(truth)) = self[term].head { Some(truth) } else { None }
+    }
+
+    pub fn as_constant(&self, term: Term) -> Option<&Constant> {
+        if let Head::Constant(index) = self[term].head { Some(self.constant(index)) } else { None }
+    }
+
+    /// The operands, if the term is this primitive.
+    pub fn operands_of(&self, prim: Prim, term: Term) -> Option<&[Term]> {
+        (self[term].head == Head::Prim(prim)).then_some(&self[term].args)
+    }
+
+    pub fn evident_interval(&self, term: Term) -> Interval {
+        self.evident[term].interval
+    }
+
+    pub fn evident_kinds(&self, term: Term) -> Kinds {
+        self.evident[term].kinds
+    }
+
+    /// The roots and their subterms, operands first. It does not look inside a term that `stop` accepts.
+    pub fn cone(&self, roots: &[Term], stop: impl Fn(&Node) -> bool) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut order = Vec::new();
+        let mut stack: Vec<(Term, bool)> = roots.iter().rev().map(|root| (*root, false)).collect();
+        while let Some((term, expanded)) = stack.pop() {
+            if expanded {
+                order.push(term);
+            } else if seen.insert(term) {
+                stack.push((term, true));
+                if !stop(&self[term]) {
+                    stack.extend(self[term].args.iter().rev().map(|arg| (*arg, false)));
+                }
+            }
+        }
+        order
+    }
+
+    fn kinds_of_node(&self, node: &Node) -> Kinds {
+        match (node.head, node.args.as_slice()) {
+            (Head::Constant(index), _) => self.constant(index).ty().kinds(),
+            (Head::Prim(Prim::BoxBool), [truth]) => match self.as_bool(*truth) {
+                Some(truth) => Constant::boolean(truth).ty().kinds(),
+                None => Kinds::BOOLEAN,
+            },
+            (Head::Prim(Prim::BoxNumber), [number]) => {
+                match (self[*number].head, self[*number].args.as_slice()) {
+                    (Head::Scalar(Scalar::F64(bits)), _) => Kinds::of_number(f64::from_bits(bits)),
+                    (Head::Prim(Prim::Whole), [integer, negative_zero])
+                        if self.as_bool(*negative_zero) == Some(false)
+                            && self.evident_interval(*integer).fits(32) =>
+                    {
+                        Kinds::INT32
+                    }
+                    _ => Kinds::NUMBER,
+                }
+            }
+            (Head::Prim(Prim::Ite), [_, then, otherwise]) => {
+                self.evident_kinds(*then) | self.evident_kinds(*otherwise)
+            }
+            _ => Kinds::ANY,
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Runs the reference forward until it gets to where the optimized graph says that it is.
+
+use std::rc::Rc;
+
+use super::specification::{Action, Edge, Source, Specification};
+use crate::bytecode::{Operation, Pc};
+use crate::ir::meaning::{self, Domain};
+use crate::ir::{FunctionId, Prim};
+use crate::validator::failure::Checked;
+use crate::validator::heap::Heap;
+use crate::validator::logic::Term;
+use crate::validator::session::Session;
+
+/// How many branches, on the way to one resume point, the facts may leave open.
+const MAX_FORKS: u32 = 32;
+
+#[derive(Clone)]
+pub struct Activation {
+    pub function: FunctionId,
+    pub specification: Rc<Specification>,
+    pub pc: Pc,
+    /// A caller's are without the operands of its call.
+    pub slots: Vec<Term>,
+}
+
+/// The reference's state.
+#[derive(Clone)]
+pub struct Machine {
+    /// Outermost first. There are none once it has finished.
+    pub frames: Vec<Activation>,
+    pub heap: Heap,
+    /// What it returned, or else what it threw.
+    pub finished: Option<Result<Term, Term>>,
+    /// Whether it has taken a step since the optimized graph was last at the head of a cycle.
+    pub has_moved: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Destination {
+    /// The function and pc of each frame, outermost first.
+    At(Vec<(FunctionId, Pc)>),
+    End,
+}
+
+#[derive(Clone)]
+pub struct Traced {
+    pub function: FunctionId,
+    pub pc: Pc,
+    pub operands: Vec<Term>,
+    pub result: Option<Term>,
+}
+
+/// What a model makes of an operation.
+pub(super) enum Modelled {
+    Gives(Term),
+    Done,
+    Enters { function: FunctionId, slots: Vec<Term> },
+}
+
+impl Activation {
+    fn follow(&mut self, s: &mut Session, edge: &Edge, outcome: Option<Term>) {
+        let value = |source: &Source| match source {
+            Source::Slot(slot) => self.slots[*slot],
+            Source::Constant(constant) => s.prover.constant(constant),
+            Source::Outcome => outcome.expect("a step that uses its outcome has one"),
+        };
+        let values: Vec<Term> = edge.moves.iter().map(|(_, source)| source).map(value).collect();
+        self.slots.truncate(edge.slots);
+        for ((slot, _), value) in edge.moves.iter().zip(values) {
+            if *slot < self.slots.len() { self.slots[*slot] = value } else { self.slots.push(value) }
+        }
+        self.pc = edge.pc;
+    }
+
+    /// The function at its first instruction, given the locals that a call fills.
+    pub fn called(s: &mut Session, function: FunctionId, slots: Vec<Term>) -> Activation {
+        let specification = s.specifications.of(s.linkage.function(function));
+        let mut activation = Activation { function, specification: specification.clone(), pc: 0, slots };
+        activation.follow(s, &specification.entry, None);
+        activation
+    }
+}
+
+impl Machine {
+    pub fn new(frames: Vec<Activation>, heap: Heap) -> Machine {
+        Machine { frames, heap, finished: None, has_moved: false }
+    }
+
+    pub fn is_at(&self, destination: &Destination) -> bool {
+        match destination {
+            Destination::End => self.finished.is_some(),
+            Destination::At(sites) => {
+                self.frames.iter().map(|frame| (frame.function, frame.pc)).eq(sites.iter().copied())
+            }
+        }
+    }
+
+    /// The generic operation that is next, if one is, and its operands.
+    pub fn next_operation(&self) -> Option<(Operation, Vec<Term>)> {
+        let frame = self.frames.last()?;
+        let step = frame.specification.step(frame.pc);
+        let Action::Operate(operation) = step.action else { return None };
+        Some((operation, step.operands.iter().map(|slot| frame.slots[*slot]).collect()))
+    }
+
+    /// Whether an exception from the next operation would be caught.
+    pub fn has_handler(&self) -> bool {
+        self.frames.iter().any(|frame| frame.specification.step(frame.pc).edges.len() > 1)
+    }
+
+    /// Goes on along one of the innermost frame's edges. With no frame left, that is a return.
+    pub fn proceed(&mut self, s: &mut Session, edge: usize, outcome: Option<Term>) {
+        self.has_moved = true;
+        match self.frames.last_mut() {
+            Some(frame) => frame.follow(s, &frame.specification.clone().step(frame.pc).edges[edge], outcome),
+            None => self.finished = outcome.map(Ok),
+        }
+    }
+
+    /// Every frame is at an operation. The innermost one with a handler gets the exception.
+    pub fn unwind(&mut self, s: &mut Session, exception: Term) {
+        while self.frames.pop_if(|frame| frame.specification.step(frame.pc).edges.len() < 2).is_some() {}
+        self.proceed(s, 1, Some(exception));
+        self.finished = self.frames.is_empty().then_some(Err(exception));
+    }
+
+    /// Whether the destination can still be reached with no trip round a loop.
+    fn leads_to(&self, destination: &Destination) -> bool {
+        let Destination::At(sites) = destination else { return true };
+        let mut levels = self.frames.iter().zip(sites);
+        let parting = levels.find(|(frame, site)| (frame.function, frame.pc) != **site);
+        parting.is_none_or(|(frame, (function, pc))| {
+            frame.function == *function && frame.specification.leads_to(frame.pc, *pc)
+        })
+    }
+}
+
+struct Run<'a> {
+    destination: &'a Destination,
+    forks: u32,
+}
+
+impl Session<'_> {
+    /// Takes at least one step, unless `may_stay` and the machine is there already. `None` if the
+    /// path turns out to be impossible.
+    pub fn run_to(
+        &mut self,
+        machine: Machine,
+        destination: &Destination,
+        may_stay: bool,
+    ) -> Checked<Option<Machine>> {
+        if may_stay && machine.is_at(destination) {
+            return Ok(Some(machine));
+        }
+        self.trace.clear();
+        let arrived = self.run(machine, &mut Run { destination, forks: 0 }, Vec::new(), false)?;
+        let possible = self.prover.truth(arrived.is_some());
+        self.prover.assume(possible);
+        Ok(arrived)
+    }
+
+    /// `loops` has the back edges taken so far. Taking one twice would be unrolling.
+    fn run(
+        &mut self,
+        mut machine: Machine,
+        run: &mut Run,
+        mut loops: Vec<(usize, Pc)>,
+        mut may_stay: bool,
+    ) -> Checked<Option<Machine>> {
+        while !(std::mem::replace(&mut may_stay, true) && machine.is_at(run.destination)) {
+            if self.prover.is_contradictory() {
+                return Ok(None);
+            }
+            let Some(frame) = machine.frames.last() else {
+                return self
+                    .unreachable(|| "the reference has left the function, and this graph goes on".into())
+                    .map(|()| None);
+            };
+            let (specification, function, pc) = (frame.specification.clone(), frame.function, frame.pc);
+            let step = specification.step(pc);
+            let operands: Vec<Term> = step.operands.iter().map(|slot| frame.slots[*slot]).collect();
+            if step.edges.iter().any(|edge| edge.retreats) {
+                if loops.contains(&(machine.frames.len(), pc)) {
+                    let failure = self
+                        .failure(None, "the reference goes round a loop where this graph does not".into());
+                    return self.stuck(failure, run.forks > 0);
+                }
+                loops.push((machine.frames.len(), pc));
+            }
+            let mut result = None;
+            match step.action {
+                Action::Nothing => machine.proceed(self, 0, None),
+                Action::Capture(index) => {
+                    result = Some(self.prover.apply(Prim::Capture(index), &operands));
+                    machine.proceed(self, 0, result);
+                }
+                Action::Operate(operation) => match self.model(&mut machine, operation, &operands) {
+                    Ok(Modelled::Gives(value)) => {
+                        result = Some(value);
+                        machine.proceed(self, 0, result);
+                    }
+                    Ok(Modelled::Done) => machine.proceed(self, 0, None),
+                    Ok(Modelled::Enters { function, slots }) => {
+                        let caller = machine.frames.last_mut().expect("it made the call");
+                        caller.slots.truncate(caller.slots.len() - operands.len());
+                        machine.frames.push(Activation::called(self, function, slots));
+                        machine.has_moved = true;
+                    }
+                    Err(mut failure) => {
+                        self.trace.push(Traced { function, pc, operands, result });
+                        failure.complaint = format!(
+                            "the reference does a {} that this graph does not: {}",
+                            operation.name(),
+                            failure.complaint
+                        );
+                        return self.stuck(
+                            failure,
+                            !machine.leads_to(run.destination) || !loops.is_empty() && run.forks > 0,
+                        );
+                    }
+                },
+                Action::Test => {
+                    let truthy = meaning::truthy(self.prover, &operands[0]);
+                    let Some(truth) = self.decide(truthy) else {
+                        self.trace.push(Traced { function, pc, operands, result });
+                        return self.fork(machine, truthy, run, loops);
+                    };
+                    machine.proceed(self, usize::from(!truth), None);
+                }
+                Action::Return => {
+                    machine.frames.pop();
+                    machine.proceed(self, 0, Some(operands[0]));
+                }
+                Action::Throw => {
+                    machine.frames.pop();
+                    machine.unwind(self, operands[0]);
+                }
+            }
+            if step.action != Action::Nothing {
+                self.trace.push(Traced { function, pc, operands, result });
+            }
+        }
+        Ok(Some(machine))
+    }
+
+    /// The reference can go no further. That is fine only if the path is impossible.
+    fn stuck(
+        &mut self,
+        failure: Box<crate::validator::failure::Failure>,
+        has_strayed: bool,
+    ) -> Checked<Option<Machine>> {
+        match self.unreachable(|| "the reference goes another way than this graph".into()) {
+            Ok(()) => Ok(None),
+            Err(strayed) => Err(if has_strayed { strayed } else { failure }),
+        }
+    }
+
+    /// Takes both ways of a branch, and joins what they arrive with.
+    fn fork(
+        &mut self,
+        machine: Machine,
+        condition: Term,
+        run: &mut Run,
+        loops: Vec<(usize, Pc)>,
+    ) -> Checked<Option<Machine>> {
+        run.forks += 1;
+        if run.forks > MAX_FORKS {
+            return Err(
+                self.failure(None, "the reference has too many branches that this graph lacks".into())
+            );
+        }
+        let opposite = self.prover.apply(Prim::Not, &[condition]);
+        let mut arrivals = [None, None];
+        for (edge, assumption) in [condition, opposite].into_iter().enumerate() {
+            let (mark, traced, mut branch) = (self.prover.mark(), self.trace.len(), machine.clone());
+            self.prover.assume(assumption);
+            branch.proceed(self, edge, None);
+            let arrival = self.run(branch, run, loops.clone(), true);
+            self.prover.rewind(mark);
+            arrivals[edge] = arrival?;
+            self.trace.truncate(traced);
+        }
+        match arrivals {
+            [Some(then), Some(otherwise)] => self.join(condition, then, otherwise).map(Some),
+            [Some(only), None] => Ok(Some(only).inspect(|_| self.prover.assume(condition))),
+            [None, only] => Ok(only.inspect(|_| self.prover.assume(opposite))),
+        }
+    }
+
+    fn join(&mut self, condition: Term, mut then: Machine, otherwise: Machine) -> Checked<Machine> {
+        let same_heap = then.heap.differing_parts(self.prover, &otherwise.heap).is_empty();
+        let mut choose = |a: &mut Term, b: Term| *a = self.prover.apply(Prim::Ite, &[condition, *a, b]);
+        for (ours, theirs) in then.frames.iter_mut().zip(&otherwise.frames) {
+            ours.slots.iter_mut().zip(&theirs.slots).for_each(|(a, b)| choose(a, *b));
+        }
+        match (&mut then.finished, otherwise.finished) {
+            (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if same_heap => choose(a, b),
+            (None, None) if same_heap => {}
+            _ => {
+                let never = self.prover.truth(false);
+                let goal = then
+                    .finished
+                    .is_some_and(|a| otherwise.finished.is_some_and(|b| a.is_ok() != b.is_ok()))
+                    .then_some(never);
+                return Err(self.failure(
+                    goal,
+                    "the reference's effects depend on a branch that this graph lacks".into(),
+                ));
+            }
+        }
+        Ok(then)
+    }
+}

@@ -1,0 +1,236 @@
+//! A reference graph, cut at its resume points into one step for each pc, and its slots' liveness.
+
+use std::rc::Rc;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
+use crate::bytecode::{Function, Operation, Pc};
+use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Linkage, Opcode, Resume, Slot, ValueId};
+
+/// Where a value comes from, in terms of the state before the step.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Slot(usize),
+    Constant(Constant),
+    /// What the step's action gave, or threw.
+    Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Nothing,
+    Capture(u32),
+    /// Its second edge, if it has one, takes the exception.
+    Operate(Operation),
+    /// The first edge is for a truthy operand.
+    Test,
+    Return,
+    Throw,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub pc: Pc,
+    pub slots: usize,
+    /// The slots that change. They are assigned all at once.
+    pub moves: Vec<(usize, Source)>,
+    /// Whether it closes a cycle.
+    pub retreats: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub action: Action,
+    pub operands: Vec<usize>,
+    pub edges: Vec<Edge>,
+}
+
+pub struct Specification {
+    pub function: Rc<Function>,
+    /// From the slots that a call fills, to pc 0.
+    pub entry: Edge,
+    steps: Vec<Option<Step>>,
+    live: Vec<FixedBitSet>,
+}
+
+#[derive(Default)]
+pub struct Specifications(FxHashMap<*const Function, Rc<Specification>>);
+
+impl Specifications {
+    pub fn of(&mut self, function: &Rc<Function>) -> Rc<Specification> {
+        self.0.entry(Rc::as_ptr(function)).or_insert_with(|| Rc::new(Specification::new(function))).clone()
+    }
+}
+
+impl Specification {
+    fn new(function: &Rc<Function>) -> Specification {
+        let graph = crate::reference::compile(Linkage::detached(function.clone()));
+        let cutter = Cutter { cfg: Cfg::new(&graph), graph: &graph };
+        let mut steps = vec![None; function.code.len()];
+        let mut order = Vec::new();
+        for &block in cutter.cfg.order() {
+            for (index, id) in graph[block].insts.iter().enumerate() {
+                if let Some(resume) = graph[*id].resume.map(|resume| &graph[resume]) {
+                    steps[resume.site.pc as usize] = Some(cutter.cut(Some(resume), block, index));
+                    order.push(resume.site.pc);
+                }
+            }
+        }
+        let entry = cutter.cut(None, graph.start, 0).edges.remove(0);
+        let live = vec![FixedBitSet::new(); steps.len()];
+        let mut specification = Specification { function: function.clone(), entry, steps, live };
+        specification.find_live_slots(&order);
+        specification
+    }
+
+    /// The pc must be reachable.
+    pub fn step(&self, pc: Pc) -> &Step {
+        self.steps[pc as usize].as_ref().expect("the structural verifier admits only reachable sites")
+    }
+
+    /// Whether the slot's value, just before `pc`, can ever reach an operand. Being copied is no use.
+    pub fn is_live(&self, pc: Pc, slot: usize) -> bool {
+        self.live[pc as usize].contains(slot)
+    }
+
+    /// The slots that are live once the step at `pc` has taken its operands, on any of its edges.
+    pub fn live_across(&self, pc: Pc) -> FixedBitSet {
+        let mut live = FixedBitSet::new();
+        for edge in &self.step(pc).edges {
+            let after = &self.live[edge.pc as usize];
+            let mut before = after.clone();
+            edge.moves
+                .iter()
+                .filter(|(slot, _)| *slot < after.len())
+                .for_each(|(slot, _)| before.remove(*slot));
+            for (slot, source) in &edge.moves {
+                if let (true, Source::Slot(source)) = (after.contains(*slot), source) {
+                    before.grow_and_insert(*source);
+                }
+            }
+            live.union_with(&before);
+        }
+        live
+    }
+
+    fn find_live_slots(&mut self, order: &[Pc]) {
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &pc in order.iter().rev() {
+                let mut live = self.live_across(pc);
+                self.step(pc).operands.iter().for_each(|slot| live.grow_and_insert(*slot));
+                changed |= live.count_ones(..) != self.live[pc as usize].count_ones(..);
+                self.live[pc as usize] = live;
+            }
+        }
+    }
+
+    /// Whether `to` can be reached from `from` without going round a loop first.
+    pub fn leads_to(&self, from: Pc, to: Pc) -> bool {
+        let mut seen = FixedBitSet::with_capacity(self.steps.len());
+        let mut pending = vec![from];
+        while let Some(pc) = pending.pop() {
+            if pc == to || self.step(pc).edges.iter().any(|edge| edge.pc == to) {
+                return true;
+            }
+            let onward =
+                self.step(pc).edges.iter().filter(|edge| !edge.retreats && !seen.put(edge.pc as usize));
+            pending.extend(onward.map(|edge| edge.pc));
+        }
+        false
+    }
+}
+
+struct Cutter<'a> {
+    graph: &'a Graph,
+    cfg: Cfg,
+}
+
+impl Cutter<'_> {
+    /// Follows the graph from one resume point, or from the entry, to those that come next.
+    fn cut(&self, before: Option<&Resume>, block: BlockId, index: usize) -> Step {
+        let graph = self.graph;
+        let mut step = Step { action: Action::Nothing, operands: Vec::new(), edges: Vec::new() };
+        let mut paths = vec![(block, index, FxHashMap::default(), false, before.is_some())];
+        while let Some((block, index, mut sources, retreats, is_first)) = paths.pop() {
+            let id = graph[block].insts[index];
+            let inst = &graph[id];
+            let source = |value: ValueId| self.source(before, &sources, value);
+            if let Some(after) = inst.resume.filter(|_| !is_first).map(|resume| &graph[resume]) {
+                let untouched = |slot: usize, value: ValueId| {
+                    before.is_some_and(|before| {
+                        slot < before.slots.len() && before.slots.get(slot) == Slot::Value(value)
+                    }) && !sources.contains_key(&value)
+                };
+                let touched =
+                    after.slots.values().enumerate().filter(|(slot, value)| !untouched(*slot, *value));
+                let moves = touched
+                    .map(|(slot, value)| (slot, source(value)))
+                    .filter(|(slot, source)| *source != Source::Slot(*slot));
+                step.edges.push(Edge {
+                    pc: after.site.pc,
+                    slots: after.slots.len(),
+                    moves: moves.collect(),
+                    retreats,
+                });
+                continue;
+            }
+            let action = match (inst.opcode, &inst.data) {
+                (Opcode::Capture, Data::Index(index)) => Some(Action::Capture(*index)),
+                (Opcode::Generic, Data::Operation(operation)) => Some(Action::Operate(*operation)),
+                (Opcode::Truthy, _) => Some(Action::Test),
+                (Opcode::Return, _) => Some(Action::Return),
+                (Opcode::Throw, _) => Some(Action::Throw),
+                _ => None,
+            };
+            if let Some(action) = action {
+                let slot = |arg: &ValueId| {
+                    if let Source::Slot(slot) = source(*arg) {
+                        slot
+                    } else {
+                        unreachable!("operands are slots")
+                    }
+                };
+                (step.action, step.operands) = (action, inst.args.iter().map(slot).collect());
+            }
+            let defined = match (inst.opcode, &inst.data) {
+                (Opcode::Argument, Data::Index(slot)) => Some((id, Source::Slot(*slot as usize))),
+                (Opcode::Copy, _) => Some((id, source(inst.args[0]))),
+                // It is kept under the Upsilon's own id until the jump, since the phi may still be read.
+                (Opcode::Upsilon, _) => Some((id, source(inst.args[0]))),
+                (Opcode::Capture | Opcode::Generic | Opcode::Catch, _) => Some((id, Source::Outcome)),
+                _ => None,
+            };
+            sources.extend(defined);
+            if !inst.ends_block() {
+                paths.push((block, index + 1, sources, retreats, false));
+                continue;
+            }
+            for upsilon in
+                graph[block].insts.iter().rev().skip(1).take_while(|id| graph[**id].opcode == Opcode::Upsilon)
+            {
+                sources.insert(*graph[*upsilon].data.phi(), sources[upsilon].clone());
+            }
+            for &next in inst.successors.iter().rev() {
+                let retreats = retreats || self.cfg.is_retreating(block, next);
+                paths.push((next, graph.phis(next).count(), sources.clone(), retreats, false));
+            }
+        }
+        step
+    }
+
+    fn source(
+        &self,
+        before: Option<&Resume>,
+        sources: &FxHashMap<ValueId, Source>,
+        value: ValueId,
+    ) -> Source {
+        let slot = || {
+            let slots = &before?.slots;
+            (0..slots.len()).rfind(|slot| slots.get(*slot) == Slot::Value(value)).map(Source::Slot)
+        };
+        let constant = || self.graph.as_constant(value).cloned().map(Source::Constant);
+        sources.get(&value).cloned().or_else(constant).or_else(slot).expect("a step reads only its own slots")
+    }
+}

@@ -1,0 +1,194 @@
+//! What both sides of a proof work with: the prover, the graph's linkage, and ways to state obligations.
+
+use smallvec::SmallVec;
+
+use super::failure::{Checked, Failure};
+use super::heap::{Heap, select};
+use super::logic::{Effort, Head, Part, Prover, Sort, Term};
+use super::reference::{Specifications, Traced};
+use crate::ir::meaning::{self, Domain};
+use crate::ir::text::word;
+use crate::ir::{Linkage, Prim, ShapeId, term};
+use crate::runtime::Kinds;
+
+pub struct Session<'a> {
+    pub prover: &'a mut Prover,
+    pub linkage: &'a Linkage,
+    pub specifications: &'a mut Specifications,
+    pub effort: Effort,
+    /// Objects, and shapes that they were tested for, oldest first. Only a guide to what to try.
+    pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
+    /// What the reference did on its latest run.
+    pub trace: Vec<Traced>,
+}
+
+impl Session<'_> {
+    /// A failure that `goal`'s being false would confirm.
+    pub fn failure(&self, goal: Option<Term>, complaint: String) -> Box<Failure> {
+        let (facts, exhausted) = (self.prover.facts().to_vec(), self.prover.exhausted);
+        Box::new(Failure { complaint, goal, facts, shown: Vec::new(), exhausted })
+    }
+
+    /// A failure that any state on this path confirms, unless there is none.
+    pub fn unreachable(&mut self, complaint: impl FnOnce() -> String) -> Checked {
+        let never = self.prover.truth(false);
+        self.require(never, complaint)
+    }
+
+    pub fn require(&mut self, goal: Term, complaint: impl FnOnce() -> String) -> Checked {
+        if self.prover.prove(goal, self.effort) { Ok(()) } else { Err(self.failure(Some(goal), complaint())) }
+    }
+
+    /// Whether the condition holds, if that is quick to tell.
+    pub fn decide(&mut self, condition: Term) -> Option<bool> {
+        self.prover.known(condition).or_else(|| {
+            let opposite = self.prover.apply(Prim::Not, &[condition]);
+            let holds = self.prover.prove(condition, Effort::Quick);
+            (holds || self.prover.prove(opposite, Effort::Quick)).then_some(holds)
+        })
+    }
+
+    pub fn has_kind(&mut self, value: Term, kinds: Kinds) -> Term {
+        meaning::has_kind(self.prover, &value, kinds)
+    }
+
+    /// Whether the value is plainly of these kinds.
+    pub fn is(&mut self, value: Term, kinds: Kinds) -> bool {
+        let test = self.has_kind(value, kinds);
+        self.prover.known(test) == Some(true)
+    }
+
+    pub fn require_kind(&mut self, value: Term, kinds: Kinds, what: impl FnOnce() -> String) -> Checked {
+        let goal = self.has_kind(value, kinds);
+        self.require(goal, || format!("{} is not {kinds}", what()))
+            .map_err(|failure| failure.showing("it is", value))
+    }
+
+    pub fn require_same(&mut self, ours: Term, reference: Term, what: impl FnOnce() -> String) -> Checked {
+        let goal = self.prover.apply(Prim::Same, &[ours, reference]);
+        let proved = self.require(goal, || format!("{} differs", what()));
+        proved.map_err(|failure| {
+            failure.showing("this graph has", ours).showing("the reference has", reference)
+        })
+    }
+
+    /// A few shapes, all `suitable`, of which the value is proved to have one.
+    pub fn shapes_of(
+        &mut self,
+        heap: &Heap,
+        value: Term,
+        suitable: impl Fn(ShapeId) -> bool,
+    ) -> Checked<Vec<ShapeId>> {
+        let tested = self
+            .shape_tests
+            .iter()
+            .rev()
+            .filter(|(object, shapes)| *object == value && shapes.iter().all(|shape| suitable(*shape)));
+        let mut guesses: Vec<Vec<ShapeId>> = tested.map(|(_, shapes)| shapes.to_vec()).take(8).collect();
+        for guess in &guesses {
+            let test = heap.has_shape(self.prover, self.linkage, value, guess);
+            if self.prover.known(test) == Some(true) {
+                return Ok(guess.clone());
+            }
+        }
+        let all: Vec<ShapeId> =
+            self.linkage.shapes().map(|(shape, _)| shape).filter(|shape| suitable(*shape)).collect();
+        guesses.extend(all.iter().map(|shape| vec![*shape]).take(8));
+        for guess in guesses {
+            let test = heap.has_shape(self.prover, self.linkage, value, &guess);
+            if self.prover.prove(test, Effort::Quick) {
+                return Ok(guess);
+            }
+        }
+        let test = heap.has_shape(self.prover, self.linkage, value, &all);
+        let proved =
+            self.require(test, || "a property is used on a value whose shape is not known to suit".into());
+        proved.map(|()| all).map_err(|failure| failure.showing("the value is", value))
+    }
+
+    pub fn require_same_heap(&mut self, ours: &Heap, reference: &Heap) -> Checked {
+        if ours.epoch() != reference.epoch() {
+            return Err(self.failure(None, "the two heaps have no common history".into()));
+        }
+        for part in ours.differing_parts(self.prover, reference) {
+            let (a, b) = (ours.memory(self.prover, &part), reference.memory(self.prover, &part));
+            match part {
+                Part::Allocations => self.require_same_allocations(a, b)?,
+                Part::Bytes => self.require_same_bytes(a, b)?,
+                _ => self.require_same_contents(&part, a, b)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The stores that lead to each memory from the last one that they share, newest first.
+    fn stores_since_fork(&self, mut a: Term, mut b: Term) -> Option<[Vec<Term>; 2]> {
+        let mut stores = [Vec::new(), Vec::new()];
+        while a != b {
+            // A term is newer than its operands.
+            let (newer, side) = if a > b { (&mut a, 0) } else { (&mut b, 1) };
+            stores[side].push(*newer);
+            *newer = *self.prover.terms[*newer].args.first()?;
+        }
+        Some(stores)
+    }
+
+    /// Two memories with one origin can differ only where one of them was stored to.
+    fn require_same_contents(&mut self, part: &Part, ours: Term, reference: Term) -> Checked {
+        let stores = self
+            .stores_since_fork(ours, reference)
+            .ok_or_else(|| self.failure(None, "the heaps differ".into()))?;
+        for store in stores.concat() {
+            let keys = [self.prover.terms[store].args[1], self.prover.terms[store].args[2]];
+            let [a, b] = [ours, reference].map(|memory| select(self.prover, memory, part.content(), keys));
+            self.require_same(a, b, || describe(part))?;
+        }
+        Ok(())
+    }
+
+    fn require_same_bytes(&mut self, ours: Term, reference: Term) -> Checked {
+        if self.require_same(ours, reference, String::new).is_ok() {
+            return Ok(());
+        }
+        let mut agree = self.prover.truth(true);
+        let mut shown = Vec::new();
+        for store in self.stores_since_fork(ours, reference).unwrap_or_default().concat() {
+            let node = self.prover.terms[store].clone();
+            let Head::StoreTyped(class) = node.head else { continue };
+            let sort: Sort = self.prover.terms[node.args[3]].sort;
+            let p = &mut *self.prover;
+            let [a, b] = [ours, reference].map(|memory| {
+                p.terms.node(Head::LoadTyped(class), sort, &[memory, node.args[1], node.args[2]])
+            });
+            agree = term!(p, (And agree (Same a b)));
+            shown.extend([("this graph leaves".to_owned(), a), ("the reference leaves".to_owned(), b)]);
+        }
+        Err(Box::new(Failure {
+            shown,
+            ..*self.failure(Some(agree), "an element of a typed array differs".into())
+        }))
+    }
+
+    fn require_same_allocations(&mut self, ours: Term, reference: Term) -> Checked {
+        let stores = self.stores_since_fork(ours, reference).filter(|[a, b]| a.len() == b.len());
+        let [a, b] =
+            stores.ok_or_else(|| self.failure(None, "the graphs do not make the same allocations".into()))?;
+        for (a, b) in a.into_iter().zip(b).rev() {
+            self.require_same(self.prover.terms[a].args[1], self.prover.terms[b].args[1], || {
+                "what is allocated".into()
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn describe(part: &Part) -> String {
+    match part {
+        Part::Shape(shape) => format!("whether an object has shape {shape}"),
+        Part::Field(name) => format!("the property `{}`", String::from_utf16_lossy(name)),
+        Part::Global(name) => format!("the global `{}`", String::from_utf16_lossy(name)),
+        Part::Cells => "a captured variable".into(),
+        Part::Elements => "an array's element".into(),
+        other => format!("an array's {}", word(other).replace('_', " ")),
+    }
+}

@@ -1,0 +1,358 @@
+//! The induction: a walk down the dominator tree that visits each block once.
+//!
+//! Every block where paths merge is a cut point. Each edge into it proves its resume point, its phis'
+//! types and its claims; the block then starts from fresh phis, assuming just those, and whatever was
+//! known at its dominator. Facts speak of terms, which never change, so none goes stale: a fact about
+//! the heap is about the heap as it was, and a part that may have changed since is a new term.
+
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::failure::Checked;
+use super::heap::Heap;
+use super::logic::{Epoch, Mark, Sort, Term, Unknown};
+use super::matching::Purpose;
+use super::reference::{Activation, Machine};
+use super::session::Session;
+use crate::bytecode::{Flow, Local};
+use crate::ir::meaning::{self, Domain};
+use crate::ir::{
+    BlockId, Callee, Cfg, Claim, Data, Entry, Graph, Opcode, Place, Prim, ValueId, Variable, term,
+};
+
+/// Both graphs' state at one point of the optimized graph.
+#[derive(Clone)]
+pub struct State {
+    pub heap: Heap,
+    pub variables: FxHashMap<Variable, Term>,
+    /// What Upsilons have sent to the next block.
+    pub sent: FxHashMap<ValueId, Term>,
+    pub exception: Option<Term>,
+    /// The reference, as of the last resume point. It is never ahead of the optimized graph.
+    pub reference: Machine,
+    /// The reference, as of the last cut point or opaque operation.
+    pub anchor: Rc<Machine>,
+}
+
+/// One edge into a merge, other than a back edge.
+#[derive(Clone)]
+pub struct Arrival {
+    /// What was known on the edge, beyond what is known at the merge's dominator.
+    pub condition: Term,
+    pub inputs: Vec<Term>,
+    pub heap: Heap,
+    has_moved: bool,
+}
+
+pub struct Walk<'a> {
+    pub graph: &'a Graph,
+    pub cfg: Cfg,
+    pub session: Session<'a>,
+    /// Each result, as a JavaScript value.
+    pub values: SecondaryMap<ValueId, Option<Term>>,
+    pub arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
+    /// The block being visited, and the instruction.
+    pub block: BlockId,
+    pub place: Place,
+    /// For a block with one predecessor: its state, and what the edge tells.
+    pending: FxHashMap<BlockId, (State, Option<Term>)>,
+    /// While an edge is being checked: the values that its merge's phis had before.
+    displaced: Vec<(ValueId, Option<Term>)>,
+    /// The heap that each head of a cycle starts with.
+    head_heaps: FxHashMap<BlockId, Heap>,
+    /// The facts as they stood at the end of each block.
+    ends: FxHashMap<BlockId, Mark>,
+}
+
+enum Task {
+    Visit(BlockId),
+    Forget(Mark, usize),
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(graph: &'a Graph, session: Session<'a>) -> Self {
+        Walk {
+            graph,
+            cfg: Cfg::new(graph),
+            session,
+            values: SecondaryMap::new(),
+            arrivals: SecondaryMap::new(),
+            block: graph.start,
+            place: Place::Block(graph.start),
+            pending: FxHashMap::default(),
+            displaced: Vec::new(),
+            head_heaps: FxHashMap::default(),
+            ends: FxHashMap::default(),
+        }
+    }
+
+    /// Children are visited in reverse postorder, so a merge comes after all its forward edges.
+    pub fn run(&mut self) -> Checked {
+        let mut tasks = vec![Task::Visit(self.graph.start)];
+        while let Some(task) = tasks.pop() {
+            match task {
+                Task::Forget(mark, shape_tests) => {
+                    self.session.prover.rewind(mark);
+                    self.session.shape_tests.truncate(shape_tests);
+                }
+                Task::Visit(block) => {
+                    tasks.push(Task::Forget(self.session.prover.mark(), self.session.shape_tests.len()));
+                    if self.visit(block)? {
+                        tasks.extend(self.cfg.children(block).iter().rev().map(|child| Task::Visit(*child)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the end of the block can be reached.
+    fn visit(&mut self, block: BlockId) -> Checked<bool> {
+        (self.block, self.place) = (block, Place::Block(block));
+        let Some(mut state) = self.enter(block)? else { return Ok(false) };
+        for &id in &self.graph[block].insts[self.graph.phis(block).count()..] {
+            if self.session.prover.is_contradictory() {
+                return Ok(false);
+            }
+            self.place = Place::Inst(id);
+            if self.graph[id].opcode == Opcode::Jump {
+                self.ends.insert(block, self.session.prover.mark());
+                return self.take_edge(state, block, self.graph[id].successors[0]).map(|()| true);
+            }
+            self.execute(&mut state, id)?;
+        }
+        self.ends.insert(block, self.session.prover.mark());
+        Ok(!self.session.prover.is_contradictory())
+    }
+
+    /// Hands a state on to a block that has no other predecessor.
+    pub fn continue_at(&mut self, block: BlockId, state: State, condition: Option<Term>) {
+        self.pending.insert(block, (state, condition));
+    }
+
+    fn enter(&mut self, block: BlockId) -> Checked<Option<State>> {
+        if self.cfg.predecessors(block).len() > 1 {
+            return self.enter_merge(block);
+        }
+        let start = if block == self.graph.start {
+            Some((self.entry_state(), None))
+        } else {
+            self.pending.remove(&block)
+        };
+        let Some((mut state, condition)) = start else { return Ok(None) };
+        condition.into_iter().for_each(|condition| self.session.prover.assume(condition));
+        self.bind_phis(&mut state, block)?;
+        self.prove_head(&state, block)?;
+        Ok(Some(state))
+    }
+
+    pub fn entry_slot(&mut self, slot: u32) -> Term {
+        self.session.prover.terms.variable(Unknown::Slot(slot), Sort::Value)
+    }
+
+    /// Nothing is known but that the callee is a closure of the compiled function.
+    fn entry_state(&mut self) -> State {
+        let (root, function) =
+            (self.graph.frames[Graph::root()].function, self.graph.function_of(Graph::root()));
+        let count = match self.graph.entry {
+            Entry::Call => function.entry_locals(),
+            Entry::Osr(pc) => function.locals + Flow::of(function).depth(pc).unwrap_or(0),
+        };
+        let slots: Vec<Term> = (0..count).map(|slot| self.entry_slot(slot)).collect();
+        let callee = slots[Local::CALLEE.index()];
+        let frame = match self.graph.entry {
+            Entry::Call => Activation::called(&mut self.session, root, slots),
+            Entry::Osr(pc) => Activation {
+                function: root,
+                specification: self.session.specifications.of(function),
+                pc,
+                slots,
+            },
+        };
+        // An earlier bailout may have left a dead callee optimized out.
+        if self.graph.entry == Entry::Call || frame.specification.is_live(frame.pc, Local::CALLEE.index()) {
+            self.assume_callee(callee, Callee::Closure(root));
+        }
+        State::new(Machine::new(vec![frame], Heap::unknown(Epoch::Entry)), FxHashMap::default())
+    }
+
+    /// Gives each phi of the block the value that comes along this edge.
+    fn bind_phis(&mut self, state: &mut State, block: BlockId) -> Checked<Vec<Term>> {
+        let mut inputs = Vec::new();
+        for phi in self.graph.phis(block) {
+            let input = match self.graph[phi].data {
+                Data::Variable(variable) => self.variable(state, variable)?,
+                _ => state.sent[&phi],
+            };
+            self.values[phi] = Some(input);
+            inputs.push(input);
+        }
+        state.sent.clear();
+        Ok(inputs)
+    }
+
+    /// Proves the phis' types and the claims, for the values that the phis have now.
+    fn prove_head(&mut self, state: &State, block: BlockId) -> Checked {
+        self.graph.phis(block).try_for_each(|phi| self.require_declared_type(phi))?;
+        for &claim in &self.graph[block].claims {
+            let (goal, subject) = (self.claim(claim, &state.heap), claim.values()[0]);
+            let proved = self.session.require(goal, || {
+                format!("the claim `{}` of {block} is false", self.graph.spell_claim(claim))
+            });
+            proved.map_err(|failure| match self.values[subject] {
+                Some(value) => failure.showing(format!("{subject} is"), value),
+                None => failure,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn claim(&mut self, claim: Claim, heap: &Heap) -> Term {
+        match claim {
+            Claim::Range { value, min, max } => {
+                let (value, p) = (self.value(value), &mut *self.session.prover);
+                let (is_int32, int) =
+                    (meaning::has_kind(p, &value, crate::runtime::Kinds::INT32), term!(p, (IntOf value)));
+                term!(p, (And is_int32 (And (Not (Less int [I32(min)])) (Not (Less [I32(max)] int)))))
+            }
+            Claim::Same { phi, value } => {
+                let sides = [self.value(phi), self.value(value)];
+                self.session.prover.apply(Prim::Same, &sides)
+            }
+            Claim::Holds(read) => self.still_holds(read, heap),
+        }
+    }
+
+    fn take_edge(&mut self, mut state: State, from: BlockId, to: BlockId) -> Checked {
+        let Some(resume) = self.graph[to].resume.filter(|_| self.cfg.predecessors(to).len() > 1) else {
+            self.continue_at(to, state, None);
+            return Ok(());
+        };
+        // On a back edge the phis are in scope with the last trip's values, and stay so afterwards.
+        self.displaced = self.graph.phis(to).map(|phi| (phi, self.values[phi])).collect();
+        let inputs = self.bind_phis(&mut state, to)?;
+        self.match_resume(&mut state, resume, Purpose::Edge(from, to))?;
+        self.prove_head(&state, to)?;
+        self.displaced.drain(..).for_each(|(phi, value)| self.values[phi] = value);
+        if self.session.prover.is_contradictory() {
+            return Ok(());
+        }
+        if self.cfg.is_retreating(from, to) {
+            return self.require_heap_kept(&state.heap, to);
+        }
+        let dominator = self.cfg.immediate_dominator(to).expect("a merge is not the start");
+        let facts = self.session.prover.facts_since(self.ends[&dominator]).to_vec();
+        let condition = self.session.prover.join_verbatim(Prim::And, &facts);
+        let arrival = Arrival { condition, inputs, heap: state.heap, has_moved: state.reference.has_moved };
+        self.arrivals[to].push(arrival);
+        Ok(())
+    }
+
+    /// Checks that the parts of the heap which the head of the cycle kept really are unchanged.
+    fn require_heap_kept(&mut self, heap: &Heap, head: BlockId) -> Checked {
+        let (start, p) = (&self.head_heaps[&head], &mut *self.session.prover);
+        let forgotten = Heap::unknown(Epoch::Merge(head));
+        let was_forgotten = |p: &mut _, part| start.memory(p, &part) == forgotten.memory(p, &part);
+        let kept = start.epoch() == forgotten.epoch()
+            || (start.epoch() == heap.epoch()
+                && start.differing_parts(p, heap).into_iter().all(|part| was_forgotten(p, part)));
+        if kept {
+            Ok(())
+        } else {
+            Err(self
+                .session
+                .failure(None, format!("the heap changes in an unforeseen way on the way round to {head}")))
+        }
+    }
+
+    fn enter_merge(&mut self, block: BlockId) -> Checked<Option<State>> {
+        let (graph, is_head) = (self.graph, self.cfg.is_cycle_head(block));
+        let arrivals = self.arrivals[block].clone();
+        let has_side_door = self
+            .cfg
+            .predecessors(block)
+            .iter()
+            .any(|from| self.cfg.is_retreating(*from, block) && !self.cfg.dominates(block, *from));
+        if arrivals.is_empty() && !has_side_door {
+            return Ok(None);
+        }
+        let heaps: Vec<&Heap> = arrivals.iter().map(|arrival| &arrival.heap).collect();
+        let mut heap = Heap::join(self.session.prover, &heaps, Epoch::Merge(block));
+        if is_head {
+            self.forget_what_changes(&mut heap, block);
+            self.head_heaps.insert(block, heap.clone());
+        }
+        let mut variables = FxHashMap::default();
+        let mut cases: Vec<Term> = arrivals.iter().map(|arrival| arrival.condition).collect();
+        for (index, phi) in graph.phis(block).enumerate() {
+            let claimed = graph[block].claims.iter().find_map(|claim| match claim {
+                Claim::Same { phi: own, value } if *own == phi => Some(*value),
+                _ => None,
+            });
+            let agreed = arrivals.first().map(|first| first.inputs[index]);
+            let agreed = agreed
+                .filter(|input| !is_head && arrivals.iter().all(|arrival| arrival.inputs[index] == *input));
+            let value = claimed.map(|value| self.value(value)).or(agreed).unwrap_or_else(|| {
+                let (held, p) = (self.phi_variable(phi), &mut *self.session.prover);
+                for (case, arrival) in cases.iter_mut().zip(arrivals.iter()) {
+                    let input = meaning::from_value(p, arrival.inputs[index], graph.repr(phi));
+                    let same = p.terms.prim(Prim::Same, &[held, input]);
+                    *case = p.terms.prim(Prim::And, &[*case, same]);
+                }
+                meaning::to_value(p, held, graph.repr(phi))
+            });
+            self.values[phi] = Some(value);
+            if let Data::Variable(variable) = graph[phi].data {
+                variables.insert(variable, value);
+            }
+        }
+        for phi in graph.phis(block) {
+            let typed = self.has_declared_type(phi);
+            self.session.prover.assume(typed);
+        }
+        for &claim in &graph[block].claims {
+            let fact = self.claim(claim, &heap);
+            self.session.prover.assume(fact);
+        }
+        if !is_head {
+            let some_case = self.session.prover.join_verbatim(Prim::Or, &cases);
+            self.session.prover.assume_bulky(some_case);
+        }
+        let resume = graph[block].resume.expect("the structural verifier wants one at a merge");
+        let mut reference = self.reference_at(resume, &variables, heap)?;
+        reference.has_moved = !is_head && arrivals.iter().all(|arrival| arrival.has_moved);
+        Ok(Some(State::new(reference, variables)))
+    }
+
+    /// The instruction's result. For a phi, that is as of the start of its block, even during an edge.
+    pub fn head_value(&self, id: ValueId) -> Option<Term> {
+        self.displaced.iter().find(|(phi, _)| *phi == id).map_or(self.values[id], |(_, value)| *value)
+    }
+
+    /// The unknown that stands for a phi, in the phi's own representation.
+    pub fn phi_variable(&mut self, phi: ValueId) -> Term {
+        self.session.prover.terms.variable(Unknown::Result(phi), Sort::of_repr(self.graph.repr(phi)))
+    }
+
+    /// This is only a forecast: each back edge checks it.
+    fn forget_what_changes(&mut self, heap: &mut Heap, head: BlockId) {
+        let graph = self.graph;
+        for id in self.cfg.blocks_since_dominator(head).into_iter().flat_map(|block| &graph[block].insts) {
+            if graph[*id].opcode == Opcode::Generic {
+                return *heap = Heap::unknown(Epoch::Merge(head));
+            }
+            for part in self.parts_written(*id) {
+                heap.forget(self.session.prover, &part, Epoch::Merge(head));
+            }
+        }
+    }
+}
+
+impl State {
+    fn new(reference: Machine, variables: FxHashMap<Variable, Term>) -> State {
+        let (heap, anchor) = (reference.heap.clone(), Rc::new(reference.clone()));
+        State { heap, variables, sent: FxHashMap::default(), exception: None, reference, anchor }
+    }
+}
