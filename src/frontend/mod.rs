@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 use oxc_allocator::Allocator;
 use oxc_diagnostics::Diagnostics;
-use oxc_parser::{ParseOptions, Parser};
+use oxc_parser::Parser;
 use oxc_semantic::SemanticBuilder;
 use oxc_span::{SourceType, Span};
 
@@ -98,14 +98,14 @@ fn translate(source: &Rc<Source>, lines: &Lines) -> Result<Rc<Function>, Rejecti
     };
     nesting::check(&text)?;
     let allocator = Allocator::default();
-    let options = ParseOptions { preserve_parens: false, ..ParseOptions::default() };
-    let parsed = Parser::new(&allocator, &text, SourceType::script()).with_options(options).parse();
+    let mut parsed = Parser::new(&allocator, &text, SourceType::script()).parse();
     // `import` in a script is an error too, but the name of the feature says more.
     subset::check(&parsed.program)?;
     first_syntax_error(&parsed.diagnostics)?;
     first_syntax_error(
         &SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics,
     )?;
+    syntax::remove_parentheses(&mut parsed.program, &allocator);
     emit::script(&parsed.program, &resolve::resolve(&parsed.program), source, lines)
 }
 

@@ -1,6 +1,22 @@
-//! Small questions about the syntax tree.
+//! Small helpers over the syntax tree.
 
+use oxc_allocator::{Allocator, TakeIn};
 use oxc_ast::ast::*;
+use oxc_ast_visit::{VisitMut, walk_mut};
+
+/// Parentheses matter to the early errors, and to nothing after them.
+pub fn remove_parentheses<'a>(program: &mut Program<'a>, allocator: &'a Allocator) {
+    struct Remover<'a>(&'a Allocator);
+    impl<'a> VisitMut<'a> for Remover<'a> {
+        fn visit_expression(&mut self, expression: &mut Expression<'a>) {
+            while let Expression::ParenthesizedExpression(outer) = expression {
+                *expression = outer.expression.take_in(&self.0);
+            }
+            walk_mut::walk_expression(self, expression);
+        }
+    }
+    Remover(allocator).visit_program(program);
+}
 
 pub fn has_simple_parameters(parameters: &FormalParameters) -> bool {
     parameters.items.iter().all(|item| item.initializer.is_none() && item.pattern.is_binding_identifier())

@@ -3,4 +3,5 @@
 mod build;
 mod bytecode;
 mod frontend;
+mod language;
 mod runtime;

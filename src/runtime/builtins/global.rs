@@ -38,6 +38,11 @@ fn malformed(realm: &Realm) -> Throw {
     realm.error(ErrorType::URIError, "malformed URI")
 }
 
+fn percent(byte: u8) -> [u16; 3] {
+    let digit = |value: u8| b"0123456789ABCDEF"[usize::from(value)];
+    [b'%', digit(byte / 16), digit(byte % 16)].map(u16::from)
+}
+
 fn encode(realm: &Realm, call: &Invocation, reserved: &str) -> Result<Value, Throw> {
     let mut text = Text::new(realm);
     for character in char::decode_utf16(realm.to_string(call.argument(0))?.units().iter().copied()) {
@@ -46,10 +51,7 @@ fn encode(realm: &Realm, call: &Invocation, reserved: &str) -> Result<Value, Thr
         {
             text.push(&[character as u16])?;
         } else {
-            character
-                .encode_utf8(&mut [0; 4])
-                .bytes()
-                .try_for_each(|byte| text.push_str(&format!("%{byte:02X}")))?;
+            character.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| text.push(&percent(byte)))?;
         }
     }
     text.finish()
@@ -94,7 +96,7 @@ fn escape(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
             Ok(plain) if plain.is_ascii_alphanumeric() || b"@*_+-./".contains(&plain) => {
                 text.push(&[unit])?
             }
-            Ok(byte) => text.push_str(&format!("%{byte:02X}"))?,
+            Ok(byte) => text.push(&percent(byte))?,
             Err(_) => text.push_str(&format!("%u{unit:04X}"))?,
         }
     }

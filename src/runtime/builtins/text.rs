@@ -17,7 +17,10 @@ impl<'r> Text<'r> {
     }
 
     pub fn push_str(&mut self, text: &str) -> Result<(), Throw> {
-        self.push(&text.encode_utf16().collect::<smallvec::SmallVec<[u16; 16]>>())
+        let start = self.units.len();
+        self.realm.check_string_length(start + text.encode_utf16().count())?;
+        self.units.extend(text.encode_utf16());
+        self.charge_from(start)
     }
 
     /// Adds `count` units, going round `pattern` as often as that takes.
@@ -29,7 +32,11 @@ impl<'r> Text<'r> {
             let added = self.units.len() - start;
             self.units.extend_from_within(start..start + added.min(count - added));
         }
-        // A script's `toString` can start another text before this one is done, so each one counts.
+        self.charge_from(start)
+    }
+
+    /// A script's `toString` can start another text before this one is done, so each one counts.
+    fn charge_from(&self, start: usize) -> Result<(), Throw> {
         heap::charge(size_of_val(&self.units[start..]));
         self.realm.poll_or_throw()
     }

@@ -1,5 +1,6 @@
 //! The methods that change a list in place.
 
+use super::as_array;
 use super::list::{List, number};
 use crate::runtime::{Invocation, MAX_DENSE_LENGTH, Realm, Throw, Value};
 
@@ -44,6 +45,11 @@ impl List<'_> {
 }
 
 pub fn push(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    if let (Some(array), [value]) = (as_array(call.this), call.arguments)
+        && realm.try_store_dense(array, array.length(), value)
+    {
+        return Ok(array.length().into());
+    }
     let list = List::this::<false>(realm, call)?;
     list.replace(list.length, 0, call.arguments).map(number)
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::runtime::{Class, Invocation, MAX_SAFE_INTEGER, Object, PropertyKey, Realm, Throw, Value};
+use crate::runtime::{
+    Class, Invocation, MAX_DENSE_LENGTH, MAX_SAFE_INTEGER, Object, PropertyKey, Realm, Throw, Value,
+};
 
 /// Each access polls, so a method that loops over a list can be interrupted.
 pub struct List<'r> {
@@ -137,6 +139,17 @@ impl<'r> List<'r> {
 
     /// Copies elements, and holes, into another list.
     pub fn copy_into(&self, range: Range<u64>, target: &List, at: u64) -> Result<(), Throw> {
+        let end = at + range.end.saturating_sub(range.start);
+        if self.is_dense()
+            && self.realm.has_only_dense_elements(&target.object)
+            && end <= MAX_DENSE_LENGTH.into()
+        {
+            let source = range.clone().map(|index| self.object.dense_element(index as u32));
+            for (index, value) in (at as u32..).zip(source) {
+                value.into_iter().for_each(|value| target.object.store_dense(index, value));
+            }
+            return self.realm.poll_or_throw();
+        }
         for index in self.indices(range.clone()) {
             if let Some(value) = self.element(index)? {
                 target.create(at + index - range.start, value)?;

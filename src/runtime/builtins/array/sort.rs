@@ -54,6 +54,10 @@ fn merge_sort(
     }
     merge_sort(&mut values[..middle], spare, is_before)?;
     merge_sort(&mut values[middle..], spare, is_before)?;
+    // Sorted input takes linear time. A short run is not worth the extra comparison.
+    if middle >= 4 && !is_before(&values[middle], &values[middle - 1])? {
+        return Ok(());
+    }
     spare.extend(values[..middle].iter_mut().map(std::mem::take));
     let (mut next, mut right) = (0, middle);
     for left in spare.drain(..) {
