@@ -122,6 +122,9 @@ fn operand_tolerance(graph: &Graph, id: ValueId, index: usize, result: Kinds) ->
     match (inst.opcode, index) {
         (GuardType, _) => result | (Kinds::ANY - *inst.data.kinds()),
         (Pin, _) => result & *inst.data.kinds(),
+        // While its operands are known to be whole, `range` can do a truncated sum in int32s.
+        (Truncate, _) => Kinds::INT32,
+        (AddF64 | SubF64 | MulF64, _) if result == Kinds::INT32 => Kinds::INT32,
         // The type of a sum follows from those of its operands.
         (Generic, _) if inst.data == Data::Operation(Operation::Add) && result != Kinds::ANY => as_it_is,
         (

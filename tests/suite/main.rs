@@ -4,4 +4,5 @@ mod build;
 mod bytecode;
 mod frontend;
 mod language;
+mod passes;
 mod runtime;

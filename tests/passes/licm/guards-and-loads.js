@@ -1,0 +1,10 @@
+// The whole product leaves the loop, with its guards.
+// in loops
+// removes: guard_shape
+// removes: load_slot
+// removes: mul_i32
+function f(point, n) {
+  for (var total = 0, i = 0; i < n; i++) total += point.x * point.y;
+  return total;
+}
+for (var round = 0; round < 20; round++) f({ x: 2, y: 3 }, round);
