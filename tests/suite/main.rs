@@ -2,6 +2,7 @@
 
 mod build;
 mod bytecode;
+mod engine;
 mod frontend;
 mod language;
 mod passes;

@@ -14,8 +14,7 @@ use crate::x64::registers::SCRATCH;
 impl Emitter<'_> {
     /// The label at which the instruction bails out. It must not have changed an operand by then.
     pub(super) fn bailout(&mut self, id: ValueId) -> Label {
-        let inputs = self.exit_inputs(id, OperandPos::Early);
-        let exit = self.exit(Exit { at: id, inputs });
+        let exit = self.exit(id, OperandPos::Early);
         if let Some(countdown) = self.linked.countdown(id) {
             let countdown = self.absolute(countdown.as_ptr().expose_provenance());
             self.asm.alu_imm(Alu::Sub, W32, countdown, 1);
@@ -25,8 +24,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn always_bail_out(&mut self, id: ValueId) {
-        let inputs = self.exit_inputs(id, OperandPos::Early);
-        let exit = self.exit(Exit { at: id, inputs });
+        let exit = self.exit(id, OperandPos::Early);
         self.asm.jump(exit);
     }
 
@@ -35,17 +33,22 @@ impl Emitter<'_> {
         if !self.graph[id].releases.iter().any(|value| self.plan.may_be_counted(*value)) {
             return self.stub(Stub::Unwind);
         }
-        let inputs = self.exit_inputs(id, OperandPos::Late);
-        self.exit(Exit { at: id, inputs })
+        self.exit(id, OperandPos::Late)
     }
 
-    fn exit(&mut self, exit: Exit) -> Label {
-        let index = self.exits.len() as u64;
-        if self.allocated.is_some() {
-            self.exits.push(exit);
-        }
-        let leave = self.stub(Stub::Leave);
+    fn exit(&mut self, id: ValueId, position: OperandPos) -> Label {
+        assert!(self.open_exit.replace((id, position)).is_none(), "a machine instruction has one exit");
+        let (index, leave) = (self.exits.len() as u64, self.stub(Stub::Leave));
         self.detour(leave, move |emitter| emitter.asm.mov_imm(SCRATCH, index))
+    }
+
+    /// Asks for what the machine instruction's exit reads. That comes after its own operands, because
+    /// regalloc2 can tie a result only to one of the first 32.
+    pub(super) fn close_exit(&mut self) {
+        if let Some((at, position)) = self.open_exit.take() {
+            let inputs = self.exit_inputs(at, position);
+            self.exits.push(Exit { at, inputs });
+        }
     }
 
     fn exit_inputs(&mut self, id: ValueId, position: OperandPos) -> Box<[Input]> {

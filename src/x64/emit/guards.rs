@@ -2,13 +2,10 @@
 
 use super::Emitter;
 use super::operands::Source;
-use crate::ir::{Callee, Opcode, Repr, ValueId};
+use crate::ir::{APPEND_LIMIT, Callee, Opcode, Repr, ValueId};
 use crate::runtime::{Kinds, MAX_DEPTH, layout};
 use crate::x64::encode::{Alu, Cc, Gpr, Label, Width::*};
 use crate::x64::registers::{FLOAT_SCRATCH, REALM, SCRATCH};
-
-/// `guard_appendable` wants fewer elements than this.
-const APPEND_LIMIT: i32 = 1 << 24;
 
 impl Emitter<'_> {
     pub(super) fn guard(&mut self, id: ValueId) {
@@ -106,7 +103,7 @@ impl Emitter<'_> {
                 self.asm.mov(W32, SCRATCH, object.at(layout::OBJECT_LENGTH));
                 self.asm.alu(Alu::Cmp, W32, SCRATCH, object.at(layout::OBJECT_DENSE_LENGTH));
                 self.asm.jump_if(Cc::NOT_EQUAL, exit);
-                self.asm.alu_imm(Alu::Cmp, W32, SCRATCH, APPEND_LIMIT);
+                self.asm.alu_imm(Alu::Cmp, W32, SCRATCH, APPEND_LIMIT as i32);
                 self.asm.jump_if(Cc::ABOVE_OR_EQUAL, exit);
             }
         }

@@ -22,7 +22,7 @@ mod operands;
 mod stubs;
 
 use cranelift_entity::SecondaryMap;
-use regalloc2::{Allocation, Block, Edit, Inst, Output, PRegSet, ProgPoint, RegClass, VReg};
+use regalloc2::{Allocation, Block, Edit, Inst, OperandPos, Output, PRegSet, ProgPoint, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 use super::encode::{Alu, Assembler, Gpr, Label, Rm, Sse, Width::*, Xmm};
@@ -114,6 +114,7 @@ struct Emitter<'a> {
     fresh: Vec<(ValueId, u32)>,
     out_of_line: Vec<(Label, Option<ValueId>, OutOfLine<'a>)>,
     stub_labels: stubs::Labels,
+    open_exit: Option<(ValueId, OperandPos)>,
     exits: Vec<Exit>,
     notes: Vec<(usize, Note)>,
 }
@@ -145,6 +146,7 @@ impl<'a> Emitter<'a> {
             fresh: Vec::new(),
             out_of_line: Vec::new(),
             stub_labels: stubs::Labels::default(),
+            open_exit: None,
             exits: Vec::new(),
             notes: Vec::new(),
         }
@@ -200,6 +202,7 @@ impl<'a> Emitter<'a> {
                 order.blocks[number + 1..].iter().copied().find(|next| self.skipped[*next].is_none());
             let first = self.insts;
             self.whole_block(block);
+            self.close_exit();
             if self.allocated.is_none() {
                 self.listing.insts[self.insts - 1].ends = Some(Block::new(number));
                 let listed = ListedBlock {
@@ -271,6 +274,7 @@ impl<'a> Emitter<'a> {
     /// Starts a machine instruction: the unit that the allocator gives registers to, and puts moves
     /// between. Nothing but allocated values lives from one to the next.
     fn begin(&mut self) {
+        self.close_exit();
         match self.allocated {
             None => {
                 let next = self.listing.operands.len();

@@ -1,0 +1,241 @@
+//! The tiers against each other on whole programs, and the engine's rules for moving between them.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use phidelity::bytecode::Function;
+use phidelity::engine::{Engine, Failure, Forcing, Observer, Options, Stats, Tier, Validation};
+use phidelity::ir::{Cfg, Graph, Opcode};
+use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass};
+use phidelity::runtime;
+use phidelity::x64::Unit;
+use pretty_assertions::assert_eq;
+
+fn checked(tier: Tier) -> Options {
+    let (validation, check_allocation) = (Validation::Verify, true);
+    Options {
+        tier,
+        validation,
+        check_allocation,
+        stop_when_refuted: true,
+        deterministic: true,
+        capture_output: true,
+        ..Options::default()
+    }
+}
+
+/// All that can be seen of a run.
+fn observe(source: &str, options: Options) -> (String, Stats) {
+    let before = runtime::live_things();
+    let engine = Engine::new(options).unwrap();
+    let ending = engine.run_source("test.js", source).map_err(|failure| format!("{failure:?}"));
+    let seen = format!(
+        "{}{ending:?}\n{}{} objects",
+        engine.take_output(),
+        engine.digest_globals(),
+        engine.live_objects()
+    );
+    let stats = engine.stats();
+    drop(engine);
+    (format!("{seen}, {} leaked\n", runtime::live_things() - before), stats)
+}
+
+fn test_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
+
+fn programs(folder: &str) -> impl Iterator<Item = (PathBuf, String)> {
+    let paths = test_path(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "js")).map(|path| {
+        let source = std::fs::read_to_string(&path).unwrap();
+        (path, source)
+    })
+}
+
+#[derive(Default)]
+struct Opcodes(RefCell<BTreeSet<Opcode>>);
+
+impl Observer for Opcodes {
+    fn compiled(&self, _: &Rc<Function>, graph: &Graph, unit: Option<&Unit>) {
+        assert!(!unit.unwrap().disassemble().contains("(bad)"));
+        let cfg = Cfg::new(graph);
+        let insts = cfg.order().iter().flat_map(|block| &graph[*block].insts);
+        self.0.borrow_mut().extend(insts.map(|id| graph[*id].opcode));
+    }
+}
+
+#[test]
+fn every_tier_agrees_with_the_interpreter() {
+    let compiled = Rc::new(Opcodes::default());
+    for (path, source) in programs("native") {
+        let (expected, _) = observe(&source, checked(Tier::Interpreter));
+        assert!(expected.ends_with(" 0 leaked\n"), "{path:?}");
+        assert_eq!(observe(&source, checked(Tier::Reference)).0, expected, "{path:?}");
+        for eager in [false, true] {
+            assert_eq!(observe(&source, Options { eager, ..checked(Tier::Ir) }).0, expected, "{path:?}");
+            let (seen, stats) = observe(
+                &source,
+                Options { eager, observer: Some(compiled.clone()), ..checked(Tier::Native) },
+            );
+            assert_eq!(seen, expected, "{path:?}");
+            assert!(stats.reached_native, "{path:?}");
+        }
+    }
+    // The unit tests of the back end try the opcodes that leave the heap alone.
+    let touches_heap =
+        |opcode: &Opcode| [opcode.info().reads, opcode.info().writes] != [phidelity::ir::Region::Nothing; 2];
+    let missed: Vec<Opcode> = Opcode::ALL
+        .iter()
+        .copied()
+        .filter(touches_heap)
+        .filter(|opcode| !compiled.0.borrow().contains(opcode))
+        .collect();
+    assert_eq!(missed, []);
+}
+
+#[test]
+fn forcing_guards_to_fail_changes_nothing() {
+    let nth = |n| NonZeroU32::new(n).unwrap();
+    for (path, source) in programs("native").chain(programs("cases")) {
+        let (expected, _) = observe(&source, checked(Tier::Interpreter));
+        let (_, unforced) = observe(&source, checked(Tier::Native));
+        for forcing in
+            [Forcing::Each(nth(1)), Forcing::Each(nth(3)), Forcing::Every(nth(1)), Forcing::Every(nth(23))]
+        {
+            let (seen, stats) = observe(&source, Options { forcing: Some(forcing), ..checked(Tier::Native) });
+            assert_eq!(seen, expected, "{path:?} under {forcing:?}");
+            assert!(forcing != Forcing::Every(nth(1)) || stats.bailouts > unforced.bailouts, "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn each_fault_of_the_back_end_shows_in_its_witness() {
+    for &fault in Fault::ALL.iter().filter(|fault| fault.pass() == "x64") {
+        let source = std::fs::read_to_string(test_path(&format!("faults/{}.js", fault.name()))).unwrap();
+        let (expected, _) = observe(&source, checked(Tier::Interpreter));
+        assert_eq!(observe(&source, checked(Tier::Native)).0, expected, "{fault:?}");
+        let optimizer = optimizer::Options { fault: Some(fault), ..optimizer::Options::default() };
+        assert_ne!(observe(&source, Options { optimizer, ..checked(Tier::Native) }).0, expected, "{fault:?}");
+    }
+}
+
+#[test]
+fn a_function_whose_guesses_keep_failing_settles_in_native_code() {
+    let source = "
+        function add(a, b) { return a + b; }
+        var inputs = [1, 2147483647, 0.5, true, 's', null, {}];
+        for (var k = 0; k < inputs.length; k++) for (var i = 0; i < 3000; i++) add(inputs[k], inputs[k]);
+        for (var i = 0; i < 20000; i++) add(inputs[i % 7], 1);";
+    let (_, stats) = observe(source, checked(Tier::Native));
+    assert!((2..40).contains(&stats.bailouts), "{stats:?}");
+    assert!(stats.functions.iter().all(|function| function.repeated_bailouts == 0), "{stats:?}");
+    // Two increments and a remainder a trip would be generic in the interpreter.
+    assert!(stats.arithmetic_specialized > 50_000, "{stats:?}");
+}
+
+#[test]
+fn code_is_dropped_safely_under_its_own_activations() {
+    let source = "
+        function sum(n, last) { return n == 0 ? last : sum(n - 1, last) + n; }
+        for (var i = 0; i < 50; i++) sum(40, 1);
+        print(sum(3000, 0.5), sum(2, 's'), sum(3000, 2147483647));";
+    assert!(observe(source, checked(Tier::Native)).0.starts_with("4501500.5 s12 2151985147\n"));
+}
+
+#[test]
+fn a_frame_too_big_for_deep_recursion_still_meets_the_limit_on_depth() {
+    let source = format!(
+        "var depth = 0; function wide(n) {{ depth++; return n && wide(n - 1{}); }}
+         for (var i = 0; i < 100; i++) wide(2);
+         depth = 0; try {{ wide(-1); }} catch (error) {{ print(error.name, depth); }}",
+        ", 0".repeat(4000)
+    );
+    let (seen, stats) = observe(&source, checked(Tier::Native));
+    assert!(seen.starts_with("RangeError 9999\n") && stats.reached_native, "{seen}");
+}
+
+const HOT_LOOP: &str = "var sum = 0; for (var i = 0; i < 3000; i++) sum += i; print(sum);";
+
+#[test]
+fn a_cancelled_compilation_leaves_the_function_runnable() {
+    let cancel = Arc::new(AtomicBool::new(true));
+    let optimizer = optimizer::Options { cancel: Some(cancel.clone()), ..optimizer::Options::default() };
+    let engine = Engine::new(Options { optimizer, ..checked(Tier::Native) }).unwrap();
+    engine.run_source("first.js", &format!("function hot() {{ {HOT_LOOP} }} hot();")).unwrap();
+    let compilations = engine.take_compilations();
+    assert!(!compilations.is_empty() && compilations.iter().all(|compilation| compilation.cancelled));
+    assert_eq!(engine.stats().native_entries, 0);
+
+    cancel.store(false, Ordering::Relaxed);
+    engine.run_source("second.js", "hot();").unwrap();
+    assert_eq!(engine.take_output(), "4498500\n4498500\n");
+    assert!(engine.stats().reached_native);
+}
+
+/// Leaves the start block with no terminator.
+struct Truncating;
+
+impl Pass for Truncating {
+    fn name(&self) -> &str {
+        "truncating"
+    }
+
+    fn run(&self, graph: &mut Graph, _: &Context) -> Result<bool, Cancelled> {
+        let start = graph.start;
+        Ok(graph[start].insts.pop().is_some())
+    }
+}
+
+#[test]
+fn a_refuted_compilation_never_runs() {
+    for stop_when_refuted in [false, true] {
+        let extra_passes = vec![ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Truncating) }];
+        let optimizer = optimizer::Options { extra_passes, ..optimizer::Options::default() };
+        let engine = Engine::new(Options { optimizer, stop_when_refuted, ..checked(Tier::Native) }).unwrap();
+        let ending =
+            engine.run_source("test.js", &format!("try {{ {HOT_LOOP} }} finally {{ print('end'); }}"));
+        assert_eq!(matches!(ending, Err(Failure::Refuted)), stop_when_refuted);
+        assert_eq!(engine.take_output(), if stop_when_refuted { "" } else { "4498500\nend\n" });
+        assert_eq!(engine.take_compilations()[0].refuted_stage().unwrap().name, "truncating");
+        assert_eq!(engine.stats().native_entries, 0);
+    }
+}
+
+/// Interrupts as soon as there is code to run.
+#[derive(Default)]
+struct Interrupting(RefCell<Option<phidelity::engine::Interrupter>>);
+
+impl Observer for Interrupting {
+    fn compiled(&self, _: &Rc<Function>, _: &Graph, _: Option<&Unit>) {
+        self.0.borrow().iter().for_each(|interrupter| interrupter.interrupt());
+    }
+}
+
+#[test]
+fn an_interrupt_passes_the_handlers_of_native_code() {
+    for source in
+        ["for (;;) {}", "var a = []; for (;;) try { a = [a.length]; a.concat(a); } catch (error) {}"]
+    {
+        let observer = Rc::new(Interrupting::default());
+        let engine =
+            Engine::new(Options { observer: Some(observer.clone()), ..checked(Tier::Native) }).unwrap();
+        observer.0.replace(Some(engine.interrupter()));
+        assert!(matches!(engine.run_source("test.js", source), Err(Failure::Interrupted)));
+        assert_eq!(engine.stats().native_entries, 1);
+    }
+}
+
+#[test]
+fn the_digest_shows_sharing_and_cycles() {
+    let engine = Engine::new(checked(Tier::Interpreter)).unwrap();
+    engine.run_source("test.js", "var a = { z: -0 }, b = [a, 's']; a.b = b; let c = NaN;").unwrap();
+    let expected = "c = NaN\na = #0 [object Object]\nb = #1 [object Array]\n#0.z = -0\n#0.b = #1 [object Array]\n#1.0 = #0 [object Object]\n#1.1 = \"s\"\n#1.length = 2\n";
+    let sorted = |text: &str| text.lines().map(str::to_owned).collect::<BTreeSet<_>>();
+    assert_eq!(sorted(&engine.digest_globals()), sorted(expected));
+}
