@@ -40,6 +40,8 @@ pub enum Literal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A plain tag byte is quicker to dispatch on than one packed into an operand's.
+#[repr(u8)]
 pub enum Op {
     Push(Literal),
     Pop,

@@ -1,5 +1,6 @@
 //! Runs bytecode, records profiles, and resumes from a frame state.
 
+mod frame;
 mod observe;
 mod quick;
 mod step;
@@ -58,7 +59,11 @@ pub fn resume(realm: &Realm, mut frames: Vec<FrameState>) -> Result<Value, Throw
                 slots.push(value);
                 Ok(pc + 1)
             }
-            Some(Err(throw)) => step::catch(&code, pc, &mut slots, throw),
+            Some(Err(throw)) => step::catch(&code, pc, throw).map(|(handler, exception)| {
+                slots.truncate(code.function.locals as usize);
+                slots.push(exception);
+                handler
+            }),
         };
         match start.and_then(|pc| step::run(realm, &code, pc, &mut slots)) {
             Ok(Exit::Continue(replacements)) => frames.extend(replacements),

@@ -5,7 +5,11 @@ use crate::runtime::{Event, Intrinsic, Object, Site, Value};
 
 #[inline(always)]
 pub fn kinds(site: &Site, values: &[Value]) {
-    values.iter().take(3).enumerate().for_each(|(index, value)| site.observe_operand(index, value.kind()));
+    for index in 0..3 {
+        if let Some(value) = values.get(index) {
+            site.observe_operand(index, value.kind());
+        }
+    }
 }
 
 #[inline(always)]

@@ -1,20 +1,15 @@
 //! Quick paths for the commonest operations. Each one either does exactly what the runtime would, or
 //! leaves the stack alone and says so.
 
+use super::frame::Frame;
 use super::observe;
 use crate::bytecode::Operation;
 use crate::runtime::{Code, Realm, Site, Value, math};
 
 #[inline(always)]
-pub fn attempt(
-    realm: &Realm,
-    code: &Code,
-    site: &Site,
-    operation: &Operation,
-    slots: &mut Vec<Value>,
-) -> bool {
+pub fn attempt(realm: &Realm, code: &Code, site: &Site, operation: &Operation, frame: &mut Frame) -> bool {
     use Operation::*;
-    let mut stack = Stack { realm, site, slots };
+    let mut stack = Stack { realm, site, frame };
     match *operation {
         Add => stack.arithmetic(i32::checked_add, |left, right| left + right),
         Subtract => stack.arithmetic(i32::checked_sub, |left, right| left - right),
@@ -85,20 +80,20 @@ fn loosely_equal(left: &Value, right: &Value) -> Option<bool> {
     is_alike.then(|| left.strictly_equals(right))
 }
 
-struct Stack<'a> {
+struct Stack<'a, 'slots> {
     realm: &'a Realm,
     site: &'a Site,
-    slots: &'a mut Vec<Value>,
+    frame: &'a mut Frame<'slots>,
 }
 
-impl Stack<'_> {
+impl Stack<'_, '_> {
     /// Profiles and pops the operands, if `action` could deal with them.
     #[inline(always)]
     fn consume<const N: usize, T>(&mut self, action: impl FnOnce(&[Value; N]) -> Option<T>) -> Option<T> {
-        let operands = self.slots.last_chunk()?;
+        let operands = self.frame.top(N).last_chunk()?;
         let result = action(operands)?;
         observe::kinds(self.site, operands);
-        (0..N).for_each(|_| drop(self.slots.pop()));
+        self.frame.discard(N);
         Some(result)
     }
 
@@ -106,19 +101,25 @@ impl Stack<'_> {
     fn apply<const N: usize>(&mut self, action: impl FnOnce(&[Value; N]) -> Option<Value>) -> bool {
         let Some(result) = self.consume(action) else { return false };
         self.site.observe_result(result.kind());
-        self.slots.push(result);
+        self.frame.push(result);
         true
     }
 
     #[inline(always)]
     fn store<const N: usize>(&mut self, action: impl FnOnce(&[Value; N]) -> bool) -> bool {
-        self.consume(|operands| action(operands).then_some(())).is_some()
+        self.consume(
+            #[inline(always)]
+            |operands| action(operands).then_some(()),
+        )
+        .is_some()
     }
 
     /// For an operation that gives its operand back, if that passes the test.
     #[inline(always)]
     fn keep(&mut self, test: impl FnOnce(&Value) -> bool) -> bool {
-        let Some(kind) = self.slots.last().filter(|value| test(value)).map(Value::kind) else { return false };
+        let Some(kind) = self.frame.top(1).last().filter(|value| test(value)).map(Value::kind) else {
+            return false;
+        };
         self.site.observe_operand(0, kind);
         self.site.observe_result(kind);
         true
@@ -136,14 +137,17 @@ impl Stack<'_> {
         on_ints: impl FnOnce(i32, i32) -> Option<i32>,
         on_doubles: impl FnOnce(f64, f64) -> f64,
     ) -> bool {
-        let is_done = self.apply(|[left, right]| {
-            if let (Some(left), Some(right)) = (left.tagged_int32(), right.tagged_int32())
-                && let Some(result) = on_ints(left, right)
-            {
-                return Some(Value::int32(result));
-            }
-            Some(Value::number(on_doubles(left.as_number()?, right.as_number()?)))
-        });
+        let is_done = self.apply(
+            #[inline(always)]
+            |[left, right]| {
+                if let (Some(left), Some(right)) = (left.tagged_int32(), right.tagged_int32())
+                    && let Some(result) = on_ints(left, right)
+                {
+                    return Some(Value::int32(result));
+                }
+                Some(Value::number(on_doubles(left.as_number()?, right.as_number()?)))
+            },
+        );
         self.count(is_done)
     }
 

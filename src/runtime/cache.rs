@@ -119,13 +119,17 @@ impl CacheEntry {
 impl Site {
     #[inline(always)]
     pub fn cached_load(&self, receiver: &Object) -> Option<Value> {
-        self.detail()?.borrow().entries.iter().find_map(|entry| entry.load(receiver))
+        self.detail()?.borrow().entries.iter().find(|entry| receiver.has_shape(&entry.shape))?.load(receiver)
     }
 
     #[inline(always)]
     pub fn cached_store(&self, receiver: &Object, value: &Value) -> bool {
         let Some(detail) = self.detail() else { return false };
-        detail.borrow().entries.iter().any(|entry| entry.store(receiver, value))
+        let entries = &detail.borrow().entries;
+        entries
+            .iter()
+            .find(|entry| receiver.has_shape(&entry.shape))
+            .is_some_and(|entry| entry.store(receiver, value))
     }
 
     fn remember(&self, entry: &CacheEntry) {

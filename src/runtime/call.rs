@@ -198,10 +198,10 @@ impl Realm {
     #[inline]
     pub fn push_entry_locals(&self, code: &Code, invocation: &Invocation, locals: &mut impl Extend<Value>) {
         let Invocation { callee, this, new_target, arguments } = *invocation;
-        locals.extend([callee.clone().into(), this.clone(), new_target.clone()]);
+        locals.extend([callee.as_value(), this, new_target].into_iter().cloned());
         locals.extend((0..code.function.parameters as usize).map(|index| invocation.argument(index).clone()));
         if code.function.uses_arguments {
-            locals.extend([self.new_arguments(callee, arguments, code.function.strict).into()]);
+            locals.extend(Some(self.new_arguments(callee, arguments, code.function.strict).into()));
         }
     }
 

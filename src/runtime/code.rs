@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{fmt, ptr};
 
 use super::{Global, Key, Kinds, Realm, Site, Value};
-use crate::bytecode::{Constant, ConstantId, Function, Pc};
+use crate::bytecode::{Constant, ConstantId, Flow, Function, Pc};
 
 /// There is one for each function that the realm has made a closure of.
 #[repr(C)]
@@ -26,6 +26,7 @@ pub struct Code {
     globals: Box<[OnceCell<Rc<Global>>]>,
     children: Box<[OnceCell<Rc<Code>>]>,
     sites: OnceCell<Box<[Site]>>,
+    frame_size: OnceCell<u32>,
     entry_kinds: Box<[Cell<Kinds>]>,
 }
 
@@ -45,6 +46,7 @@ impl Code {
             globals: function.constants.iter().map(|_| OnceCell::new()).collect(),
             children: function.children.iter().map(|_| OnceCell::new()).collect(),
             sites: OnceCell::new(),
+            frame_size: OnceCell::new(),
             entry_kinds: (0..function.entry_locals()).map(|_| Cell::default()).collect(),
             function,
         })
@@ -83,6 +85,12 @@ impl Code {
     #[inline]
     pub fn site(&self, pc: Pc) -> &Site {
         &self.sites()[pc as usize]
+    }
+
+    /// The most slots that a frame has: its locals, and its stack at the highest.
+    #[inline]
+    pub fn frame_size(&self) -> usize {
+        *self.frame_size.get_or_init(|| self.function.locals + Flow::of(&self.function).max_depth()) as usize
     }
 
     /// What the interpreter has seen in one of the locals that a call fills.

@@ -13,6 +13,21 @@ use crate::runtime::{Kinds, number};
 #[repr(transparent)]
 pub struct Value(NonZeroU64, PhantomData<Counted>);
 
+const KIND_OF_TAG: [Kinds; 5] = [Kinds::NONE, Kinds::STRING, Kinds::OBJECT, Kinds::CELL, Kinds::NONE];
+
+const KIND_OF_IMMEDIATE: [Kinds; 32] = {
+    let mut kinds = [Kinds::NONE; 32];
+    kinds[layout::UNDEFINED as usize] = Kinds::UNDEFINED;
+    kinds[layout::NULL as usize] = Kinds::NULL;
+    kinds[layout::FALSE as usize] = Kinds::FALSE;
+    kinds[layout::TRUE as usize] = Kinds::TRUE;
+    kinds[layout::HOLE as usize] = Kinds::HOLE;
+    kinds[layout::UNINITIALIZED as usize] = Kinds::UNINITIALIZED;
+    kinds[layout::CONSTRUCTING as usize] = Kinds::CONSTRUCTING;
+    kinds[layout::OPTIMIZED_OUT as usize] = Kinds::OPTIMIZED_OUT;
+    kinds
+};
+
 /// A value taken apart, for `match`.
 #[derive(Clone, Copy)]
 pub enum Unpacked<'a> {
@@ -211,25 +226,9 @@ impl Value {
             return Kinds::INT32;
         }
         if let Some(header) = self.header() {
-            return match header.tag.get() {
-                Tag::Object => Kinds::OBJECT,
-                Tag::String => Kinds::STRING,
-                _ => Kinds::CELL,
-            };
+            return KIND_OF_TAG[header.tag.get() as usize];
         }
-        if let Some(number) = self.as_number() {
-            return Kinds::of_number(number);
-        }
-        match self.bits() {
-            layout::UNDEFINED => Kinds::UNDEFINED,
-            layout::NULL => Kinds::NULL,
-            layout::FALSE => Kinds::FALSE,
-            layout::TRUE => Kinds::TRUE,
-            layout::HOLE => Kinds::HOLE,
-            layout::UNINITIALIZED => Kinds::UNINITIALIZED,
-            layout::CONSTRUCTING => Kinds::CONSTRUCTING,
-            _ => Kinds::OPTIMIZED_OUT,
-        }
+        self.as_number().map_or_else(|| KIND_OF_IMMEDIATE[self.bits() as usize % 32], Kinds::of_number)
     }
 
     #[inline]
