@@ -4,6 +4,7 @@
 //! `subset` refuses what the language leaves out, `resolve` finds the variable behind each name, and
 //! `emit` writes the bytecode.
 
+mod early_errors;
 mod emit;
 mod lines;
 mod nesting;
@@ -17,9 +18,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use oxc_allocator::Allocator;
-use oxc_diagnostics::Diagnostics;
 use oxc_parser::Parser;
-use oxc_semantic::SemanticBuilder;
 use oxc_span::{SourceType, Span};
 
 use crate::bytecode::{Function, Position, Source};
@@ -101,21 +100,7 @@ fn translate(source: &Rc<Source>, lines: &Lines) -> Result<Rc<Function>, Rejecti
     let mut parsed = Parser::new(&allocator, &text, SourceType::script()).parse();
     // `import` in a script is an error too, but the name of the feature says more.
     subset::check(&parsed.program)?;
-    first_syntax_error(&parsed.diagnostics)?;
-    first_syntax_error(
-        &SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics,
-    )?;
+    early_errors::check(&parsed)?;
     syntax::remove_parentheses(&mut parsed.program, &allocator);
     emit::script(&parsed.program, &resolve::resolve(&parsed.program), source, lines)
-}
-
-fn first_syntax_error(diagnostics: &Diagnostics) -> Result<(), Rejection> {
-    let Some(error) = diagnostics.errors().next() else { return Ok(()) };
-    // Of two labels, such as a declaration and its duplicate, the later one is the mistake.
-    let label = error.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
-    Err(Rejection {
-        kind: FrontendErrorKind::Syntax,
-        message: error.message.to_string(),
-        span: label.map(|label| label.span()).unwrap_or_default(),
-    })
 }

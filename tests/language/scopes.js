@@ -22,6 +22,8 @@ show("functions in blocks",
   () => { let f = 1; { function f() {} } return f; },
   () => (function (f) { { function f() {} } return f; })(1),
   () => { "use strict"; { function f() {} } return typeof f; },
+  () => { { function f() {} } let f = 1; return f; },
+  () => { { function f() {} } { var f; } return f; },
   () => { if (true) function f() {} return f; },
   () => { try { throw 1; } catch (f) { { function f() {} } } return f; },
   () => { try { throw 1; } catch (e) { var e = 2; } return e; });
