@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 pub use bailout::rebuild_frames;
 
-use crate::ir::{BlockId, Data, Graph, Opcode, Repr, Slot, Stop, Type, ValueId, Variable};
+use crate::ir::{BlockId, Data, Graph, Opcode, Region, Slot, Stop, Type, ValueId, Variable};
 use crate::runtime::{FrameState, Global, Key, Realm, Throw, Value};
 
 pub enum Outcome {
@@ -135,10 +135,11 @@ impl Frame<'_> {
         let graph = &self.program.graph;
         let inst = &graph[id];
         let operands: SmallVec<[Value; 4]> = inst.args.iter().map(|arg| self.value(*arg)).collect();
-        let fits = |(index, operand)| {
-            graph.operand_repr(inst, index).is_none_or(|repr| repr == Repr::Boxed || repr.holds(operand))
-        };
-        if !operands.iter().enumerate().all(fits) {
+        let info = inst.opcode.info();
+        let is_pure = !info.pinned && info.reads == Region::Nothing && inst.opcode != Opcode::GuardStack;
+        let fits = |(index, operand)| graph.operand_repr(inst, index).is_none_or(|repr| repr.holds(operand));
+        // `compute` checks its own operands.
+        if !is_pure && inst.opcode != Opcode::Generic && !operands.iter().enumerate().all(fits) {
             return Err(Stop::Unsafe.into());
         }
         let mut edge = 0;
@@ -188,12 +189,10 @@ impl Frame<'_> {
                     Err(throw) => return Err(Exit::Finished(Err(throw))),
                 }
             }
-            _ => match graph.compute(id, &operands) {
-                Err(Stop::NotPure) => self.access_memory(id, &operands)?,
-                computed => computed?,
-            },
+            _ if is_pure || inst.opcode == Opcode::Pin => graph.compute(id, &operands)?,
+            _ => self.access_memory(id, &operands)?,
         };
-        self.program.arithmetic.update(|count| count + u64::from(inst.opcode.info().arithmetic));
+        self.program.arithmetic.update(|count| count + u64::from(info.arithmetic));
         if graph.has_result(id) {
             if !has_type(&result, inst.ty) {
                 return Err(Exit::Mistyped(result));

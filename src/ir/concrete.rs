@@ -1,9 +1,7 @@
 //! Opcodes' meanings read over real values: what the evaluator runs, and what folding computes.
 
-use smallvec::SmallVec;
-
 use super::meaning::{self, Domain};
-use super::{Callee, Constant, Graph, Inst, Linkage, Prim, Repr, Scalar, ValueId};
+use super::{Callee, Constant, Graph, Inst, Linkage, ObjectId, Prim, Repr, Scalar, ValueId};
 use crate::runtime::{JsString, Kinds, Object, Value};
 
 /// Why an instruction gave no result.
@@ -16,43 +14,63 @@ pub enum Stop {
     NotPure,
 }
 
-#[derive(Clone)]
-enum Datum {
+/// It owns nothing, so that the compiler can boil a meaning down to the arithmetic in it.
+#[derive(Clone, Copy)]
+enum Datum<'a> {
     Scalar(Scalar),
-    Value(Value),
+    Value(&'a Value),
+    /// A number or a boolean, as a JavaScript value.
+    Boxed(Scalar),
+    /// A string that `typeof` gives.
+    Name(&'static str),
 }
 
-impl Datum {
-    fn is_true(&self) -> bool {
+impl Datum<'_> {
+    fn is_true(self) -> bool {
         matches!(self, Datum::Scalar(Scalar::Bool(true)))
+    }
+
+    #[inline(always)]
+    fn to_value(self) -> Value {
+        match self {
+            Datum::Value(value) => value.clone(),
+            Datum::Boxed(Scalar::F64(bits)) => Value::number(f64::from_bits(bits)),
+            Datum::Boxed(scalar) | Datum::Scalar(scalar) => Value::boolean(scalar == Scalar::Bool(true)),
+            Datum::Name(name) => JsString::from_units(&super::text(name)).into(),
+        }
     }
 }
 
 struct Concrete<'a>(&'a Linkage);
 
-impl Domain for Concrete<'_> {
-    type Term = Datum;
+impl<'a> Domain for Concrete<'a> {
+    type Term = Datum<'a>;
 
-    fn scalar(&mut self, scalar: Scalar) -> Datum {
+    #[inline(always)]
+    fn scalar(&mut self, scalar: Scalar) -> Datum<'a> {
         Datum::Scalar(scalar)
     }
 
-    fn constant(&mut self, constant: &Constant) -> Datum {
-        Datum::Value(constant.to_value(self.0))
+    fn string(&mut self, string: &'static str) -> Datum<'a> {
+        Datum::Name(string)
     }
 
-    fn apply(&mut self, prim: Prim, operands: &[Datum]) -> Datum {
+    fn object(&mut self, object: ObjectId) -> Datum<'a> {
+        Datum::Value(self.0.live_object(object).as_value())
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, prim: Prim, operands: &[Datum<'a>]) -> Datum<'a> {
         let scalar = match (prim, operands) {
-            (Prim::Ite, [condition, then, otherwise]) => {
-                return if condition.is_true() { then } else { otherwise }.clone();
+            (Prim::Ite, &[condition, then, otherwise]) => {
+                return if condition.is_true() { then } else { otherwise };
             }
-            (Prim::BoxBool, [truth]) => return Datum::Value(Value::boolean(truth.is_true())),
-            (Prim::BoxNumber, [Datum::Scalar(Scalar::F64(bits))]) => {
-                return Datum::Value(Value::number(f64::from_bits(*bits)));
-            }
-            (Prim::Capture(index), [Datum::Value(closure)]) => {
+            (Prim::BoxBool | Prim::BoxNumber, &[Datum::Scalar(scalar)]) => return Datum::Boxed(scalar),
+            (_, &[Datum::Scalar(a)]) => prim.evaluate(&[a]),
+            (_, &[Datum::Scalar(a), Datum::Scalar(b)]) => prim.evaluate(&[a, b]),
+            (Prim::Capture(index), &[Datum::Value(closure)]) => {
                 let cell = closure.as_object().and_then(|closure| closure.captures().get(index as usize));
-                return Datum::Value(cell.cloned().unwrap_or(Value::UNDEFINED));
+                return Datum::Value(cell.unwrap_or(Value::undefined()));
             }
             (Prim::Same, [Datum::Value(a), Datum::Value(b)]) => Some(Scalar::Bool(a.same_value(b))),
             (Prim::CharCode, [Datum::Value(string), Datum::Scalar(Scalar::I32(index))]) => {
@@ -60,8 +78,7 @@ impl Domain for Concrete<'_> {
                 Some(Scalar::I32(unit.map_or(0, |unit| i32::from(*unit))))
             }
             (_, [Datum::Value(value)]) => self.observe(prim, value),
-            (_, [Datum::Scalar(a)]) => prim.evaluate(&[*a]),
-            (_, [Datum::Scalar(a), Datum::Scalar(b)]) => prim.evaluate(&[*a, *b]),
+            (_, [boxed]) => self.observe(prim, &boxed.to_value()),
             _ => None,
         };
         Datum::Scalar(scalar.expect("meanings are well sorted"))
@@ -69,6 +86,7 @@ impl Domain for Concrete<'_> {
 }
 
 impl Concrete<'_> {
+    #[inline(always)]
     fn observe(&self, prim: Prim, value: &Value) -> Option<Scalar> {
         let object = value.as_object();
         Some(match prim {
@@ -76,7 +94,7 @@ impl Concrete<'_> {
             Prim::NumberOf => value.as_number().unwrap_or(f64::NAN).into(),
             Prim::IntOf => match value.tagged_int32() {
                 Some(int) => Scalar::I32(int),
-                None => Prim::ToInt32.evaluate(&[self.observe(Prim::NumberOf, value)?])?,
+                None => Prim::ToInt32.evaluate(&[value.as_number().unwrap_or(f64::NAN).into()])?,
             },
             Prim::ClassOf => Scalar::I32(object.map_or(-1, |object| object.class() as i32)),
             Prim::CalleeOf => {
@@ -128,8 +146,10 @@ impl Constant {
 }
 
 impl Repr {
+    #[inline]
     pub fn holds(self, value: &Value) -> bool {
         match self {
+            Repr::Boxed => true,
             Repr::Float32 => value.as_number().is_some_and(|number| Constant::number(number).fits(self)),
             _ => value.kind().within(self.kinds()),
         }
@@ -140,15 +160,16 @@ impl Graph {
     /// Runs an instruction that does not touch the heap. One that has no result gives `undefined`.
     pub fn compute(&self, id: ValueId, operands: &[Value]) -> Result<Value, Stop> {
         let (inst, domain): (&Inst, _) = (&self[id], &mut Concrete(&self.linkage));
-        let mut held: SmallVec<[Datum; 3]> = SmallVec::new();
+        let mut held = [Datum::Scalar(Scalar::Bool(false)); 2];
+        let held = held.get_mut(..operands.len()).ok_or(Stop::NotPure)?;
         for (index, operand) in operands.iter().enumerate() {
             let repr = self.operand_repr(inst, index).unwrap_or(Repr::Boxed);
             if !repr.holds(operand) {
                 return Err(Stop::Unsafe);
             }
-            held.push(meaning::from_value(domain, Datum::Value(operand.clone()), repr));
+            held[index] = meaning::from_value(domain, Datum::Value(operand), repr);
         }
-        let meaning = meaning::meaning(domain, inst.opcode, &inst.data, &held).ok_or(Stop::NotPure)?;
+        let meaning = meaning::meaning(domain, inst.opcode, &inst.data, held).ok_or(Stop::NotPure)?;
         if meaning.needs.is_some_and(|needs| !needs.is_true()) {
             return Err(Stop::Unsafe);
         }
@@ -156,7 +177,7 @@ impl Graph {
             return Err(Stop::BailsOut);
         }
         Ok(match meaning.result.map(|result| meaning::to_value(domain, result, self.repr(id))) {
-            Some(Datum::Value(result)) => result,
+            Some(result) => result.to_value(),
             _ if inst.opcode.info().passes_through => operands[0].clone(),
             _ => Value::UNDEFINED,
         })

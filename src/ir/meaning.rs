@@ -6,14 +6,15 @@
 use cranelift_entity::EntityRef;
 
 use super::prim::{Prim, Scalar};
-use super::{Callee, Checks, Comparison, Constant, Data, Opcode, Repr, text};
+use super::{Callee, Checks, Comparison, Data, ObjectId, Opcode, Repr};
 use crate::runtime::{Class, Kinds};
 
 pub trait Domain {
     type Term: Clone;
 
     fn scalar(&mut self, scalar: Scalar) -> Self::Term;
-    fn constant(&mut self, constant: &Constant) -> Self::Term;
+    fn string(&mut self, string: &'static str) -> Self::Term;
+    fn object(&mut self, object: ObjectId) -> Self::Term;
     fn apply(&mut self, prim: Prim, operands: &[Self::Term]) -> Self::Term;
 }
 
@@ -47,6 +48,7 @@ impl Callee {
 }
 
 /// The JavaScript value that a register of this representation stands for.
+#[inline(always)]
 pub fn to_value<D: Domain>(d: &mut D, held: D::Term, repr: Repr) -> D::Term {
     match repr {
         Repr::Boxed => held,
@@ -58,6 +60,7 @@ pub fn to_value<D: Domain>(d: &mut D, held: D::Term, repr: Repr) -> D::Term {
 }
 
 /// What a register of this representation holds for the value, if the value [`fits`].
+#[inline(always)]
 pub fn from_value<D: Domain>(d: &mut D, value: D::Term, repr: Repr) -> D::Term {
     match repr {
         Repr::Boxed => value,
@@ -77,6 +80,7 @@ pub fn fits<D: Domain>(d: &mut D, value: &D::Term, repr: Repr) -> D::Term {
     term!(d, (And kinds (IsFloat32 number)))
 }
 
+#[inline(always)]
 pub fn has_kind<D: Domain>(d: &mut D, value: &D::Term, kinds: Kinds) -> D::Term {
     d.apply(Prim::HasKind(kinds), std::slice::from_ref(value))
 }
@@ -122,11 +126,8 @@ pub fn type_name<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
         ("boolean", has_kind(d, value, Kinds::BOOLEAN)),
         ("number", has_kind(d, value, Kinds::NUMBER)),
     ];
-    let undefined = d.constant(&Constant::String(text("undefined")));
-    cases.into_iter().fold(
-        undefined,
-        |rest, (name, test)| term!(d, (Ite test {d.constant(&Constant::String(text(name)))} rest)),
-    )
+    let undefined = d.string("undefined");
+    cases.into_iter().fold(undefined, |rest, (name, test)| term!(d, (Ite test {d.string(name)} rest)))
 }
 
 pub fn compare_numbers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term, b: D::Term) -> D::Term {
@@ -166,14 +167,21 @@ pub fn exact<D: Domain>(d: &mut D, opcode: Opcode, operands: &[D::Term]) -> Opti
     let x = d.apply(Prim::SignExtend, &operands[..1]);
     let y = d.apply(Prim::SignExtend, &operands[operands.len() - 1..]);
     let (yes, no, zero) = (term!(d, [Bool(true)]), term!(d, [Bool(false)]), term!(d, [I64(0)]));
-    let signs_differ = |d: &mut D| term!(d, (Not (Same (Less x zero) (Less y zero))));
+    let zero_by_negative =
+        |d: &mut D, a: &D::Term, b: &D::Term| term!(d, (And (Same {a.clone()} zero) (Less {b.clone()} zero)));
     let (wide, zero_is_negative, defined) = match opcode {
         Opcode::AddI32 => (term!(d, (Add x y)), no, yes),
         Opcode::SubI32 => (term!(d, (Sub x y)), no, yes),
-        Opcode::MulI32 => (term!(d, (Mul x y)), signs_differ(d), yes),
-        Opcode::DivI32 => {
-            (term!(d, (Div x y)), signs_differ(d), term!(d, (And (Not (Same y zero)) (Same (Rem x y) zero))))
-        }
+        Opcode::MulI32 => (
+            term!(d, (Mul x y)),
+            term!(d, (Or {zero_by_negative(d, &x, &y)} {zero_by_negative(d, &y, &x)})),
+            yes,
+        ),
+        Opcode::DivI32 => (
+            term!(d, (Div x y)),
+            zero_by_negative(d, &x, &y),
+            term!(d, (And (Not (Same y zero)) (Same (Rem x y) zero))),
+        ),
         Opcode::RemI32 => (term!(d, (Rem x y)), term!(d, (Less x zero)), term!(d, (Not (Same y zero)))),
         Opcode::NegI32 => (term!(d, (Sub zero x)), yes.clone(), yes),
         _ => (term!(d, (Ite (Less x zero) (Sub zero x) x)), no, yes),
@@ -248,7 +256,7 @@ pub fn meaning<D: Domain>(
         Opcode::GuardFalse => Meaning::passes_if(term!(d, (Not a))),
         Opcode::GuardClass => Meaning::passes_if(has_class(d, &a, *data.class())),
         Opcode::GuardCallee => Meaning::passes_if(has_callee(d, &a, *data.callee())),
-        Opcode::GuardObject => Meaning::passes_if(term!(d, (Same a {d.constant(&Constant::Object(*data.object()))}))),
+        Opcode::GuardObject => Meaning::passes_if(term!(d, (Same a {d.object(*data.object())}))),
 
         Opcode::ToNumber => Meaning::gives(to_number(d, &a)).needing(has_kind(d, &a, Kinds::NUMERIC)),
         Opcode::Unsigned => Meaning::gives(term!(d, (Whole (ZeroExtend a) [Bool(false)]))),

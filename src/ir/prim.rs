@@ -107,6 +107,7 @@ impl From<f32> for Scalar {
 
 impl Prim {
     /// `None` if an operand is of the wrong sort, or the primitive is about JavaScript values.
+    #[inline(always)]
     pub fn evaluate(self, operands: &[Scalar]) -> Option<Scalar> {
         use Scalar::*;
         Some(match (self, operands) {
@@ -132,6 +133,7 @@ impl Prim {
         })
     }
 
+    #[inline]
     fn on_int32(self, a: i32, b: i32) -> Option<Scalar> {
         Some(Scalar::I32(match self {
             Prim::Below => return Some(Scalar::Bool((a as u32) < b as u32)),
@@ -148,6 +150,7 @@ impl Prim {
         }))
     }
 
+    #[inline]
     fn on_int64(self, a: i64, b: i64) -> Option<Scalar> {
         Some(Scalar::I64(match self {
             Prim::Less => return Some(Scalar::Bool(a < b)),
@@ -176,6 +179,7 @@ impl Prim {
         }))
     }
 
+    #[inline]
     fn on_float64(self, a: f64, b: f64) -> Option<Scalar> {
         Some(Scalar::from(match self {
             Prim::FLess => return Some(Scalar::Bool(a < b)),

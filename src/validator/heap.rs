@@ -121,7 +121,8 @@ impl Heap {
 
     pub fn read(&self, p: &mut Prover, part: Part, place: Place) -> Term {
         let (memory, keys) = (self.memory(p, &part), place.keys(p));
-        select(p, memory, part.content(), keys)
+        let content = select(p, memory, part.content(), keys);
+        p.preferred(content)
     }
 
     pub fn write(&mut self, p: &mut Prover, part: Part, place: Place, content: Term) {
@@ -144,10 +145,8 @@ impl Heap {
 
     /// Two allocations give the same thing if the same was allocated before, from the same recipe.
     pub fn allocate(&mut self, p: &mut Prover, recipe: Recipe, ingredients: &[Term]) -> Term {
-        let label =
-            p.constant(&Constant::String(crate::ir::text(&format!("{recipe:?} of {}", ingredients.len()))));
         let mut memory = self.memory(p, &Part::Allocations);
-        for value in [label].iter().chain(ingredients) {
+        for value in [recipe.label(p, ingredients.len())].iter().chain(ingredients) {
             memory = p.terms.node(Head::Record, Sort::Memory, &[memory, *value]);
         }
         self.replace(&Part::Allocations, memory);
@@ -210,4 +209,11 @@ pub enum Recipe {
     Cell,
     /// A function, and the index of one of its children.
     Closure(crate::ir::FunctionId, u32),
+}
+
+impl Recipe {
+    /// What is recorded ahead of the ingredients.
+    pub fn label(self, p: &mut Prover, ingredients: usize) -> Term {
+        p.constant(&Constant::String(crate::ir::text(&format!("{self:?} of {ingredients}"))))
+    }
 }

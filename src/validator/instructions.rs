@@ -14,9 +14,7 @@ use super::walk::{State, Walk};
 use crate::bytecode::Operation;
 use crate::ir::meaning::{self, Domain, Meaning};
 use crate::ir::text::word;
-use crate::ir::{
-    Callee, Checks, Constant, Data, Opcode, Prim, Repr, ValueId, Variable, generic_result, term,
-};
+use crate::ir::{Callee, Constant, Data, Opcode, Prim, Repr, ValueId, Variable, generic_result, term};
 use crate::runtime::{Class, Kinds};
 
 pub type Operands = SmallVec<[Term; 4]>;
@@ -155,14 +153,19 @@ impl Walk<'_> {
         let (inst, p) = (&self.graph[id], &mut *self.session.prover);
         if let Some(exact) = meaning::exact(p, inst.opcode, held) {
             // If an unchecked operation is exact all the same, the reference's double is this very int32.
-            let Checks { overflow, negative_zero } = *inst.data.checks();
-            if (overflow || p.prove(exact.no_overflow, Effort::Quick)) && !negative_zero {
-                p.prove(exact.no_negative_zero, Effort::Quick);
+            for condition in
+                [exact.no_overflow, exact.no_negative_zero].into_iter().filter(|_| self.session.is_thorough)
+            {
+                p.prove(condition, Effort::Quick);
             }
             return p.share_interval_with_low_half(exact.wide);
         }
         let (min, max) = match (inst.opcode, &inst.data, result) {
             (Opcode::GuardCallee, Data::Callee(callee), _) => return self.assume_callee(held[0], *callee),
+            (Opcode::GuardObject, Data::Object(object), _) => {
+                let constant = p.constant(&Constant::Object(*object));
+                return p.equate(held[0], constant);
+            }
             (Opcode::Capture, _, Some(cell)) => {
                 let is_cell = meaning::has_kind(p, &cell, Kinds::CELL);
                 return p.assume(is_cell);
@@ -219,7 +222,9 @@ impl Walk<'_> {
     ) -> Checked<Option<Term>> {
         let inst = &self.graph[id];
         let destination: Destination = self.destination(inst.site);
-        let Some(mut reference) = self.session.run_to(state.reference.clone(), &destination, true)? else {
+        let Some(mut reference) =
+            self.session.run_to(state.reference.clone(), &state.heap, &destination, true)?
+        else {
             return Ok(None);
         };
         let theirs = reference.next_operation().filter(|(theirs, _)| *theirs == operation);

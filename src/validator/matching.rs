@@ -116,7 +116,7 @@ impl<'a> Walk<'a> {
                 return Ok(());
             }
         }
-        let lost = match self.session.run_to(state.reference.clone(), &destination, false) {
+        let lost = match self.session.run_to(state.reference.clone(), &state.heap, &destination, false) {
             Ok(None) => return Ok(()),
             Ok(Some(mut arrived)) => {
                 self.compare(&mut arrived, &rows, &state.heap, purpose)?;
@@ -132,7 +132,8 @@ impl<'a> Walk<'a> {
         // A bailout may also go back to an earlier state, as long as the heap is as it was then.
         let trace = self.session.trace.clone();
         if purpose == Purpose::Bailout
-            && let Ok(Some(mut earlier)) = self.session.run_to((*state.anchor).clone(), &destination, true)
+            && let Ok(Some(mut earlier)) =
+                self.session.run_to((*state.anchor).clone(), &state.heap, &destination, true)
         {
             return self.compare(&mut earlier, &rows, &state.heap, purpose);
         }
@@ -188,7 +189,7 @@ impl<'a> Walk<'a> {
     /// The optimized graph returns this value, or throws it.
     pub fn match_end(&mut self, state: &State, ours: Result<Term, Term>) -> Checked {
         let s = &mut self.session;
-        let Some(reference) = s.run_to(state.reference.clone(), &Destination::End, true)? else {
+        let Some(reference) = s.run_to(state.reference.clone(), &state.heap, &Destination::End, true)? else {
             return Ok(());
         };
         match (ours, reference.finished) {

@@ -86,8 +86,7 @@ impl Walk<'_> {
         let (inst, p) = (&self.graph[id], &mut *self.session.prover);
         let outcome = match (inst.opcode, &inst.data, held) {
             (Opcode::GuardShape | Opcode::HasShape, Data::Shapes(shapes), &[value]) => {
-                self.session.shape_tests.push((value, shapes.clone()));
-                heap.has_shape(p, self.session.linkage, value, shapes)
+                self.session.test_shape(heap, value, shapes)
             }
             (Opcode::GuardPlain, _, &[array]) => heap.read(p, Part::Plain, Place::of(array)),
             (Opcode::GuardAppendable, _, &[array]) => heap.is_appendable(p, array),
@@ -158,7 +157,7 @@ impl Walk<'_> {
     /// Gives the new thing, and assumes what it is born with.
     fn allocate(&mut self, id: ValueId, held: &[Term], heap: &mut Heap) -> Checked<Term> {
         let (inst, linkage, p) = (&self.graph[id], self.session.linkage, &mut *self.session.prover);
-        let mut facts = Vec::new();
+        let (mut facts, mut contents) = (Vec::new(), Vec::new());
         let thing = match (inst.opcode, &inst.data) {
             (Opcode::NewObject, Data::Shape(shape)) => {
                 let prototype: Vec<Term> = linkage
@@ -175,21 +174,19 @@ impl Walk<'_> {
             (Opcode::NewArray, _) => {
                 let array = heap.allocate(p, Recipe::Array, held);
                 facts.push(meaning::has_class(p, &array, Class::Array));
-                for part in [Part::ArrayLength, Part::DenseLength] {
-                    facts.push(
-                        term!(p, (Same {heap.read(p, part, Place::of(array))} [I32(held.len() as i32)])),
-                    );
-                }
+                let length = term!(p, [I32(held.len() as i32)]);
+                contents.extend(
+                    [Part::ArrayLength, Part::DenseLength].map(|part| (part, Place::of(array), length)),
+                );
                 for (index, element) in (0..).zip(held) {
-                    let place = Place::at(array, term!(p, [I32(index)]));
-                    facts.push(term!(p, (Same {heap.read(p, Part::Elements, place)} {*element})));
+                    contents.push((Part::Elements, Place::at(array, term!(p, [I32(index)])), *element));
                 }
                 array
             }
             (Opcode::NewCell, _) => {
                 let cell = heap.allocate(p, Recipe::Cell, held);
                 facts.push(meaning::has_kind(p, &cell, Kinds::CELL));
-                facts.push(term!(p, (Same {heap.read(p, Part::Cells, Place::of(cell))} {held[0]})));
+                contents.push((Part::Cells, Place::of(cell), held[0]));
                 cell
             }
             (Opcode::NewClosure, Data::Index(child)) => {
@@ -204,6 +201,10 @@ impl Walk<'_> {
             _ => return Err(self.session.failure(None, format!("`{}` has no model", inst.opcode.name()))),
         };
         facts.into_iter().for_each(|fact| p.assume(fact));
+        for (part, place, content) in contents {
+            let stored = heap.read(p, part, place);
+            p.equate(stored, content);
+        }
         Ok(thing)
     }
 }

@@ -24,6 +24,7 @@ pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
 
 use crate::ir::{self, Graph};
+use failure::Checked;
 use logic::{Effort, Prover};
 use reference::Specifications;
 use session::Session;
@@ -73,21 +74,32 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
+        // Most graphs need no help from the solver with overflow, so it is only asked on a second try.
+        let mut attempt = self.attempt(graph, false);
+        if attempt.1.is_err() {
+            attempt = self.attempt(graph, true);
+        }
+        match attempt {
+            (walk, Ok(())) => Verdict::Proved { assumes: walk.session.prover.assumptions() },
+            (mut walk, Err(failure)) => walk.explain(&failure),
+        }
+    }
+
+    fn attempt<'a>(&'a mut self, graph: &'a Graph, is_thorough: bool) -> (Walk<'a>, Checked) {
         let start = self.prover.mark();
         let session = Session {
             prover: &mut self.prover,
             linkage: &graph.linkage,
             specifications: &mut self.specifications,
-            effort: Effort::Full,
+            effort: if is_thorough { Effort::Full } else { Effort::Abstract },
             shape_tests: Vec::new(),
+            allocations_ahead: None,
+            is_thorough,
             trace: Vec::new(),
         };
         let mut walk = Walk::new(graph, session);
         let outcome = walk.run();
         walk.session.prover.rewind(start);
-        match outcome {
-            Ok(()) => Verdict::Proved { assumes: self.prover.assumptions() },
-            Err(failure) => walk.explain(&failure),
-        }
+        (walk, outcome)
     }
 }

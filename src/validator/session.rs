@@ -18,6 +18,10 @@ pub struct Session<'a> {
     pub effort: Effort,
     /// Objects, and shapes that they were tested for, oldest first. Only a guide to what to try.
     pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
+    /// What the optimized graph has allocated, while the reference catches up with it.
+    pub allocations_ahead: Option<Term>,
+    /// Whether to ask the solver about every unchecked integer operation, and not only its intervals.
+    pub is_thorough: bool,
     /// What the reference did on its latest run.
     pub trace: Vec<Traced>,
 }
@@ -70,6 +74,19 @@ impl Session<'_> {
         proved.map_err(|failure| {
             failure.showing("this graph has", ours).showing("the reference has", reference)
         })
+    }
+
+    /// Whether the value has one of these shapes. An object has only one, so that is not so if it has
+    /// one that it was tested for before, and that is not among them.
+    pub fn test_shape(&mut self, heap: &Heap, value: Term, shapes: &[ShapeId]) -> Term {
+        let (test, p) = (heap.has_shape(self.prover, self.linkage, value, shapes), &mut *self.prover);
+        let earlier = self.shape_tests.iter().filter(|(object, _)| *object == value);
+        for (_, others) in earlier.filter(|(_, others)| others.iter().all(|other| !shapes.contains(other))) {
+            let exclusive = term!(p, (Not (And test {heap.has_shape(p, self.linkage, value, others)})));
+            p.assume(exclusive);
+        }
+        self.shape_tests.push((value, shapes.into()));
+        test
     }
 
     /// A few shapes, all `suitable`, of which the value is proved to have one.

@@ -19,6 +19,7 @@ enum Undo {
     Truth(Term),
     Kinds(Term, Option<Kinds>),
     Interval(Term, Option<Interval>),
+    Spelling(Term, Option<Term>),
     Contradiction,
 }
 
@@ -34,6 +35,8 @@ pub struct Facts {
     truth: FxHashMap<Term, bool>,
     kinds: FxHashMap<Term, Kinds>,
     intervals: FxHashMap<Term, Interval>,
+    /// For a term, an equal one to use in its place.
+    spellings: FxHashMap<Term, Term>,
     contradictory: bool,
     trail: Vec<Undo>,
     /// For each leaf, the positions in `list` of the facts that mention it. Filled on demand.
@@ -85,6 +88,7 @@ impl Facts {
                 Undo::Truth(term) => _ = self.truth.remove(&term),
                 Undo::Kinds(term, old) => restore(&mut self.kinds, term, old),
                 Undo::Interval(term, old) => restore(&mut self.intervals, term, old),
+                Undo::Spelling(term, old) => restore(&mut self.spellings, term, old),
                 Undo::Contradiction => self.contradictory = false,
             }
         }
@@ -92,6 +96,16 @@ impl Facts {
 
     pub fn truth(&self, term: Term) -> Option<bool> {
         self.truth.get(&term).copied()
+    }
+
+    pub fn spelling(&self, term: Term) -> Term {
+        self.spellings.get(&term).copied().unwrap_or(term)
+    }
+
+    /// The two terms must be equal by the facts.
+    pub fn respell(&mut self, term: Term, better: Term) {
+        let old = self.spellings.insert(term, better);
+        self.trail.push(Undo::Spelling(term, old));
     }
 
     pub fn kinds(&self, terms: &Terms, value: Term) -> Kinds {

@@ -16,6 +16,8 @@ use crate::ir::{Prim, Scalar};
 pub enum Effort {
     /// One small query. For a question whose answer may well be no.
     Quick,
+    /// Every fact, with floats and products as unknown functions.
+    Abstract,
     Full,
 }
 
@@ -82,6 +84,18 @@ impl Prover {
         self.facts.assume(&mut self.terms, fact);
     }
 
+    /// Assumes that the terms are equal, and prefers the second from now on.
+    pub fn equate(&mut self, term: Term, better: Term) {
+        let same = self.apply(Prim::Same, &[term, better]);
+        self.assume(same);
+        self.facts.respell(term, better);
+    }
+
+    /// The term, or an equal one that is preferred to it.
+    pub fn preferred(&self, term: Term) -> Term {
+        self.facts.spelling(term)
+    }
+
     /// Keeps the fact for the queries that use every fact.
     pub fn assume_bulky(&mut self, fact: Term) {
         self.bulky.insert(fact);
@@ -132,8 +146,8 @@ impl Prover {
         let floats = cone.iter().any(|term| matches!(self.terms[*term].sort, Sort::F32 | Sort::F64));
         self.query(Theory::Abstract, true, &near, goal)
             || self.query(Theory::Abstract, true, &all, goal)
-            || (products && self.query(Theory::Integers, true, &near, goal))
-            || (floats && self.query(Theory::Exact, false, &near, goal))
+            || (effort == Effort::Full && products && self.query(Theory::Integers, true, &near, goal))
+            || (effort == Effort::Full && floats && self.query(Theory::Exact, false, &near, goal))
     }
 
     fn query(&mut self, theory: Theory, with_rewrites: bool, facts: &[Term], goal: Term) -> bool {

@@ -199,9 +199,10 @@ impl Replay {
                 let store = Store { head: node.head, operands: operands.to_vec() };
                 Datum::Memory(*base, Rc::new([&stores[..], &[store]].concat()))
             }
-            (Head::Allocated, [history]) => {
-                Datum::Thing(chosen().kind(), !(FxBuildHasher.hash_one(history) >> 1) as i64)
-            }
+            (Head::Allocated, [history]) => Datum::Thing(
+                if chosen().kind() == Kinds::CELL { Kinds::CELL } else { Kinds::OBJECT },
+                !(FxBuildHasher.hash_one(history) >> 1) as i64,
+            ),
             (Head::Select, [Datum::Memory(base, stores), place @ ..]) => {
                 match stores.iter().rfind(|store| store.operands[..2] == *place) {
                     Some(store) => store.operands[2].clone(),

@@ -10,7 +10,7 @@ use super::bounds::Interval;
 use super::rules::{Bindings, Pattern, RULES, Statement, is_commutative};
 use super::term::{Args, Head, Sort, Term};
 use crate::ir::meaning::Domain;
-use crate::ir::{Constant, Prim, Scalar};
+use crate::ir::{Constant, ObjectId, Prim, Scalar, text};
 use crate::runtime::Kinds;
 
 impl Domain for Prover {
@@ -20,8 +20,12 @@ impl Domain for Prover {
         self.terms.scalar(scalar)
     }
 
-    fn constant(&mut self, constant: &Constant) -> Term {
-        self.terms.value(constant)
+    fn string(&mut self, string: &'static str) -> Term {
+        self.constant(&Constant::String(text(string)))
+    }
+
+    fn object(&mut self, object: ObjectId) -> Term {
+        self.constant(&Constant::Object(object))
     }
 
     fn apply(&mut self, prim: Prim, operands: &[Term]) -> Term {
@@ -58,6 +62,10 @@ impl Domain for Prover {
 }
 
 impl Prover {
+    pub fn constant(&mut self, constant: &Constant) -> Term {
+        self.terms.value(constant)
+    }
+
     pub fn truth(&mut self, truth: bool) -> Term {
         self.scalar(Scalar::Bool(truth))
     }

@@ -152,7 +152,7 @@ impl Session<'_> {
             {
                 let prototype = self.inherited(heap, new_target, &crate::ir::text("prototype"), 0)?;
                 self.require_kind(prototype, Kinds::OBJECT, || "the prototype".into())?;
-                Ok(heap.allocate(self.prover, Recipe::Object, &[prototype]))
+                self.allocate(heap, Recipe::Object, &[prototype])
             }
             _ => self.unreachable(|| "the callee is no constructor".into()).map(|()| callee),
         }

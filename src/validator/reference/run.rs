@@ -8,7 +8,7 @@ use crate::ir::meaning::{self, Domain};
 use crate::ir::{FunctionId, Prim};
 use crate::validator::failure::Checked;
 use crate::validator::heap::Heap;
-use crate::validator::logic::Term;
+use crate::validator::logic::{Part, Term};
 use crate::validator::session::Session;
 
 /// How many branches, on the way to one resume point, the facts may leave open.
@@ -142,10 +142,11 @@ struct Run<'a> {
 
 impl Session<'_> {
     /// Takes at least one step, unless `may_stay` and the machine is there already. `None` if the
-    /// path turns out to be impossible.
+    /// path turns out to be impossible. `ahead` is the optimized graph's heap at the destination.
     pub fn run_to(
         &mut self,
         machine: Machine,
+        ahead: &Heap,
         destination: &Destination,
         may_stay: bool,
     ) -> Checked<Option<Machine>> {
@@ -153,6 +154,7 @@ impl Session<'_> {
             return Ok(Some(machine));
         }
         self.trace.clear();
+        self.allocations_ahead = Some(ahead.memory(self.prover, &Part::Allocations));
         let arrived = self.run(machine, &mut Run { destination, forks: 0 }, Vec::new(), false)?;
         let possible = self.prover.truth(arrived.is_some());
         self.prover.assume(possible);
