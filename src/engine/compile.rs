@@ -11,7 +11,7 @@ use crate::evaluator::Program;
 use crate::ir::{BailoutKind, Cfg, Graph};
 use crate::optimizer::{self, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
-use crate::validator::{self, Validator, Verdict};
+use crate::validator::{self, Validator};
 use crate::x64::{self, CompileError};
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
@@ -89,34 +89,46 @@ impl Tiering {
                     Cfg::new(stage.graph).order().iter().map(|block| stage.graph[*block].insts.len()).sum();
                 record.inlined_calls = stage.graph.frames.len() - 1;
             }
-            let start = Instant::now();
-            let verdict = match record.stages.last() {
-                Some(previous) if !stage.changed => previous.verdict.clone(),
-                _ => self.check(&stage, &mut validator).map(Rc::new),
-            };
-            let Stage { name, changed, time: pass_time, .. } = stage;
-            record.compile_time += pass_time;
-            record.stages.push(StageRecord {
-                name: name.to_owned(),
-                changed,
-                verdict,
-                pass_time,
-                validation_time: start.elapsed(),
-            });
+            let judged = self.judge(&stage, record.stages.last(), &mut validator);
+            let queries = validator.as_mut().map(Validator::take_queries).unwrap_or_default();
+            self.options.observer.iter().for_each(|observer| observer.judged(stage.graph, &judged, &queries));
+            record.compile_time += stage.time;
+            record.stages.push(judged);
             if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
         });
         record.cancelled = graph.is_err() && record.refuted_stage().is_none();
         (graph.ok(), record)
     }
 
-    fn check(&self, stage: &Stage, validator: &mut Option<Validator>) -> Option<Verdict> {
-        match self.options.validation {
-            Validation::Off => None,
-            Validation::Verify => validator::check_structure(stage.graph),
-            Validation::Record | Validation::Require => Some(
-                validator.get_or_insert_with(|| Validator::new(self.options.budget)).validate(stage.graph),
-            ),
+    fn judge(
+        &self,
+        stage: &Stage,
+        previous: Option<&StageRecord>,
+        validator: &mut Option<Validator>,
+    ) -> StageRecord {
+        let (start, mut changed) = (Instant::now(), stage.changed);
+        let (verdict, validation_time) = match self.options.validation {
+            Validation::Verify if changed => {
+                (validator::check_structure(stage.graph).map(Rc::new), start.elapsed())
+            }
+            Validation::Off | Validation::Verify => (None, Duration::ZERO),
+            Validation::Record | Validation::Require => {
+                let validator = validator.get_or_insert_with(|| self.new_validator());
+                let (verdict, time) = self.options.verdicts.of(stage.graph, self.options.budget, validator);
+                let before = previous.and_then(|previous| previous.verdict.as_ref());
+                changed = !before.is_some_and(|before| Rc::ptr_eq(before, &verdict));
+                (Some(verdict), if changed { time } else { Duration::ZERO })
+            }
+        };
+        StageRecord { name: stage.name.to_owned(), changed, verdict, pass_time: stage.time, validation_time }
+    }
+
+    fn new_validator(&self) -> Validator {
+        let mut validator = Validator::new(self.options.budget);
+        if self.options.record_queries {
+            validator.record_queries();
         }
+        validator
     }
 
     fn make_runnable(&self, realm: &Realm, graph: Graph, serial: u32) -> Result<Compiled, CompileError> {

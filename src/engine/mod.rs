@@ -14,6 +14,7 @@ mod history;
 mod options;
 mod report;
 mod tiering;
+mod verdicts;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use crate::x64::Forcing;
 pub use options::{Observer, Options, Tier, Validation};
 pub use report::{Compilation, Failure, FunctionStats, StageRecord, Stats};
 use tiering::Tiering;
+pub use verdicts::Verdicts;
 
 pub struct Engine {
     realm: Rc<Realm>,

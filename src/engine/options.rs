@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::{StageRecord, Verdicts};
 use crate::bytecode::Function;
 use crate::ir::Graph;
 use crate::optimizer::{self, Stage};
@@ -38,6 +39,9 @@ pub trait Observer {
     /// Called before the stage is validated. A compilation's first stage is `build`.
     fn stage(&self, _function: &Rc<Function>, _stage: &Stage) {}
 
+    /// Called once the stage has its verdict, with the queries behind it if those are recorded.
+    fn judged(&self, _graph: &Graph, _record: &StageRecord, _queries: &[String]) {}
+
     /// The graph that is about to run, and its machine code if it has any.
     fn compiled(&self, _function: &Rc<Function>, _graph: &Graph, _native: Option<&Unit>) {}
 }
@@ -51,6 +55,10 @@ pub struct Options {
     pub optimizer: optimizer::Options,
     pub validation: Validation,
     pub budget: Budget,
+    /// The verdicts so far, which a clone of these options shares.
+    pub verdicts: Rc<Verdicts>,
+    /// Gives [`Observer::judged`] each SMT query, as an SMT-LIB script.
+    pub record_queries: bool,
     /// Ends the script with [`Failure::Refuted`](super::Failure::Refuted), rather than carrying on in
     /// the interpreter.
     pub stop_when_refuted: bool,

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::time::{Instant, SystemTime};
 
-use super::Throw;
+use super::{Cause, Throw};
 
 /// The most text that a realm captures.
 pub const MAX_CAPTURED_BYTES: usize = 256 << 20;
@@ -42,7 +42,11 @@ impl Host {
     pub fn print(&self, text: &str) -> Result<(), Throw> {
         if !self.options.capture_output {
             let written = io::stdout().write_all(text.as_bytes());
-            return written.map_err(|error| Throw::refusal(format!("printing to a failed output ({error})")));
+            return written.map_err(|error| match error.kind() {
+                // Nobody is reading any more.
+                io::ErrorKind::BrokenPipe => Throw::new(Cause::Interrupted),
+                _ => Throw::refusal(format!("printing to a failed output ({error})")),
+            });
         }
         let mut output = self.output.borrow_mut();
         if output.len() + text.len() > MAX_CAPTURED_BYTES {

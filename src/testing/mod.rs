@@ -1,1 +1,7 @@
-//! Program generators, the differential oracle, the reducer and campaigns.
+//! The differential oracle, and what feeds it and learns from it.
+
+mod load;
+pub mod oracle;
+
+pub use load::{LoadError, load};
+pub use oracle::{CheckOptions, Outcome, Report, check, check_with};

@@ -1,0 +1,206 @@
+//! `phidelity check`: the main job, on one program.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use annotate_snippets::Level;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::diagnostic::{self, Refusal, Spot};
+use super::options::CheckFlags;
+use super::report::{self, counted};
+use super::session::{Session, Status, out_of_time};
+use super::{each, files, junit};
+use crate::testing::oracle::StageVerdict;
+use crate::testing::{self, Outcome, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  phidelity check program.js
+  phidelity check --eager --require-native library.js program.js
+  phidelity check --fault wrong-upsilon tests/faults/wrong-upsilon.js
+  phidelity check --junit report.xml --max-seconds 60 programs/";
+
+/// Prove every pass of every compilation, and compare the interpreter, the reference compiler, the
+/// optimized graphs and native code
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// JavaScript or `.bc` files, which share one global scope; `-` is standard input. A folder implies
+    /// `--each`
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Check each file, and each `.js` and `.bc` file under each folder, as a program of its own
+    #[arg(long)]
+    each: bool,
+    /// Exit with 3 unless native code ran
+    #[arg(long)]
+    require_native: bool,
+    /// Make unknown verdicts a warning
+    #[arg(long)]
+    allow_unknown: bool,
+    /// Where to save a refuted graph
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// List every compilation and all of the program's output, however much there is
+    #[arg(long, short)]
+    verbose: bool,
+    /// How `--each` hands one program to a child process.
+    #[arg(long, hide = true)]
+    only: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: CheckFlags,
+}
+
+/// What became of one program.
+#[derive(Serialize, Deserialize)]
+pub struct Conclusion {
+    pub file: String,
+    /// `ok`, `mismatch`, `refuted`, `inconclusive`, `refused` or `crash`.
+    pub result: String,
+    pub summary: String,
+    /// The report that a person reads.
+    #[serde(default)]
+    pub report: String,
+    pub seconds: f64,
+}
+
+impl Conclusion {
+    pub fn status(&self) -> Status {
+        match self.result.as_str() {
+            "ok" => Status::Ok,
+            "inconclusive" => Status::Inconclusive,
+            "refused" => Status::Refused,
+            _ => Status::Failed,
+        }
+    }
+}
+
+pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+    if arguments.only.is_none() && (arguments.each || arguments.files.iter().any(|path| path.is_dir())) {
+        return each::run(&arguments, session);
+    }
+    let start = Instant::now();
+    let paths = arguments.only.as_ref().map_or(&arguments.files[..], std::slice::from_ref);
+    let checked = arguments.check(paths, session);
+    let (result, summary, report) = match &checked {
+        Ok(answer) => (answer.result, answer.summary.clone(), answer.text.clone()),
+        Err(refusal) => ("refused", refusal.message.clone(), refusal.render()),
+    };
+    let file = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" ");
+    let seconds = start.elapsed().as_secs_f64();
+    let conclusion = Conclusion { file, result: result.to_owned(), summary, report, seconds };
+    if arguments.only.is_some() {
+        session.print_json(&json!(conclusion));
+        return Ok(conclusion.status());
+    }
+    if let Some(path) = &arguments.junit {
+        junit::write(path, std::slice::from_ref(&conclusion))?;
+    }
+    let Answer { text, object, .. } = checked?;
+    session.answer(|| text, || object);
+    Ok(conclusion.status())
+}
+
+struct Answer {
+    result: &'static str,
+    summary: String,
+    text: String,
+    object: Value,
+}
+
+impl Arguments {
+    fn check(&self, paths: &[PathBuf], session: &Session) -> Result<Answer, Refusal> {
+        session.enforce(self.flags.max_seconds);
+        let options = self.flags.options(&session.passes)?;
+        let report = testing::check(&files::load_scripts(paths)?, &options);
+        self.explain(&report)
+    }
+
+    fn explain(&self, report: &Report) -> Result<Answer, Refusal> {
+        let Report { outcome, observed, compilations, stats } = report;
+        let mut object = json!({ "output": observed.output, "compilations": compilations, "stats": stats });
+        let mut text = report::output(&observed.output, self.verbose);
+        if let Some(exception) = &observed.exception {
+            let (message, location) = (&exception.message, exception.location.as_ref());
+            object["exception"] = diagnostic::exception_json(exception.name.as_deref(), message, location);
+            let title = format!("the program ends with an uncaught {message}");
+            text += &diagnostic::render(Level::NOTE, &title, location.and_then(Spot::of).as_ref(), None);
+        }
+        text += &report::compilations(compilations, self.verbose);
+        if stats.native_entries > 0 {
+            text += &report::native_activity(stats);
+        }
+
+        let mut details = String::new();
+        let (result, summary) = match outcome {
+            Outcome::Refused { feature, location } => {
+                return Err(Refusal::at_run_time(feature, location.as_ref(), observed.output.clone()));
+            }
+            Outcome::TimedOut => ("inconclusive", out_of_time(self.flags.max_seconds.unwrap_or_default())),
+            Outcome::Agreed => self.conclude(report, &mut text),
+            Outcome::Mismatch(mismatch) => {
+                object["mismatch"] = json!(mismatch);
+                details = mismatch.to_string().split_off(mismatch.headline().len());
+                ("mismatch", mismatch.headline())
+            }
+            Outcome::Refuted(refutation) => {
+                object["refutation"] = json!(refutation);
+                Spot::of(&refutation.location).iter().for_each(|spot| spot.add_to(&mut object["refutation"]));
+                text += &report::refutation(refutation, Level::ERROR);
+                match files::save_refuted_graph(&self.out, refutation) {
+                    Ok(path) => {
+                        object["refutation"]["saved"] = json!(path.display().to_string());
+                        text += &format!("To replay it: phidelity validate {}\n", path.display());
+                    }
+                    Err(refusal) => text += &diagnostic::warning(&refusal.message),
+                }
+                ("refuted", refutation.headline())
+            }
+        };
+        text += &format!("{}: {summary}{details}\n", report::painted(result));
+        object["result"] = json!(result);
+        object[if result == "inconclusive" { "reason" } else { "summary" }] = json!(summary);
+        Ok(Answer { result, summary, text, object })
+    }
+
+    /// The pipelines agree. Whether that is enough depends on what was proved and what ran.
+    fn conclude(&self, report: &Report, text: &mut String) -> (&'static str, String) {
+        let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
+        let agreement = "interpreter, reference, ir and native agree";
+        *text += &format!("{agreement} on output, exception, globals and live objects\n");
+        if unknown > 0 {
+            let reason =
+                report.compilations.iter().flat_map(|it| &it.passes).find_map(|pass| pass.reason.as_deref());
+            let doubt = format!(
+                "the verdict on {unknown} of {} is unknown: {}",
+                counted(all, "compilation"),
+                reason.unwrap_or("cancelled")
+            );
+            if !self.allow_unknown {
+                return ("inconclusive", doubt);
+            }
+            *text += &diagnostic::warning(&doubt);
+        }
+        let proof = match all {
+            0 if self.flags.compiler.eager => "nothing was compiled, so nothing was proved".to_owned(),
+            0 => "nothing was compiled, so nothing was proved (--eager compiles sooner)".to_owned(),
+            _ if self.flags.no_smt => {
+                format!("{} ran, and none was proved (--no-smt)", counted(all, "compilation"))
+            }
+            _ => format!("{} of {} proved", all - unknown, counted(all, "compilation")),
+        };
+        if self.require_native && report.stats.native_entries == 0 {
+            return (
+                "inconclusive",
+                format!("no native code ran, and --require-native asks for some; {proof}"),
+            );
+        }
+        ("ok", format!("all pipelines agree; {proof}"))
+    }
+}

@@ -1,0 +1,206 @@
+//! `phidelity dump`: one function's last compilation, at any stage, as text, DOT or a web page.
+
+mod dot;
+mod trace;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::diagnostic::{self, Refusal};
+use super::files;
+use super::options::{CompilerFlags, SolverFlags, parse_seconds};
+use super::session::{Session, Status, out_of_time};
+use crate::bytecode::{self, Function};
+use crate::engine::{self, Engine, Failure, Tier, Validation};
+use crate::ir::{self, Graph, Linkage};
+use crate::optimizer::{self, BUILD};
+use crate::reference;
+use crate::testing::oracle::{Watchdog, display_name};
+use trace::{Trace, Tracer};
+
+const EXAMPLES: &str = "\
+Examples:
+  phidelity dump program.js --function f --after ssa > f.ir
+  phidelity dump program.js --function f --after asm
+  phidelity dump program.js --function f --after gvn --format dot | dot -Tsvg > f.svg
+  phidelity dump program.js --function f --format html > f.html";
+
+/// Run a program, and show a function's last compilation
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// JavaScript or `.bc` files, which share one global scope; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The function, by the name that `check` shows
+    #[arg(long, value_name = "NAME")]
+    function: String,
+    /// The stage: `bytecode`, `reference`, a pass, or `asm` [default: the last pass]
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Leave the verdicts out of a web page
+    #[arg(long)]
+    no_smt: bool,
+    /// Stop, with exit code 3, after this long
+    #[arg(long, value_name = "N", value_parser = parse_seconds)]
+    max_seconds: Option<Duration>,
+    #[command(flatten)]
+    compiler: CompilerFlags,
+    #[command(flatten)]
+    solver: SolverFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A `.ir` file that `validate` reads, a `.bc` file, or assembly
+    Text,
+    /// The control-flow graph, for Graphviz
+    Dot,
+    /// One self-contained page with every stage and its verdict
+    Html,
+}
+
+pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+    session.enforce(arguments.max_seconds);
+    let compiler = arguments.compiler.options(&session.passes)?;
+    let after = arguments.stage(&compiler)?;
+    let scripts = files::load_scripts(&arguments.files)?;
+    let namesakes = arguments.namesakes(&scripts)?;
+
+    // The first two stages need no profile, and only a run can tell namesakes apart.
+    let is_static = matches!(after.as_str(), "bytecode" | "reference") && arguments.format != Format::Html;
+    let mut trace = Trace::new(namesakes[namesakes.len() - 1].clone());
+    let (mut status, mut output) = (Status::Ok, String::new());
+    if !is_static || namesakes.len() > 1 {
+        let traced;
+        (traced, status, output) = arguments.trace(&scripts, compiler, &after, session)?;
+        match traced {
+            Some(traced) => trace = traced,
+            None if status == Status::Inconclusive => {
+                let reason = out_of_time(arguments.max_seconds.unwrap_or_default());
+                session.answer(
+                    String::new,
+                    || json!({ "result": "inconclusive", "reason": reason, "output": output }),
+                );
+                return Ok(status);
+            }
+            None if is_static => {}
+            None => {
+                let refusal = Refusal::usage(format!("`{}` was never compiled", arguments.function));
+                return Err(
+                    refusal.with_help("a function is compiled once it is hot; --eager compiles sooner")
+                );
+            }
+        }
+    }
+
+    let text = arguments.render(&trace, &after)?;
+    if session.json {
+        let result = if status == Status::Ok { "ok" } else { "inconclusive" };
+        let function = &arguments.function;
+        session.print_json(&json!({ "result": result, "function": function, "after": after, "text": text, "output": output }));
+    } else {
+        session.print_verbatim(&text);
+    }
+    Ok(status)
+}
+
+impl Arguments {
+    fn stage(&self, compiler: &optimizer::Options) -> Result<String, Refusal> {
+        let mut stages = vec!["bytecode", "reference", BUILD];
+        stages.extend(compiler.passes().into_iter().map(|pass| pass.name()));
+        let after = self.after.as_deref().unwrap_or(stages[stages.len() - 1]);
+        stages.push("asm");
+        if !stages.contains(&after) {
+            let refusal = Refusal::usage(format!("the pipeline has no stage named `{after}`"));
+            return Err(refusal.with_help(format!("its stages are {}", stages.join(", "))));
+        }
+        Ok(after.to_owned())
+    }
+
+    /// The functions that have the name, in the order of the source. There is at least one.
+    fn namesakes(&self, scripts: &[Rc<Function>]) -> Result<Vec<Rc<Function>>, Refusal> {
+        let (mut pending, mut all): (Vec<_>, Vec<_>) = (scripts.iter().rev().collect(), Vec::new());
+        while let Some(function) = pending.pop() {
+            pending.extend(function.children.iter().rev());
+            all.push(function);
+        }
+        let found: Vec<_> =
+            all.iter().filter(|it| display_name(it) == self.function).map(|it| Rc::clone(it)).collect();
+        if found.is_empty() {
+            let names: indexmap::IndexSet<&str> = all.iter().map(|function| display_name(function)).collect();
+            let some: Vec<&str> =
+                names.iter().copied().take(30).chain((names.len() > 30).then_some("...")).collect();
+            let refusal = Refusal::usage(format!("the program has no function named `{}`", self.function));
+            return Err(refusal.with_help(format!("its functions are {}", some.join(", "))));
+        }
+        Ok(found)
+    }
+
+    /// Runs the program. Gives the function's last compilation, the exit status, and what was printed.
+    fn trace(
+        &self,
+        scripts: &[Rc<Function>],
+        optimizer: optimizer::Options,
+        after: &str,
+        session: &Session,
+    ) -> Result<(Option<Trace>, Status, String), Refusal> {
+        let is_page = self.format == Format::Html;
+        let budget = (is_page && !self.no_smt).then(|| self.solver.budget()).transpose()?;
+        let tracer = Rc::new(Tracer::new(&self.function));
+        let options = engine::Options {
+            // The evaluator survives wrong code, which is what a dump is often wanted for.
+            tier: if is_page || after == "asm" { Tier::Native } else { Tier::Ir },
+            eager: self.compiler.eager,
+            optimizer,
+            validation: if budget.is_some() { Validation::Record } else { Validation::Verify },
+            budget: budget.unwrap_or_default(),
+            stop_when_refuted: true,
+            forcing: self.compiler.force_guards,
+            deterministic: true,
+            capture_output: true,
+            observer: Some(tracer.clone()),
+            ..engine::Options::default()
+        };
+        let engine = Engine::new(options).map_err(|error| Refusal::usage(error.to_string()))?;
+        let watchdog = Watchdog::start(self.max_seconds);
+        watchdog.watch(engine.interrupter(), None);
+        let (status, warning) = match scripts.iter().try_for_each(|script| engine.run(script)) {
+            Ok(()) => (Status::Ok, None),
+            Err(Failure::Refused { feature, location }) => {
+                return Err(Refusal::at_run_time(&feature, location.as_ref(), engine.take_output()));
+            }
+            Err(Failure::Interrupted) => (Status::Inconclusive, self.max_seconds.map(out_of_time)),
+            Err(failure) => (Status::Ok, Some(format!("the program stopped early: {failure}"))),
+        };
+        warning.iter().for_each(|warning| session.tell(&diagnostic::warning(warning)));
+        Ok((tracer.take(), status, engine.take_output()))
+    }
+
+    fn render(&self, trace: &Trace, after: &str) -> Result<String, Refusal> {
+        let stopped = || {
+            let last = trace.stages.last().map_or(BUILD, |stage| &stage.name);
+            Refusal::usage(format!("the last compilation of `{}` did not get past `{last}`", self.function))
+        };
+        let draw = |graph: &Graph| {
+            if self.format == Format::Dot { dot::of_graph(graph) } else { ir::text::print(graph) }
+        };
+        Ok(match (after, self.format) {
+            (_, Format::Html) => String::new(),
+            ("bytecode", Format::Text) => bytecode::print(&trace.function),
+            ("bytecode", Format::Dot) => dot::of_bytecode(&trace.function),
+            ("reference", _) => draw(&reference::compile(Linkage::detached(trace.function.clone()))),
+            ("asm", Format::Text) => trace.assembly.clone().ok_or_else(stopped)?,
+            ("asm", Format::Dot) => {
+                return Err(Refusal::usage("assembly has no DOT form; the last pass has the same blocks"));
+            }
+            _ => draw(&trace.stages.iter().find(|stage| stage.name == after).ok_or_else(stopped)?.graph),
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! `phidelity validate`: proves one graph, and answers in the file's own names and lines.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use annotate_snippets::Level;
+use clap::Args;
+use serde_json::json;
+
+use super::diagnostic::{self, Refusal, Spot};
+use super::options::{SolverFlags, parse_seconds};
+use super::session::{Session, Status};
+use super::{files, report};
+use crate::engine::{self, StageRecord};
+use crate::ir::text::{self, Parsed};
+use crate::ir::{Entry, Graph};
+use crate::testing::oracle::{Compilation, display_name};
+use crate::validator::{Validator, Verdict};
+
+const EXAMPLES: &str = "\
+Examples:
+  phidelity dump program.js --function f --after gvn > f.ir
+  phidelity validate f.ir
+  phidelity validate --emit-smt queries f.ir";
+
+/// Prove that a dumped or hand-edited graph does what its bytecode does
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// What `dump` wrote, or `check` saved; `-` is standard input
+    #[arg(value_name = "FILE.ir")]
+    file: PathBuf,
+    /// Make an unknown verdict a warning
+    #[arg(long)]
+    allow_unknown: bool,
+    /// Stop, with exit code 3, after this long
+    #[arg(long, value_name = "N", value_parser = parse_seconds)]
+    max_seconds: Option<Duration>,
+    #[command(flatten)]
+    solver: SolverFlags,
+}
+
+pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+    session.enforce(arguments.max_seconds);
+    let mut validator = Validator::new(arguments.solver.budget()?);
+    let source = files::read(&arguments.file)?;
+    let Parsed { graph, offsets } =
+        text::parse(&source.text).map_err(|error| Refusal::of_text(&source, error))?;
+    let queries = arguments.solver.queries()?.inspect(|_| validator.record_queries());
+
+    let start = Instant::now();
+    let verdict = Rc::new(validator.validate(&graph));
+    let compilation = describe(&graph, &verdict, start.elapsed());
+    let (function, stage) = (display_name(graph.function_of(Graph::root())), &compilation.passes[0]);
+    queries.iter().for_each(|sink| sink(function, &stage.name, &validator.take_queries()));
+
+    let mut object = json!({ "compilations": [compilation] });
+    let (status, result, text) = match &*verdict {
+        Verdict::Proved { .. } => {
+            let summary =
+                format!("the graph of `{function}` does what its bytecode does ({:.0} ms)", stage.ms);
+            (
+                Status::Ok,
+                "ok",
+                format!("{}{}: {summary}\n", report::assumptions([stage]), report::painted("proved")),
+            )
+        }
+        Verdict::Unknown { reason } => {
+            object["reason"] = json!(reason);
+            let (status, result) = if arguments.allow_unknown {
+                (Status::Ok, "ok")
+            } else {
+                (Status::Inconclusive, "inconclusive")
+            };
+            (status, result, format!("{}: {reason}\n", report::painted("unknown")))
+        }
+        Verdict::Refuted(counterexample) => {
+            let spot = offsets.get(&counterexample.place).map(|&offset| {
+                let line = source.text[offset..].lines().next().unwrap_or_default();
+                Spot::of_span(&source, offset..offset + line.len())
+            });
+            object["refutation"] = json!({ "function": function, "counterexample": counterexample });
+            spot.iter().for_each(|spot| spot.add_to(&mut object["refutation"]));
+            let doubt = if counterexample.inductive { "" } else { " (not inductive)" };
+            let title = format!("the graph of `{function}` is refuted{doubt}");
+            let heading = diagnostic::render(Level::ERROR, &title, spot.as_ref(), None);
+            (Status::Failed, "refuted", format!("{heading}{}\n", counterexample.to_string().trim_end()))
+        }
+    };
+    object["result"] = json!(result);
+    session.answer(|| text, || object);
+    Ok(status)
+}
+
+/// The graph as a compilation of one stage, which is named after its form.
+fn describe(graph: &Graph, verdict: &Rc<Verdict>, validation_time: Duration) -> Compilation {
+    let (name, verdict) = (text::word(graph.form), Some(verdict.clone()));
+    Compilation::from(&engine::Compilation {
+        function: graph.function_of(Graph::root()).clone(),
+        osr: if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None },
+        instructions: graph.blocks.values().map(|block| block.insts.len()).sum(),
+        inlined_calls: graph.frames.len() - 1,
+        compile_time: Duration::ZERO,
+        stages: vec![StageRecord {
+            name,
+            changed: true,
+            verdict,
+            pass_time: Duration::ZERO,
+            validation_time,
+        }],
+        cancelled: false,
+    })
+}

@@ -1,0 +1,28 @@
+//! Turns a text, JavaScript or bytecode, into a script.
+
+use std::rc::Rc;
+
+use crate::bytecode::text::Cursor;
+use crate::bytecode::{self, Function, Source, TextError};
+use crate::frontend::{self, FrontendError};
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    #[error(transparent)]
+    JavaScript(#[from] FrontendError),
+    #[error(transparent)]
+    Bytecode(#[from] TextError),
+}
+
+/// The text is bytecode if its name ends in `.bc` or it opens with bytecode's version line.
+pub fn load(source: impl Into<Rc<Source>>) -> Result<Rc<Function>, LoadError> {
+    let source = source.into();
+    let mut cursor = Cursor::new(&source.text);
+    let has_version_line = cursor.eat("phidelity") && !cursor.starts_line() && cursor.eat("bytecode");
+    if has_version_line || source.name.ends_with(".bc") {
+        Ok(bytecode::parse(&source.text)?)
+    } else {
+        Ok(frontend::compile(source)?)
+    }
+}

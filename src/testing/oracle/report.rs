@@ -1,0 +1,192 @@
+//! What a check found.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Mismatch, Observation};
+use crate::bytecode::{Function, Pc};
+use crate::engine::{self, StageRecord, Stats};
+use crate::ir::{self, Graph, Place};
+use crate::runtime::Location;
+use crate::validator::{Counterexample, Verdict};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    pub outcome: Outcome,
+    /// What the interpreter made of the program.
+    pub observed: Observation,
+    /// Those of the last optimizing pipeline that ran.
+    pub compilations: Vec<Compilation>,
+    /// The native pipeline's. All zero if it did not run.
+    pub stats: Stats,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// No pass was refuted and no pipeline differed. Some verdicts may be unknown.
+    Agreed,
+    Mismatch(Box<Mismatch>),
+    Refuted(Box<Refutation>),
+    /// The program reached an unsupported feature or a limit.
+    Refused {
+        feature: String,
+        location: Option<Location>,
+    },
+    TimedOut,
+}
+
+impl Report {
+    /// How many compilations have this verdict.
+    pub fn count(&self, verdict: StageVerdict) -> usize {
+        self.compilations.iter().filter(|compilation| compilation.verdict() == verdict).count()
+    }
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StageVerdict {
+    Proved,
+    /// The graph is well formed, and z3 was not asked.
+    Skipped,
+    Unknown,
+    Refuted,
+}
+
+impl fmt::Display for StageVerdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&ir::text::word(self))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PassReport {
+    pub name: String,
+    pub changed: bool,
+    pub verdict: StageVerdict,
+    /// The lemmas that the proof used and that are not proved in full.
+    pub assumes: Vec<String>,
+    /// Why the verdict is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The time to validate this stage.
+    pub ms: f64,
+}
+
+impl From<&StageRecord> for PassReport {
+    fn from(stage: &StageRecord) -> PassReport {
+        let (verdict, assumes, reason) = match stage.verdict.as_deref() {
+            None => (StageVerdict::Skipped, Vec::new(), None),
+            Some(Verdict::Proved { assumes }) => (StageVerdict::Proved, assumes.clone(), None),
+            Some(Verdict::Unknown { reason }) => (StageVerdict::Unknown, Vec::new(), Some(reason.clone())),
+            Some(Verdict::Refuted(_)) => (StageVerdict::Refuted, Vec::new(), None),
+        };
+        let ms = milliseconds(stage.validation_time);
+        PassReport { name: stage.name.clone(), changed: stage.changed, verdict, assumes, reason, ms }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Compilation {
+    pub function: String,
+    pub osr: bool,
+    /// The graph's size after `build`.
+    pub instructions: usize,
+    /// Without validation.
+    pub compile_ms: f64,
+    pub passes: Vec<PassReport>,
+    /// Where the compiled code starts.
+    #[serde(skip)]
+    pub location: Location,
+    #[serde(skip)]
+    cancelled: bool,
+}
+
+impl Compilation {
+    /// The worst of its stages' verdicts.
+    pub fn verdict(&self) -> StageVerdict {
+        let best = if self.cancelled { StageVerdict::Unknown } else { StageVerdict::Proved };
+        self.passes.iter().map(|pass| pass.verdict).fold(best, Ord::max)
+    }
+}
+
+impl From<&engine::Compilation> for Compilation {
+    fn from(record: &engine::Compilation) -> Compilation {
+        Compilation {
+            function: display_name(&record.function).to_owned(),
+            osr: record.osr.is_some(),
+            instructions: record.instructions,
+            compile_ms: milliseconds(record.compile_time),
+            passes: record.stages.iter().map(PassReport::from).collect(),
+            location: locate(&record.function, record.osr.unwrap_or(0)),
+            cancelled: record.cancelled,
+        }
+    }
+}
+
+/// The first stage of a compilation that was shown to be wrong.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Refutation {
+    pub function: String,
+    pub pass: String,
+    pub counterexample: Counterexample,
+    /// The source of the instruction at fault.
+    #[serde(skip)]
+    pub location: Location,
+    /// The graph, as a file that `phidelity validate` replays.
+    #[serde(skip)]
+    pub ir: String,
+}
+
+impl Refutation {
+    pub(crate) fn new(pass: &str, graph: &Graph, counterexample: &Counterexample) -> Refutation {
+        let root = graph.function_of(Graph::root());
+        let inst = match counterexample.place {
+            Place::Inst(inst) => Some(inst),
+            Place::Block(block) => graph[block].insts.first().copied(),
+        };
+        let site = inst.and_then(|inst| graph.insts.get(inst)).map(|inst| inst.site);
+        let site = site.filter(|site| graph.frames.is_valid(site.frame));
+        Refutation {
+            function: display_name(root).to_owned(),
+            pass: pass.to_owned(),
+            counterexample: counterexample.clone(),
+            location: site.map_or(locate(root, 0), |site| locate(graph.function_of(site.frame), site.pc)),
+            ir: ir::text::print(graph),
+        }
+    }
+
+    pub fn headline(&self) -> String {
+        let doubt = if self.counterexample.inductive { "" } else { " (not inductive)" };
+        format!("pass `{}` is refuted on `{}`{doubt}", self.pass, self.function)
+    }
+}
+
+impl fmt::Display for Refutation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, at {}\n{}", self.headline(), self.location, self.counterexample)
+    }
+}
+
+pub fn display_name(function: &Function) -> &str {
+    if function.name.is_empty() { "(anonymous)" } else { &function.name }
+}
+
+pub fn locate(function: &Function, pc: Pc) -> Location {
+    Location {
+        source: function.source.as_ref().map(|(source, _)| source.clone()),
+        position: function.positions.get(pc as usize).copied().unwrap_or_default(),
+    }
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e3
+}
