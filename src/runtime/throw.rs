@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Code, Value};
 use crate::bytecode::{Pc, Position, Source};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Location {
     pub source: Option<Rc<Source>>,
     pub position: Position,
@@ -16,6 +16,13 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.source.as_ref().map_or("<bytecode>", |source| &source.name);
         write!(f, "{name}:{}:{}", self.position.line, self.position.column)
+    }
+}
+
+/// Leaves out the text of the source.
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
