@@ -7,7 +7,7 @@ use oxc_diagnostics::OxcDiagnostic;
 use oxc_parser::ParserReturn;
 use oxc_semantic::SemanticBuilder;
 use oxc_span::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::declared_function;
 use super::{FrontendErrorKind, Rejection};
@@ -17,13 +17,13 @@ pub fn check(parsed: &ParserReturn) -> Result<(), Rejection> {
         return Err(rejection(error));
     }
     let diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
-    let mut blocks = BlockFunctions::default();
+    let mut declarations = Declarations::default();
     if diagnostics.has_errors() {
-        blocks.visit_program(&parsed.program);
+        declarations.visit_program(&parsed.program);
     }
     diagnostics
         .errors()
-        .find(|error| !blocks.is_false_clash(error))
+        .find(|error| !declarations.is_false_clash(error))
         .map_or(Ok(()), |error| Err(rejection(error)))
 }
 
@@ -37,26 +37,38 @@ fn rejection(error: &OxcDiagnostic) -> Rejection {
     }
 }
 
-/// The name of each function that is declared in a block, with the end of that block.
+/// What it takes to recognize two redeclaration errors that oxc reports in valid programs:
+/// `{ function f() {} } let f` and `function f() {} { var f }`.
 #[derive(Default)]
-struct BlockFunctions(FxHashMap<Span, u32>);
+struct Declarations {
+    /// The name of each function that is declared in a block, with the end of that block.
+    block_functions: FxHashMap<Span, u32>,
+    functions: FxHashSet<Span>,
+    vars: FxHashSet<Span>,
+}
 
-impl BlockFunctions {
-    /// oxc hoists such a function out of its block, and so rejects the valid `{ function f() {} } let f`.
+impl Declarations {
     fn is_false_clash(&self, error: &OxcDiagnostic) -> bool {
         let [first, second] = &error.labels[..] else { return false };
-        self.0.get(&first.span()).is_some_and(|&block_end| second.offset() >= block_end)
+        match self.block_functions.get(&first.span()) {
+            Some(&block_end) => second.offset() >= block_end,
+            None => self.functions.contains(&first.span()) && self.vars.contains(&second.span()),
+        }
     }
 
     fn add(&mut self, statements: &[Statement], block: Span) {
         let names = statements.iter().filter_map(|statement| declared_function(statement)?.id.as_ref());
-        self.0.extend(names.map(|name| (name.span, block.end)));
+        self.block_functions.extend(names.map(|name| (name.span, block.end)));
     }
 }
 
-impl<'a> Visit<'a> for BlockFunctions {
+impl<'a> Visit<'a> for Declarations {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
+            AstKind::Function(function) => self.functions.extend(function.id.as_ref().map(|name| name.span)),
+            AstKind::VariableDeclaration(declaration) if declaration.kind.is_var() => {
+                self.vars.extend(declaration.declarations.iter().map(|declarator| declarator.span));
+            }
             AstKind::BlockStatement(block) => self.add(&block.body, block.span),
             AstKind::SwitchStatement(switch) => {
                 switch.cases.iter().for_each(|case| self.add(&case.consequent, switch.span))

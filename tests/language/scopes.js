@@ -24,6 +24,7 @@ show("functions in blocks",
   () => { "use strict"; { function f() {} } return typeof f; },
   () => { { function f() {} } let f = 1; return f; },
   () => { { function f() {} } { var f; } return f; },
+  () => { function f() {} { var f = 2; } return f; },
   () => { if (true) function f() {} return f; },
   () => { try { throw 1; } catch (f) { { function f() {} } } return f; },
   () => { try { throw 1; } catch (e) { var e = 2; } return e; });

@@ -45,6 +45,7 @@ fn syntax_errors_point_at_the_mistake() {
         ("'use strict';\u{2028}var x = 010", 2, 9),
         ("while (a) { break missing; }", 1, 19),
         ("\nreturn", 2, 1),
+        ("function f() {} let f;", 1, 21),
         ("{ function f() {} { var f; } }", 1, 25),
         ("[(a = 0)] = 1", 1, 3),
     ] {
