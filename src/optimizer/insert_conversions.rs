@@ -73,9 +73,10 @@ fn shrink(graph: &mut Graph, id: ValueId, context: &Context) -> Option<ValueId> 
                 && *inst.data.kinds() & Kinds::NUMBER == Kinds::INT32 =>
         {
             (graph[id].opcode, graph[id].data) = (Opcode::GuardInt32, Data::None);
-            context.fault(Fault::DoubleUnboxedAsInt32).then_some(operand)
+            None
         }
         Opcode::Truncate | Opcode::GuardInt32 if repr == Repr::Int32 => Some(operand),
+        Opcode::GuardInt32 if context.fault(Fault::DoubleUnboxedAsInt32) => Some(operand),
         Opcode::ToNumber if repr != Repr::Boxed && ty.within(Kinds::NUMBER) => Some(operand),
         _ => None,
     }

@@ -17,9 +17,10 @@
 //! already, are all that it needs.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, natural_loops};
-use super::edit::{insert_at_end, resume_on_edge};
+use super::edit::{insert_at_end, resume_on_edge, rewrite_resume};
 use super::{Cancelled, Context, Fault};
 use crate::ir::{
     AliasClass, BailoutKind, BlockId, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId,
@@ -56,36 +57,35 @@ impl Hoister<'_> {
     fn hoist_from(&self, graph: &mut Graph, cycle: &Loop) -> Result<bool, Cancelled> {
         let mut varying: EntitySet<ValueId> = EntitySet::new();
         let mut hoisted = Vec::new();
-        let before_loop = resume_on_edge(graph, cycle.preheader, cycle.header);
+        let mut before_loop = resume_on_edge(graph, cycle.preheader, cycle.header);
+        if self.context.fault(Fault::HoistedGuardResumesEarly) {
+            before_loop = graph[graph.start].insts.iter().find_map(|&id| graph[id].resume);
+        }
         for &block in &cycle.body {
             self.context.poll()?;
             let on_every_trip = self.cfg.dominates(block, cycle.last_on_every_trip);
             for id in std::mem::take(&mut graph[block].insts) {
                 let inst = &graph[id];
-                let worthwhile = match inst.may_bail_out() {
-                    true => on_every_trip && before_loop.is_some() && !self.has_failed(graph, id),
-                    false => on_every_trip || inst.opcode != Opcode::Box,
-                };
-                let invariant =
-                    !inst.opcode.info().pinned && inst.args.iter().all(|&arg| !varying.contains(arg));
-                if invariant
-                    && worthwhile
+                let may_bail_out = inst.may_bail_out();
+                let moves = !inst.opcode.info().pinned
+                    && inst.args.iter().all(|&arg| !varying.contains(arg))
+                    && (on_every_trip || !(may_bail_out || inst.opcode == Opcode::Box))
+                    && !(may_bail_out && (before_loop.is_none() || self.has_failed(graph, id)))
                     && self.reads_the_same(graph, id, cycle.preheader)
-                    && self.is_safe(graph, id, cycle.preheader)
-                {
-                    if inst.may_bail_out() {
-                        let late = graph[cycle.preheader].insts.iter().find_map(|&id| graph[id].resume);
-                        let stale = late.filter(|_| self.context.fault(Fault::HoistedGuardResumesEarly));
-                        (graph[id].resume, graph[id].reason) = (stale.or(before_loop), BailoutKind::Hoisted);
-                    }
-                    hoisted.push(id);
-                } else {
+                    && self.is_safe(graph, id, cycle.preheader);
+                if !moves {
                     varying.insert(id);
                     graph[block].insts.push(id);
+                    continue;
                 }
+                if may_bail_out {
+                    (graph[id].resume, graph[id].reason) = (before_loop, BailoutKind::Hoisted);
+                }
+                hoisted.push(id);
             }
         }
         insert_at_end(graph, cycle.preheader, &hoisted);
+        resume_with_unboxed(graph, cycle, &hoisted);
         Ok(!hoisted.is_empty())
     }
 
@@ -141,6 +141,24 @@ impl Hoister<'_> {
             }),
             opcode => !opcode.info().meaning.contains("Needs"),
         }
+    }
+}
+
+/// Lets the loop's guards resume with what a hoisted guard unboxed. Otherwise the boxed load would stay
+/// alive through the loop just for them, and need a count.
+fn resume_with_unboxed(graph: &mut Graph, cycle: &Loop, hoisted: &[ValueId]) {
+    let unboxes =
+        hoisted.iter().filter(|&&id| graph[id].opcode == Opcode::GuardType && graph.repr(id) != Repr::Boxed);
+    let unboxed: FxHashMap<ValueId, ValueId> = unboxes.map(|&id| (graph[id].args[0], id)).collect();
+    if unboxed.is_empty() {
+        return;
+    }
+    let mut rewritten = FxHashMap::default();
+    for id in cycle.body.iter().flat_map(|&block| graph[block].insts.clone()).collect::<Vec<_>>() {
+        graph[id].resume = graph[id].resume.map(|old| {
+            let rewrite = |value| unboxed.get(&value).copied().unwrap_or(value);
+            *rewritten.entry(old).or_insert_with(|| rewrite_resume(graph, old, rewrite))
+        });
     }
 }
 

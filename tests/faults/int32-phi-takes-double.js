@@ -1,7 +1,7 @@
 // The phi for `scale` is an int32 on one edge and a fraction on the other.
 function f(n, halve) {
-  var scale = n;
-  if (halve) scale = n * 0.5;
+  var scale = n & 255;
+  if (halve) scale = scale * 0.5;
   return scale;
 }
 for (var round = 0; round < 2000; round++) f(round, round & 1);
