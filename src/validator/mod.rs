@@ -24,7 +24,6 @@ pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
 
 use crate::ir::{self, Graph};
-use failure::Checked;
 use logic::{Effort, Prover};
 use reference::Specifications;
 use session::Session;
@@ -74,18 +73,14 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
-        // Most graphs need no help from the solver with overflow, so it is only asked on a second try.
-        let mut attempt = self.attempt(graph, false);
-        if attempt.1.is_err() {
-            attempt = self.attempt(graph, true);
-        }
-        match attempt {
-            (walk, Ok(())) => Verdict::Proved { assumes: walk.session.prover.assumptions() },
-            (mut walk, Err(failure)) => walk.explain(&failure),
+        // The first try settles nearly every graph, and leaves the costly theories to a second.
+        match self.attempt(graph, false) {
+            Verdict::Unknown { .. } => self.attempt(graph, true),
+            settled => settled,
         }
     }
 
-    fn attempt<'a>(&'a mut self, graph: &'a Graph, is_thorough: bool) -> (Walk<'a>, Checked) {
+    fn attempt(&mut self, graph: &Graph, is_thorough: bool) -> Verdict {
         let start = self.prover.mark();
         let session = Session {
             prover: &mut self.prover,
@@ -100,6 +95,9 @@ impl Validator {
         let mut walk = Walk::new(graph, session);
         let outcome = walk.run();
         walk.session.prover.rewind(start);
-        (walk, outcome)
+        match outcome {
+            Ok(()) => Verdict::Proved { assumes: walk.session.prover.assumptions() },
+            Err(failure) => walk.explain(&failure),
+        }
     }
 }
