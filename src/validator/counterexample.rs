@@ -113,8 +113,12 @@ impl Walk<'_> {
         for first_trips in [true, false] {
             let Some(goal) = failure.goal else { break };
             let definitions = self.definitions(first_trips);
-            if let Some(replay) = self.session.prover.find_counterexample(&failure.facts, goal, &definitions, self.session.effort)
-            {
+            if let Some(replay) = self.session.prover.find_counterexample(
+                &failure.facts,
+                goal,
+                &definitions,
+                self.session.effort,
+            ) {
                 let mut report = Report { walk: self, replay, definitions };
                 let found = Counterexample { structural: false, inductive: first_trips, ..located };
                 return Verdict::Refuted(Box::new(report.fill(found, failure, goal)));

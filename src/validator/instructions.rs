@@ -153,8 +153,10 @@ impl Walk<'_> {
         let (inst, p) = (&self.graph[id], &mut *self.session.prover);
         if let Some(exact) = meaning::exact(p, inst.opcode, held) {
             // If an unchecked operation is exact all the same, the reference's double is this very int32.
-            for condition in
-                [exact.no_overflow, exact.no_negative_zero].into_iter().filter(|_| self.session.is_thorough)
+            // Intervals nearly always tell, so the solver is asked only at full effort.
+            for condition in [exact.no_overflow, exact.no_negative_zero]
+                .into_iter()
+                .filter(|_| self.session.effort == Effort::Full)
             {
                 p.prove(condition, Effort::Quick);
             }

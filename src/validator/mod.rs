@@ -74,24 +74,15 @@ impl Validator {
             return refuted;
         }
         // The first try settles nearly every graph, and leaves the costly theories to a second.
-        match self.attempt(graph, false) {
-            Verdict::Unknown { .. } => self.attempt(graph, true),
+        match self.attempt(graph, Effort::Abstract) {
+            Verdict::Unknown { .. } => self.attempt(graph, Effort::Full),
             settled => settled,
         }
     }
 
-    fn attempt(&mut self, graph: &Graph, is_thorough: bool) -> Verdict {
+    fn attempt(&mut self, graph: &Graph, effort: Effort) -> Verdict {
         let start = self.prover.mark();
-        let session = Session {
-            prover: &mut self.prover,
-            linkage: &graph.linkage,
-            specifications: &mut self.specifications,
-            effort: if is_thorough { Effort::Full } else { Effort::Abstract },
-            shape_tests: Vec::new(),
-            allocations_ahead: None,
-            is_thorough,
-            trace: Vec::new(),
-        };
+        let session = Session::new(&mut self.prover, &graph.linkage, &mut self.specifications, effort);
         let mut walk = Walk::new(graph, session);
         let outcome = walk.run();
         walk.session.prover.rewind(start);

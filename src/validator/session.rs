@@ -20,13 +20,28 @@ pub struct Session<'a> {
     pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
     /// What the optimized graph has allocated, while the reference catches up with it.
     pub allocations_ahead: Option<Term>,
-    /// Whether to ask the solver about every unchecked integer operation, and not only its intervals.
-    pub is_thorough: bool,
     /// What the reference did on its latest run.
     pub trace: Vec<Traced>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub fn new(
+        prover: &'a mut Prover,
+        linkage: &'a Linkage,
+        specifications: &'a mut Specifications,
+        effort: Effort,
+    ) -> Self {
+        Session {
+            prover,
+            linkage,
+            specifications,
+            effort,
+            shape_tests: Vec::new(),
+            allocations_ahead: None,
+            trace: Vec::new(),
+        }
+    }
+
     /// A failure that `goal`'s being false would confirm.
     pub fn failure(&self, goal: Option<Term>, complaint: String) -> Box<Failure> {
         let (facts, exhausted) = (self.prover.facts().to_vec(), self.prover.exhausted);

@@ -4,6 +4,8 @@ mod build;
 mod bytecode;
 mod engine;
 mod frontend;
+mod ir;
 mod language;
 mod passes;
 mod runtime;
+mod validator;

@@ -13,10 +13,13 @@ mod simplify;
 mod smt;
 mod solver;
 mod term;
+#[cfg(test)]
+mod tests;
 
 pub use facts::Mark;
 pub use prover::{Effort, Prover};
 pub use replay::{Datum, Definitions, Replay, dependencies};
+pub use search::BOUNDARY_NUMBERS;
 pub use smt::Theory;
 pub use solver::{Budget, z3_version};
 pub use term::{Epoch, Head, Part, Sort, Term, Terms, Unknown};

@@ -3,11 +3,11 @@
 //! A model from z3 gives the outline: kinds, shapes, and any magic constant. Its numbers may be wrong,
 //! since floats were unknown functions to it, so boundary values are then tried in their place.
 
-use super::{Effort, Prover};
 use super::replay::{Choices, Datum, Definitions, Replay, dependencies, is_input};
 use super::smt::{Query, Theory};
 use super::solver::{self, Probe};
 use super::term::{Head, Part, Sort, Term, Unknown};
+use super::{Effort, Prover};
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
 
@@ -63,7 +63,9 @@ impl Prover {
         &mut self,
         facts: &[Term],
         goal: Term,
-        definitions: &Definitions, effort: Effort) -> Option<Replay> {
+        definitions: &Definitions,
+        effort: Effort,
+    ) -> Option<Replay> {
         let mut facts = facts.to_vec();
         let mentioned = dependencies(&self.terms, definitions, &[&facts[..], &[goal]].concat());
         facts.extend(self.definitions_as_facts(&mentioned, definitions));
@@ -71,8 +73,12 @@ impl Prover {
         let wanted = [&facts[..], &[self.terms.prim(Prim::Not, &[goal])]].concat();
         let order = dependencies(&self.terms, definitions, &wanted);
         let mut search = Search { prover: self, definitions, wanted, order };
-        let theories: &[Theory] = if effort == Effort::Full { &[Theory::Abstract, Theory::Integers, Theory::Exact] } else { &[Theory::Abstract] };
- for &theory in theories {
+        let theories: &[Theory] = if effort == Effort::Full {
+            &[Theory::Abstract, Theory::Integers, Theory::Exact]
+        } else {
+            &[Theory::Abstract]
+        };
+        for &theory in theories {
             let outline = search.outline(theory, &facts, goal)?;
             if let Some(found) = search.improve(outline) {
                 return Some(found);

@@ -10,6 +10,8 @@ mod operators;
 mod properties;
 mod run;
 mod specification;
+#[cfg(test)]
+mod tests;
 
 pub use run::{Activation, Destination, Machine, Traced};
 pub use specification::Specifications;

@@ -1,0 +1,149 @@
+//! Runs a program in the interpreter, either to collect the graphs that the optimizer makes of it, or
+//! with one mutant standing in for its function.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::mutate::{Mutant, mutate};
+use crate::bytecode::{Function, Pc};
+use crate::evaluator::{Outcome, Program};
+use crate::interpreter;
+use crate::ir::{Graph, ValueId};
+use crate::optimizer::{self, OsrRequest, Request};
+use crate::runtime::{self, Cause, Code, Invocation, Osr, Realm, Throw, Tiers, Value};
+
+/// Early, so that most of a program's calls are left for the mutant.
+const CALLS_BEFORE_COMPILING: u32 = 2;
+const TRIPS_BEFORE_COMPILING: u32 = 3;
+/// A mutant that runs this many instructions is taken to be looping.
+const MAX_STEPS: u64 = 20_000_000;
+
+/// Which graph to mutate, and how. The program runs alike until then, so it gets the same graph.
+#[derive(Clone, Copy)]
+pub struct Experiment {
+    pub compilation: usize,
+    pub stage: usize,
+    pub seed: u64,
+    /// Whether the changed instruction bails out every other time, if it can.
+    pub forces_bailouts: bool,
+}
+
+struct Compilation {
+    code: Rc<Code>,
+    osr: Option<Pc>,
+    /// The graph after each pass that changed it.
+    stages: Vec<Graph>,
+    mutant: Option<(Rc<Program>, ValueId)>,
+}
+
+#[derive(Default)]
+struct Lab {
+    experiment: Option<Experiment>,
+    compilations: RefCell<Vec<Compilation>>,
+    steps: Cell<u64>,
+    reaches: Cell<u64>,
+    broken: RefCell<Option<String>>,
+}
+
+pub struct Run {
+    /// What was printed, and how the program ended.
+    pub behaviour: String,
+    pub reached: bool,
+    pub compilations: Vec<Vec<Graph>>,
+    /// The graphs point into it.
+    _realm: Rc<Realm>,
+}
+
+pub fn run(script: &Rc<Function>, experiment: Option<Experiment>) -> Run {
+    let lab = Rc::new(Lab { experiment, ..Lab::default() });
+    let realm = Realm::new(runtime::Options { deterministic: true, capture_output: true }, lab.clone());
+    let ending = realm.run_script(script.clone()).err().map(|throw| match throw.cause() {
+        Cause::Exception(value) => realm.describe_exception(value),
+        other => format!("{other:?}"),
+    });
+    let behaviour = realm.host.take_output() + &lab.broken.take().or(ending).unwrap_or_default();
+    let compilations = lab.compilations.take().into_iter().map(|compilation| compilation.stages).collect();
+    Run { behaviour, reached: lab.reaches.get() > 0, compilations, _realm: realm }
+}
+
+impl Lab {
+    /// Compiles the first time that it is asked.
+    fn mutant_for(
+        &self,
+        realm: &Realm,
+        code: &Rc<Code>,
+        osr: Option<OsrRequest>,
+    ) -> Option<(Rc<Program>, ValueId)> {
+        let (mut compilations, pc) = (self.compilations.borrow_mut(), osr.as_ref().map(|osr| osr.pc));
+        if let Some(known) =
+            compilations.iter().find(|known| Rc::ptr_eq(&known.code, code) && known.osr == pc)
+        {
+            return known.mutant.clone();
+        }
+        let chosen = self.experiment.filter(|experiment| experiment.compilation == compilations.len());
+        let mut stages = Vec::new();
+        if self.experiment.is_none() || chosen.is_some() {
+            let request =
+                Request { realm, code: code.clone(), osr, failures: &|_, _, _| false, prune: false };
+            _ = optimizer::compile(&request, &optimizer::Options::default(), |stage| {
+                stages.extend(stage.changed.then(|| stage.graph.clone()));
+                Ok(())
+            });
+        }
+        let mutant = chosen.and_then(|experiment| mutate(stages.get(experiment.stage)?, experiment.seed));
+        let mutant = mutant.map(|Mutant { graph, at, .. }| (Rc::new(Program::new(graph)), at));
+        compilations.push(Compilation { code: code.clone(), osr: pc, stages, mutant: mutant.clone() });
+        mutant
+    }
+
+    fn evaluate(&self, realm: &Realm, (program, at): (Rc<Program>, ValueId), slots: &[Value]) -> Osr {
+        let forces = self.experiment.is_some_and(|experiment| experiment.forces_bailouts);
+        let outcome = program.run_watching(realm, slots, &mut |id| {
+            self.steps.update(|steps| steps + 1);
+            self.reaches.update(|reaches| reaches + u64::from(id == at));
+            let is_looping = self.steps.get() > MAX_STEPS;
+            if is_looping {
+                realm.interrupter().interrupt();
+            }
+            is_looping || (forces && id == at && self.reaches.get() % 2 == 1)
+        });
+        match outcome {
+            Outcome::Finished(result) => Osr::Finished(result),
+            Outcome::BailedOut { frames, .. } => Osr::Resume(frames),
+            Outcome::Broken(why) => {
+                self.broken.replace(Some(why));
+                Osr::Finished(Err(Throw::new(Cause::Interrupted)))
+            }
+        }
+    }
+}
+
+impl Tiers for Lab {
+    fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
+        let mutant = (code.calls.get() >= CALLS_BEFORE_COMPILING)
+            .then(|| self.mutant_for(realm, code, None))
+            .flatten();
+        let outcome = mutant.map_or(Osr::Declined, |mutant| {
+            let mut slots = Vec::new();
+            realm.push_entry_locals(code, invocation, &mut slots);
+            self.evaluate(realm, mutant, &slots)
+        });
+        match outcome {
+            Osr::Declined => interpreter::call(realm, code, invocation),
+            Osr::Finished(result) => result,
+            Osr::Resume(frames) => interpreter::resume(realm, frames),
+        }
+    }
+
+    fn loop_threshold(&self) -> u32 {
+        TRIPS_BEFORE_COMPILING
+    }
+
+    fn loop_is_hot(&self, realm: &Realm, code: &Rc<Code>, pc: Pc, slots: &mut [Value]) -> Osr {
+        // A mutant may bail out at this very loop hint, so the interpreter gets some trips in between.
+        code.loop_threshold.set(code.loops.get().saturating_add(TRIPS_BEFORE_COMPILING));
+        let osr = OsrRequest { pc, slots: slots.iter().map(Value::kind).collect() };
+        self.mutant_for(realm, code, Some(osr))
+            .map_or(Osr::Declined, |mutant| self.evaluate(realm, mutant, slots))
+    }
+}

@@ -1,0 +1,159 @@
+//! The simplifier, the intervals and the tables of facts are trusted. Here random terms are built with
+//! and without them, under random true facts, and both must have the same value.
+
+use fastrand::Rng;
+
+use super::replay::{Choices, Datum, Definitions, Replay};
+use super::search::BOUNDARY_NUMBERS;
+use super::{Budget, Prover, Sort, Term, Unknown};
+use crate::ir::meaning::Domain;
+use crate::ir::{Constant, Prim, Scalar};
+use crate::runtime::{Intrinsic, Kinds};
+
+/// One term, as the simplifier built it and as it was written.
+type Twins = (Term, Term);
+
+struct Trial {
+    prover: Prover,
+    random: Rng,
+    choices: Choices,
+    built: Vec<Twins>,
+}
+
+impl Trial {
+    fn value(&self, term: Term) -> Datum {
+        Replay::new(self.choices.clone()).value(&self.prover.terms, &Definitions::default(), term)
+    }
+
+    fn datum(&mut self, sort: Sort) -> Datum {
+        let others = [Kinds::TRUE, Kinds::FALSE, Kinds::NULL, Kinds::UNDEFINED, Kinds::HOLE];
+        match self.random.u8(..6) {
+            0 if sort == Sort::Value => {
+                Datum::Constant(Constant::Singleton(others[self.random.usize(..others.len())]))
+            }
+            1 if sort == Sort::Value => Datum::Thing(Kinds::OBJECT, self.random.i64(0..2)),
+            2 => Datum::of_number(self.random.i32(..).into(), sort),
+            3 => Datum::of_number(self.random.i32(-4..=4).into(), sort),
+            _ => Datum::of_number(BOUNDARY_NUMBERS[self.random.usize(..BOUNDARY_NUMBERS.len())], sort),
+        }
+    }
+
+    fn leaf(&mut self, sort: Sort) -> Twins {
+        let leaf = match (self.datum(sort), self.random.bool()) {
+            (Datum::Scalar(scalar), true) => self.prover.scalar(scalar),
+            (Datum::Constant(constant), true) => self.prover.constant(&constant),
+            (datum, _) => {
+                let variable =
+                    self.prover.terms.variable(Unknown::Slot(self.choices.inputs.len() as u32), sort);
+                self.choices.inputs.insert(variable, datum);
+                variable
+            }
+        };
+        (leaf, leaf)
+    }
+
+    fn signature(&mut self, sort: Sort) -> (Prim, Vec<Sort>) {
+        use {Prim::*, Sort::*};
+        let kinds = [Kinds::INT32, Kinds::NUMBER, Kinds::BOOLEAN, Kinds::from_bits(self.random.u16(..))]
+            [self.random.usize(..4)];
+        let any = [Bool, I32, I64, F64, Value][self.random.usize(..5)];
+        let mut options: Vec<(Vec<Prim>, Vec<Sort>)> = match sort {
+            Bool => vec![
+                (vec![And, Or], vec![Bool, Bool]),
+                (vec![Not], vec![Bool]),
+                (vec![Same], vec![any, any]),
+                (vec![Less, Below], vec![I32, I32]),
+                (vec![Less, ProductFits], vec![I64, I64]),
+                (vec![Fits(25), Fits(32), Fits(54)], vec![I64]),
+                (vec![FLess, FLessOrEqual, FEqual], vec![F64, F64]),
+                (vec![IsFloat32], vec![F64]),
+                (vec![HasKind(kinds)], vec![Value]),
+            ],
+            I32 => vec![
+                (vec![Add, Sub, Mul], vec![I32, I32]),
+                (vec![BitAnd, BitOr, BitXor, Shl, Sar, Shr], vec![I32, I32]),
+                (vec![Clz], vec![I32]),
+                (vec![Low], vec![I64]),
+                (vec![ToInt32, Clamp], vec![F64]),
+            ],
+            I64 => vec![
+                (vec![Add, Sub, Mul, Div, Rem], vec![I64, I64]),
+                (vec![SignExtend], vec![I32]),
+                (vec![SignExtend, ZeroExtend], vec![I32]),
+            ],
+            F32 => vec![
+                (vec![FAdd, FSub, FMul, FDiv], vec![F32, F32]),
+                (vec![FNeg, FAbs, FSqrt], vec![F32]),
+                (vec![Narrow], vec![F64]),
+            ],
+            F64 => vec![
+                (vec![FAdd, FSub, FMul, FDiv, FRem, FMin, FMax], vec![F64, F64]),
+                (vec![FNeg, FAbs, Math(Intrinsic::Floor), Math(Intrinsic::Round)], vec![F64]),
+                (vec![Whole], vec![I64, Bool]),
+                (vec![Whole], vec![I64, Bool]),
+                (vec![Widen], vec![F32]),
+                (vec![NumberOf], vec![Value]),
+            ],
+            _ => {
+                vec![(vec![BoxNumber], vec![F64]), (vec![BoxNumber], vec![F64]), (vec![BoxBool], vec![Bool])]
+            }
+        };
+        options.push((vec![Ite], vec![Bool, sort, sort]));
+        let (prims, operands) = options.swap_remove(self.random.usize(..options.len()));
+        (prims[self.random.usize(..prims.len())], operands)
+    }
+
+    fn term(&mut self, sort: Sort, depth: u32) -> Twins {
+        let earlier: Vec<Twins> =
+            self.built.iter().copied().filter(|twins| self.prover.terms[twins.1].sort == sort).collect();
+        let twins = match self.random.choice(earlier) {
+            Some(earlier) if self.random.u8(..3) == 0 => return earlier,
+            _ if depth == 0 => self.leaf(sort),
+            _ => {
+                let (prim, sorts) = self.signature(sort);
+                let (simple, verbatim): (Vec<Term>, Vec<Term>) =
+                    sorts.into_iter().map(|sort| self.term(sort, depth - 1)).unzip();
+                (self.prover.apply(prim, &simple), self.prover.terms.prim(prim, &verbatim))
+            }
+        };
+        self.built.push(twins);
+        twins
+    }
+}
+
+#[test]
+fn simplifying_under_true_facts_keeps_a_terms_value() {
+    let mut changed = 0;
+    for seed in 0..1500 {
+        let mut trial = Trial {
+            prover: Prover::new(Budget::default()),
+            random: Rng::with_seed(seed),
+            choices: Choices::default(),
+            built: Vec::new(),
+        };
+        for round in 0..8 {
+            let depth = trial.random.u32(1..4);
+            let (fact, _) = trial.term(Sort::Bool, depth);
+            let is_true = trial.value(fact) == Datum::Scalar(Scalar::Bool(true));
+            let fact = if is_true { fact } else { trial.prover.apply(Prim::Not, &[fact]) };
+            trial.prover.assume(fact);
+            assert!(!trial.prover.is_contradictory(), "seed {seed}, round {round}: true facts contradict");
+        }
+        for &(simple, verbatim) in &trial.built {
+            let value = trial.value(verbatim);
+            assert_eq!(trial.value(simple), value, "seed {seed}: {:?}", trial.prover.terms[verbatim]);
+            changed += usize::from(simple != verbatim);
+            let interval = trial.prover.facts.interval(&trial.prover.terms, simple);
+            match value {
+                Datum::Scalar(Scalar::I32(int)) => {
+                    assert!((interval.min..=interval.max).contains(&int.into()), "seed {seed}")
+                }
+                Datum::Scalar(Scalar::I64(int)) => {
+                    assert!((interval.min..=interval.max).contains(&int.into()), "seed {seed}")
+                }
+                _ => assert!(value.kind().within(trial.prover.kinds(simple)), "seed {seed}"),
+            }
+        }
+    }
+    assert!(changed > 10_000, "only {changed} terms were simplified");
+}

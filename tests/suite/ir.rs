@@ -1,0 +1,88 @@
+//! The type lattice, dominators, and the IR's specification.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use phidelity::ir::text::{parse, word};
+use phidelity::ir::{DataKind, Exits, Opcode, Region, Type, Yields};
+use phidelity::runtime::Kinds;
+use phidelity::validator::{Budget, Validator, Verdict};
+use pretty_assertions::assert_eq;
+use proptest::prelude::*;
+
+fn types() -> impl Strategy<Value = Type> {
+    (any::<u16>(), proptest::option::of(0..3)).prop_map(|(bits, only)| {
+        let kinds = Kinds::from_bits(bits);
+        only.map_or(Type::of(kinds), |only| Type::of(kinds - Kinds::INT32).union(Type::int32(only)))
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn types_form_a_lattice(a in types(), b in types(), c in types()) {
+        prop_assert_eq!(a.union(b), b.union(a));
+        prop_assert_eq!(a.intersect(b), b.intersect(a));
+        prop_assert_eq!(a.union(b).union(c), a.union(b.union(c)));
+        prop_assert_eq!(a.intersect(b).intersect(c), a.intersect(b.intersect(c)));
+        prop_assert_eq!(a.union(a.intersect(b)), a);
+        prop_assert_eq!(a.intersect(a.union(b)), a);
+        prop_assert_eq!(a.is_subtype_of(b), a.union(b) == b);
+        prop_assert!(Type::NONE.is_subtype_of(a) && a.is_subtype_of(Type::ANY));
+    }
+}
+
+fn opcode_table() -> String {
+    let mut table = "| Opcode | Operands | Result | Effects | Meaning |\n|---|---|---|---|---|\n".to_owned();
+    for info in Opcode::ALL.iter().map(|opcode| opcode.info()) {
+        let data = if info.data == DataKind::None { String::new() } else { format!("({})", word(info.data)) };
+        let operands: Vec<String> =
+            info.operands.iter().map(word).chain(info.variadic.then(|| "boxed...".into())).collect();
+        let result = match info.yields {
+            Yields::Nothing => String::new(),
+            _ if info.passes_through => "its operand".into(),
+            Yields::Fixed(repr, _) => word(repr),
+            Yields::Varies => "varies".into(),
+        };
+        let effects = [
+            (info.reads != Region::Nothing).then(|| format!("reads {}", word(info.reads))),
+            (info.writes != Region::Nothing).then(|| format!("writes {}", word(info.writes))),
+            (info.exits != Exits::Never).then(|| "may bail out".into()),
+            info.unwinds.then(|| "may free and unwind".into()),
+            (info.consumes_from != usize::MAX)
+                .then(|| format!("consumes from operand {}", info.consumes_from + 1)),
+        ];
+        let effects: Vec<String> = effects.into_iter().flatten().collect();
+        let (name, meaning) = (info.name, info.meaning.trim());
+        writeln!(
+            table,
+            "| `{name}{data}` | {} | {result} | {} | {meaning} |",
+            operands.join(", "),
+            effects.join(", ")
+        )
+        .unwrap();
+    }
+    table
+}
+
+#[test]
+fn the_specification_has_the_opcode_table() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("spec/ir.md");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let (before, rest) = page.split_once("<!-- opcodes -->\n").unwrap();
+    let after = rest.split_once("<!-- /opcodes -->").unwrap().1;
+    let wanted = format!("{before}<!-- opcodes -->\n{}<!-- /opcodes -->{after}", opcode_table());
+    if std::env::var_os("UPDATE_EXPECTED").is_some() {
+        return std::fs::write(path, wanted).unwrap();
+    }
+    assert_eq!(page, wanted, "run the tests with UPDATE_EXPECTED=1");
+}
+
+#[test]
+fn the_specifications_example_is_proved() {
+    let example =
+        include_str!("../../spec/ir.md").split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let verdict = Validator::new(Budget::default()).validate(&parse(example).unwrap().graph);
+    assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
+}

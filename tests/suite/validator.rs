@@ -1,0 +1,113 @@
+//! Each file in `tests/validator/` is a right graph, with edits that make it wrong.
+//!
+//! A line `// wrong: OLD => NEW => WORDS` replaces `OLD` in the graph, and the result must be refuted
+//! with `WORDS` in the counterexample. Several edits are joined by ` && `.
+
+use std::path::Path;
+
+use phidelity::ir::text::{parse, print};
+use phidelity::validator::{Budget, Validator, Verdict};
+use pretty_assertions::assert_eq;
+
+fn read(name: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/validator").join(name)).unwrap()
+}
+
+fn validate(text: &str, budget: Budget) -> Verdict {
+    Validator::new(budget).validate(&parse(text).unwrap_or_else(|error| panic!("{error}\n{text}")).graph)
+}
+
+fn check(name: &str) {
+    let text = read(name);
+    let verdict = validate(&text, Budget::default());
+    assert!(matches!(verdict, Verdict::Proved { .. }), "{name}: {verdict:?}");
+    let printed = print(&parse(&text).unwrap().graph);
+    assert_eq!(print(&parse(&printed).unwrap().graph), printed);
+
+    let (preamble, graph) = text.split_at(text.find("\nf0 = ").unwrap());
+    let wrongs: Vec<&str> = preamble.lines().filter_map(|line| line.strip_prefix("// wrong: ")).collect();
+    assert!(!wrongs.is_empty(), "{name} has no wrong twin");
+    for wrong in wrongs {
+        let (edits, words) = wrong.rsplit_once(" => ").unwrap();
+        let edited = edits.split(" && ").fold(graph.to_owned(), |graph, edit| {
+            let (old, new) = edit.split_once(" => ").unwrap();
+            assert!(graph.contains(old), "{name} has no `{old}`");
+            graph.replace(old, &new.replace("\\n", "\n"))
+        });
+        let said = match validate(&format!("{preamble}{edited}"), Budget::default()) {
+            Verdict::Refuted(counterexample) if !counterexample.structural => counterexample.to_string(),
+            Verdict::Refuted(counterexample) => format!("structural: {counterexample}"),
+            other => panic!("{name}, with {edits}: {other:?}"),
+        };
+        assert!(said.contains(words), "{name}, with {edits}: {said}");
+        assert_eq!(
+            said.starts_with("structural"),
+            words.starts_with("structural"),
+            "{name}, with {edits}: {said}"
+        );
+    }
+}
+
+macro_rules! cases {
+    ($($test:ident: $file:literal,)*) => {$(
+        #[test]
+        fn $test() {
+            check($file);
+        }
+    )*};
+}
+
+cases! {
+    a_loop_is_proved_for_every_trip: "million-trips.ir",
+    a_fact_about_the_heap_does_not_cross_a_store_or_a_call: "heap-facts.ir",
+    a_claim_that_a_load_holds_is_proved_on_every_edge: "load-claim.ir",
+    only_dominating_facts_reach_a_loop_with_two_ways_in: "side-door.ir",
+    a_slot_that_a_handler_or_a_caller_reads_is_live: "liveness.ir",
+    typed_arrays_may_overlap: "overlapping-views.ir",
+    a_resume_point_is_proved_without_its_own_guard: "own-guard.ir",
+    every_trip_must_make_progress: "progress.ir",
+    counts_balance_on_every_path: "counts.ir",
+}
+
+#[test]
+fn an_exhausted_budget_is_unknown() {
+    let text = read("needs-the-solver.ir");
+    let verdict = validate(&text, Budget { rlimit: 1, timeout_ms: None });
+    assert!(matches!(&verdict, Verdict::Unknown { reason } if reason.contains("budget")), "{verdict:?}");
+    check("needs-the-solver.ir");
+}
+
+#[test]
+fn a_counterexample_at_the_entry_gives_a_call() {
+    let wrong = read("own-guard.ir").replace("add_i32(overflow)", "add_i32(unchecked)");
+    let Verdict::Refuted(counterexample) = validate(&wrong, Budget::default()) else { panic!("not refuted") };
+    assert_eq!(counterexample.call.as_deref(), Some("next(2147483647)"));
+    assert!(counterexample.inductive);
+}
+
+#[test]
+fn queries_can_be_kept_as_scripts() {
+    let mut validator = Validator::new(Budget::default());
+    validator.record_queries();
+    validator.validate(&parse(&read("needs-the-solver.ir")).unwrap().graph);
+    let queries = validator.take_queries();
+    assert!(
+        queries.iter().any(|script| script.contains("unsatisfiable") && script.ends_with("(check-sat)\n"))
+    );
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::prelude::ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_damaged_file_is_an_error_or_a_verdict(cut in 0_usize..2000, length in 0_usize..12, filler in "[a-z0-9 ,@:()\\[\\]]{0,3}") {
+        let text = read("liveness.ir");
+        let start = text.find("\nf0 = ").unwrap();
+        let from = start + cut % (text.len() - start);
+        let damaged = format!("{}{filler}{}", &text[..from], &text[(from + length).min(text.len())..]);
+        if let Ok(parsed) = parse(&damaged) {
+            Validator::new(Budget::default()).validate(&parsed.graph);
+        }
+        proptest::prop_assert!(from >= text.trim_end().len() || parse(&text[..from]).is_err());
+    }
+}
