@@ -265,7 +265,7 @@ fn the_spec_matches_the_code() {
     let (before, rest) = spec.split_once("<!-- operations -->\n").unwrap();
     let (_, after) = rest.split_once("<!-- end -->").unwrap();
     let current = format!("{before}<!-- operations -->\n{}<!-- end -->{after}", operation_table());
-    if std::env::var_os("UPDATE_SPEC").is_some() {
+    if std::env::var_os("PHIDELITY_UPDATE").is_some() {
         std::fs::write(SPEC, current).unwrap();
     } else {
         assert_eq!(spec, current);

@@ -73,10 +73,10 @@ fn the_specification_has_the_opcode_table() {
     let (before, rest) = page.split_once("<!-- opcodes -->\n").unwrap();
     let after = rest.split_once("<!-- /opcodes -->").unwrap().1;
     let wanted = format!("{before}<!-- opcodes -->\n{}<!-- /opcodes -->{after}", opcode_table());
-    if std::env::var_os("UPDATE_EXPECTED").is_some() {
+    if std::env::var_os("PHIDELITY_UPDATE").is_some() {
         return std::fs::write(path, wanted).unwrap();
     }
-    assert_eq!(page, wanted, "run the tests with UPDATE_EXPECTED=1");
+    assert_eq!(page, wanted, "run the tests with PHIDELITY_UPDATE=1");
 }
 
 #[test]
