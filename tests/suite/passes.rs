@@ -11,8 +11,8 @@ use phidelity::ir::text::{parse, word};
 use phidelity::ir::{Cfg, Graph, verify};
 use phidelity::optimizer::analysis::natural_loops;
 use phidelity::optimizer::{
-    Cancelled, Context, ExtraPass, Fault, Options, OptionsError, OsrRequest, PASSES, Pass, Request, Stage,
-    compile,
+    BUILD, Cancelled, Context, ExtraPass, Fault, Options, OptionsError, OsrRequest, PASSES, Pass, Request,
+    Stage, compile,
 };
 use phidelity::runtime::{self, Code, Invocation, Osr, Realm, Throw, Tiers, Value};
 use phidelity::validator::{Budget, Validator, Verdict};
@@ -44,7 +44,7 @@ fn prove(graph: &Graph) -> Result<(), String> {
 }
 
 /// Holds a pass's work to the case's directives.
-fn judge(text: &str, before: &Graph, after: &Graph, changed: bool) -> Result<(), String> {
+fn judge(text: &str, before: Option<&Graph>, after: &Graph, changed: bool) -> Result<(), String> {
     let view = |graph: &Graph| match directives(text, "in loops").next() {
         Some(_) => {
             let blocks = natural_loops(&Cfg::new(graph)).into_iter().flat_map(|cycle| cycle.body);
@@ -52,7 +52,8 @@ fn judge(text: &str, before: &Graph, after: &Graph, changed: bool) -> Result<(),
         }
         None => graph.to_string(),
     };
-    let (old, new) = (view(before), view(after));
+    let (old, new) = (before.map(view).unwrap_or_default(), view(after));
+    let before = before.map(Graph::to_string).unwrap_or_default();
     let fail = |problem: String| Err(format!("{problem}\n{before}\n{after}"));
     let tests: [(&str, fn(usize, usize) -> bool); 5] = [
         ("adds:", |old, new| new > old),
@@ -70,7 +71,7 @@ fn judge(text: &str, before: &Graph, after: &Graph, changed: bool) -> Result<(),
     if changed == directives(text, "unchanged").next().is_some() {
         return fail(format!("the pass says that changed is {changed}"));
     }
-    if !changed && before.to_string() != after.to_string() {
+    if !changed && before != after.to_string() {
         return fail("the pass changed the graph, and said that it did not".to_owned());
     }
     Ok(())
@@ -126,7 +127,8 @@ fn compile_script(
     })
 }
 
-fn run_script_case(pass: &str, text: &str) -> Result<(), String> {
+fn run_script_case(pass: &str, path: &Path, whole: &str) -> Result<(), String> {
+    let text = whole.split(EXPECTED).next().unwrap_or(whole).trim_end();
     let mut stages = Vec::new();
     let options =
         Options { disabled: directives(text, "disable:").map(String::from).collect(), ..Options::default() };
@@ -139,31 +141,44 @@ fn run_script_case(pass: &str, text: &str) -> Result<(), String> {
         prove(graph).map_err(|problem| format!("after {name}: {problem}"))?;
     }
     let index = stages.iter().position(|(name, ..)| name == pass).ok_or("the pass did not run")?;
-    judge(text, &stages[index - 1].1, &stages[index].1, stages[index].2)
+    let (_, after, changed) = &stages[index];
+    judge(text, index.checked_sub(1).map(|before| &stages[before].1), after, *changed)?;
+    if whole.contains(EXPECTED) {
+        expect(path, whole, &with_expected(text, after));
+    }
+    Ok(())
 }
 
-fn run_graph_case(pass: &dyn Pass, path: &Path, text: &str) -> Result<(), String> {
+fn with_expected(input: &str, after: &Graph) -> String {
+    let quoted: String = after.to_string().lines().map(|line| format!("// {line}\n")).collect();
+    format!("{input}\n\n{EXPECTED}{quoted}")
+}
+
+fn expect(path: &Path, text: &str, actual: &str) {
+    if std::env::var_os("PHIDELITY_UPDATE").is_some() {
+        std::fs::write(path, actual).unwrap();
+    } else {
+        assert_eq!(text, actual, "{}: set PHIDELITY_UPDATE=1 to accept this", path.display());
+    }
+}
+
+fn run_graph_case(name: &str, path: &Path, text: &str) -> Result<(), String> {
+    let pass = PASSES.iter().find(|pass| pass.name == name).ok_or("the pass takes no graph")?;
     let input = text.split(EXPECTED).next().unwrap_or(text).trim_end();
     let before = parse(input).map_err(|error| error.to_string())?.graph;
     prove(&before)?;
     let mut after = before.clone();
     let changed = pass.run(&mut after, &Context::default()).unwrap();
     prove(&after)?;
-    judge(input, &before, &after, changed)?;
-    let quoted: String = after.to_string().lines().map(|line| format!("// {line}\n")).collect();
-    let actual = if changed { format!("{input}\n\n{EXPECTED}{quoted}") } else { format!("{input}\n") };
-    if std::env::var_os("PHIDELITY_UPDATE").is_some() {
-        std::fs::write(path, &actual).unwrap();
-    } else {
-        assert_eq!(text, actual, "{}: set PHIDELITY_UPDATE=1 to accept this", path.display());
-    }
+    judge(input, Some(&before), &after, changed)?;
+    expect(path, text, &if changed { with_expected(input, &after) } else { format!("{input}\n") });
     Ok(())
 }
 
-fn run_cases(extension: &str, run: impl Fn(&dyn Pass, &Path, &str) -> Result<(), String>) {
+fn run_cases(extension: &str, run: impl Fn(&str, &Path, &str) -> Result<(), String>) {
     let mut failures = Vec::new();
-    for pass in PASSES {
-        for path in cases(pass.name, extension) {
+    for pass in PASSES.iter().map(|pass| pass.name).chain([BUILD]) {
+        for path in cases(pass, extension) {
             let outcome = run(pass, &path, &std::fs::read_to_string(&path).unwrap());
             failures.extend(outcome.err().map(|problem| format!("{}: {problem}", path.display())));
         }
@@ -178,7 +193,7 @@ fn graphs_come_out_as_expected() {
 
 #[test]
 fn scripts_are_optimized_as_they_say() {
-    run_cases("js", |pass, _, text| run_script_case(pass.name(), text));
+    run_cases("js", run_script_case);
 }
 
 #[test]

@@ -129,7 +129,9 @@ impl Builder<'_> {
         if let Some((_, resume)) = self.path.exit.filter(|(made_at, _)| *made_at == site) {
             return resume;
         }
-        let resume = self.describe_frames(&self.path.state.clone(), Purpose::Exit);
+        let state = std::mem::take(&mut self.path.state);
+        let resume = self.describe_frames(&state, Purpose::Exit);
+        self.path.state = state;
         self.path.exit = Some((site, resume));
         resume
     }

@@ -12,8 +12,8 @@ use crate::optimizer::tracker::{Fact, Tracker, common_ancestor};
 
 pub(super) struct Header {
     block: BlockId,
-    /// The live slots that the loop may change.
-    changing: Vec<usize>,
+    /// The live slots that the loop may change, each with its phi.
+    changing: Vec<(usize, ValueId)>,
 }
 
 impl Builder<'_> {
@@ -34,7 +34,12 @@ impl Builder<'_> {
         let Some(header) = frame.headers.get(&target) else { return };
         let (block, changing) = (header.block, header.changing.clone());
         let paused = std::mem::replace(&mut self.path, path);
-        changing.into_iter().for_each(|slot| self.store_if_refined(slot));
+        for (slot, phi) in changing {
+            // A variable that this trip has left alone may turn out to be invariant.
+            if !self.path.state.is_synced(slot) || self.fact(slot).source != phi {
+                self.store_if_refined(slot);
+            }
+        }
         self.jump(block);
         self.graph[block].kind = BlockKind::LoopHeader;
         self.path = paused;
@@ -119,6 +124,7 @@ impl Builder<'_> {
             };
             kept.filter(|_| changing.binary_search(&slot).is_err()).unwrap_or(Fact::of_phi(phi, Type::ANY))
         });
+        let changing = changing.into_iter().map(|slot| (slot, self.fact(slot).source)).collect();
         self.frame.headers.insert(rank, Header { block, changing });
         if self.frame.op() != Op::LoopHint {
             self.emit(Opcode::Poll, &[]);
