@@ -8,12 +8,14 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::court::{self, EngineFlags};
 use super::diagnostic::{self, Refusal, Spot};
 use super::options::CheckFlags;
 use super::report::{self, counted};
 use super::session::{Session, Status, out_of_time};
 use super::{each, files, junit};
 use crate::testing::oracle::StageVerdict;
+use crate::testing::outside::Transcript;
 use crate::testing::{self, Outcome, Report};
 
 const EXAMPLES: &str = "\
@@ -53,6 +55,8 @@ pub struct Arguments {
     /// How `--each` hands one program to a child process.
     #[arg(long, hide = true)]
     only: Option<PathBuf>,
+    #[command(flatten)]
+    engines: EngineFlags,
     #[command(flatten)]
     pub flags: CheckFlags,
 }
@@ -116,10 +120,30 @@ struct Answer {
 
 impl Arguments {
     fn check(&self, paths: &[PathBuf], session: &Session) -> Result<Answer, Refusal> {
-        session.enforce(self.flags.max_seconds);
+        // Each engine, and then its interpreter, has the time limit to itself.
+        let runs = 1 + 2 * self.engines.commands.len() as u32;
+        session.enforce(self.flags.max_seconds.map(|limit| limit.saturating_mul(runs)));
         let options = self.flags.options(&session.passes)?;
-        let report = testing::check(&files::load_scripts(paths)?, &options);
-        self.explain(&report)
+        let scripts = files::load_scripts(paths)?;
+        // Bytecode has no source.
+        let sources: Option<Vec<_>> = scripts.iter().map(|script| Some(script.source.clone()?.0)).collect();
+        let engines = self.engines.start(sources.is_none())?;
+        let mut report = testing::check(&scripts, &options);
+        let mut second_opinion = None;
+        if let (Outcome::Agreed, Some(sources)) = (&report.outcome, sources) {
+            let expected = Transcript::of(&report.observed);
+            if let Some((mismatch, opinion)) =
+                court::consult(&engines, &sources, &expected, self.flags.max_seconds)?
+            {
+                (report.outcome, second_opinion) = (Outcome::Mismatch(Box::new(mismatch)), opinion);
+            }
+        }
+        let mut answer = self.explain(&report)?;
+        if let Some(opinion) = second_opinion {
+            answer.text += &format!("{opinion}\n");
+            answer.object["mismatch"]["second_opinion"] = json!(opinion);
+        }
+        Ok(answer)
     }
 
     fn explain(&self, report: &Report) -> Result<Answer, Refusal> {
@@ -174,6 +198,9 @@ impl Arguments {
         let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
         let agreement = "interpreter, reference, ir and native agree";
         *text += &format!("{agreement} on output, exception, globals and live objects\n");
+        text.extend(
+            self.engines.commands.iter().map(|engine| format!("`{engine}` agrees on output and exception\n")),
+        );
         if unknown > 0 {
             let reason =
                 report.compilations.iter().flat_map(|it| &it.passes).find_map(|pass| pass.reason.as_deref());

@@ -16,8 +16,8 @@ use crate::testing::oracle::{QuerySink, Refutation};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// `-` is standard input.
-pub fn read(path: &Path) -> Result<Rc<Source>, Refusal> {
+/// The file's name for messages, and its contents. `-` is standard input.
+pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Refusal> {
     let is_input = path == Path::new("-");
     let name = if is_input { "<stdin>".to_owned() } else { path.display().to_string() };
     let mut bytes = Vec::new();
@@ -30,6 +30,11 @@ pub fn read(path: &Path) -> Result<Rc<Source>, Refusal> {
         let message = format!("{name} is longer than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Refusal::new("limit", message));
     }
+    Ok((name, bytes))
+}
+
+pub fn read(path: &Path) -> Result<Rc<Source>, Refusal> {
+    let (name, bytes) = read_bytes(path)?;
     match String::from_utf8(bytes) {
         Ok(text) => Ok(Rc::new(Source { name, text })),
         Err(error) => {

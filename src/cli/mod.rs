@@ -1,13 +1,17 @@
 //! The command line: arguments, commands and reports. `docs/command-line.md` is its manual.
 
 mod check;
+mod court;
 mod diagnostic;
 mod dump;
 mod each;
 mod faults;
 mod files;
+mod fuzz;
+mod generate;
 mod junit;
 mod options;
+mod reduce;
 mod report;
 mod run;
 mod session;
@@ -57,6 +61,12 @@ enum Command {
     Run(run::Arguments),
     Dump(dump::Arguments),
     Validate(validate::Arguments),
+    Gen(generate::Arguments),
+    Fuzz(fuzz::Arguments),
+    Reduce(reduce::Arguments),
+    /// Checks the programs that `fuzz` and `reduce` send it.
+    #[command(hide = true)]
+    Worker(options::CheckFlags),
     /// List the planted compiler faults, which `--fault` turns on
     Faults,
 }
@@ -83,6 +93,10 @@ fn dispatch(arguments: Arguments, session: &Session) -> Result<Status, Refusal> 
         Some(Command::Run(arguments)) => run::run(arguments, session),
         Some(Command::Dump(arguments)) => dump::run(arguments, session),
         Some(Command::Validate(arguments)) => validate::run(arguments, session),
+        Some(Command::Gen(arguments)) => generate::run(arguments, session),
+        Some(Command::Fuzz(arguments)) => fuzz::run(arguments, session),
+        Some(Command::Reduce(arguments)) => reduce::run(arguments, session),
+        Some(Command::Worker(flags)) => court::serve(&flags, session),
         Some(Command::Faults) => Ok(faults::run(session)),
         None => {
             let error = Arguments::command().error(ErrorKind::MissingSubcommand, "a command is required");

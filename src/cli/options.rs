@@ -90,6 +90,7 @@ impl CheckFlags {
             compiler: self.compiler.options(passes)?,
             eager: self.compiler.eager,
             force_guards: self.compiler.force_guards,
+            only_stage: None,
             time_limit: self.max_seconds,
             queries: self.solver.queries()?,
         })

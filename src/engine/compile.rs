@@ -107,7 +107,9 @@ impl Tiering {
         validator: &mut Option<Validator>,
     ) -> StageRecord {
         let (start, mut changed) = (Instant::now(), stage.changed);
-        let (verdict, validation_time) = match self.options.validation {
+        let is_left_out = self.options.only_stage.as_ref().is_some_and(|only| only != stage.name);
+        let validation = if is_left_out { Validation::Verify } else { self.options.validation };
+        let (verdict, validation_time) = match validation {
             Validation::Verify if changed => {
                 (validator::check_structure(stage.graph).map(Rc::new), start.elapsed())
             }

@@ -55,6 +55,8 @@ pub struct Options {
     pub optimizer: optimizer::Options,
     pub validation: Validation,
     pub budget: Budget,
+    /// Uses the solver on this pass's stage alone. The others are only verified.
+    pub only_stage: Option<String>,
     /// The verdicts so far, which a clone of these options shares.
     pub verdicts: Rc<Verdicts>,
     /// Gives [`Observer::judged`] each SMT query, as an SMT-LIB script.

@@ -18,11 +18,11 @@ pub enum LoadError {
 /// The text is bytecode if its name ends in `.bc` or it opens with bytecode's version line.
 pub fn load(source: impl Into<Rc<Source>>) -> Result<Rc<Function>, LoadError> {
     let source = source.into();
+    if is_bytecode(&source) { Ok(bytecode::parse(&source.text)?) } else { Ok(frontend::compile(source)?) }
+}
+
+pub(crate) fn is_bytecode(source: &Source) -> bool {
     let mut cursor = Cursor::new(&source.text);
     let has_version_line = cursor.eat("phidelity") && !cursor.starts_line() && cursor.eat("bytecode");
-    if has_version_line || source.name.ends_with(".bc") {
-        Ok(bytecode::parse(&source.text)?)
-    } else {
-        Ok(frontend::compile(source)?)
-    }
+    has_version_line || source.name.ends_with(".bc")
 }

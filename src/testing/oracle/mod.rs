@@ -41,6 +41,8 @@ pub struct CheckOptions {
     pub force_guards: Option<Forcing>,
     /// z3's budget for each query. With `None`, only the structure of each graph is verified.
     pub validate: Option<Budget>,
+    /// Uses z3 on this pass's stage alone.
+    pub only_stage: Option<String>,
     /// For the whole check.
     pub time_limit: Option<Duration>,
     pub(crate) queries: Option<QuerySink>,
@@ -53,6 +55,7 @@ impl Default for CheckOptions {
             eager: false,
             force_guards: None,
             validate: Some(Budget::default()),
+            only_stage: None,
             time_limit: None,
             queries: None,
         }
@@ -68,6 +71,7 @@ impl CheckOptions {
             validation: if self.validate.is_some() { Validation::Record } else { Validation::Verify },
             budget: self.validate.unwrap_or_default(),
             record_queries: self.queries.is_some(),
+            only_stage: self.only_stage.clone(),
             stop_when_refuted: true,
             check_allocation: true,
             deterministic: true,

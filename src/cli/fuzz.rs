@@ -1,0 +1,271 @@
+//! `phidelity fuzz`: a campaign, its progress line and its report.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use super::court::{self, EngineFlags, io_refusal};
+use super::diagnostic::Refusal;
+use super::generate::{RecipeFlags, random_seed};
+use super::options::{CheckFlags, parse_seconds};
+use super::report::{counted, painted};
+use super::session::{Session, Status};
+use crate::ir::text::word;
+use crate::ir::{BailoutKind, Opcode};
+use crate::optimizer::BUILD;
+use crate::testing::campaign::{Campaign, Finding, Group, Progress, Shard, Tally};
+use crate::testing::{Audience, Counts, Coverage, FailureKind, Generator, Verdicts};
+
+const EXAMPLES: &str = "\
+It compiles eagerly, and with neither --count nor --seconds it runs until Ctrl-C. --max-seconds is for
+each program.
+
+Examples:
+  phidelity fuzz --seconds 60 --jobs 4
+  phidelity fuzz --generator cfg --seed 1 --count 1000 --coverage
+  phidelity fuzz --no-smt --seed 1 --count 100000 --shard 2/8
+  phidelity fuzz --no-smt --engine 'jsc --forceEagerCompilation=true' --batch 50";
+
+/// How often a log that is no terminal gets a progress line.
+const LOG_PERIOD_SECONDS: u64 = 10;
+const MAX_GROUPS_LISTED: usize = 8;
+
+/// Generate and check programs; reduce and save those that fail
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    /// The first program's seed; the others follow it [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this many programs, in all shards together
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Stop after this long
+    #[arg(long, value_name = "N", value_parser = parse_seconds)]
+    seconds: Option<Duration>,
+    /// Stop after this many findings
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_findings: Option<u16>,
+    /// How many worker processes
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: u16,
+    /// Check only the Ith of N parts that do not overlap, counted from 1 or from 0
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    shard: Option<Shard>,
+    /// Where to save findings
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+    /// How long to reduce each finding; 0 saves it as it is
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    reduce_seconds: u32,
+    /// Report how often each opcode, pass and kind of bailout was reached
+    #[arg(long)]
+    coverage: bool,
+    #[command(flatten)]
+    engines: EngineFlags,
+    /// Give node, jsc or SpiderMonkey this many programs at a time, each in a fresh realm
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "commands")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1000))]
+    batch: u16,
+    #[command(flatten)]
+    flags: CheckFlags,
+}
+
+fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse::<u32>().ok()?)));
+    let shard = numbers.map(|(index, count)| Shard { index, count: count.into() });
+    shard
+        .filter(|shard| shard.count > 0 && shard.index <= shard.count)
+        .ok_or("expected I/N, with I at most N")
+}
+
+pub fn run(mut arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+    arguments.flags.compiler.eager = true;
+    let engines = arguments.engines.start(arguments.recipe.generator == Generator::Cfg)?;
+    let campaign = Campaign {
+        recipe: arguments.recipe.recipe(if engines.is_empty() {
+            Audience::EagerEngine
+        } else {
+            Audience::AnyEngine
+        }),
+        court: court::convene(&arguments.flags, engines, session)?,
+        first_seed: arguments.seed.unwrap_or_else(random_seed),
+        count: arguments.count,
+        duration: arguments.seconds,
+        shard: arguments.shard.unwrap_or(Shard::WHOLE),
+        jobs: arguments.jobs.into(),
+        batch: arguments.batch.into(),
+        with_coverage: arguments.coverage,
+        max_findings: arguments.max_findings.map(usize::from),
+        reduction_time: Duration::from_secs(arguments.reduce_seconds.into()),
+        folder: arguments.out.clone(),
+        replay: court::replay_command(&arguments.flags, &arguments.engines),
+    };
+    require_writable(&campaign)?;
+    session.tell(&format!("fuzzing {} from seed {}\n", word(campaign.recipe.generator), campaign.first_seed));
+    let reporter =
+        Reporter { line: ProgressBar::new_spinner(), start: Instant::now(), lines_logged: AtomicU64::new(0) };
+    let tally = campaign.run(&*court::stop_on_signal()?, &reporter);
+    reporter.line.finish_and_clear();
+    let mut tally = tally.map_err(io_refusal)?;
+    if arguments.coverage {
+        list_unreached(&mut tally.coverage, &arguments.flags, session)?;
+    }
+    Ok(conclude(&campaign, &tally, reporter.start.elapsed(), session))
+}
+
+/// Better to learn now than at the first finding. The folder is made only when there is one.
+fn require_writable(campaign: &Campaign) -> Result<(), Refusal> {
+    let nearest = campaign.folder.ancestors().find(|folder| folder.exists()).unwrap_or(".".as_ref());
+    let refuse =
+        |error| Refusal::new("io", format!("cannot save findings in {}: {error}", campaign.folder.display()));
+    tempfile::tempfile_in(nearest).map(drop).map_err(refuse)
+}
+
+struct Reporter {
+    line: ProgressBar,
+    start: Instant,
+    lines_logged: AtomicU64,
+}
+
+impl Progress for Reporter {
+    fn checked(&self, tally: &Tally) {
+        let elapsed = self.start.elapsed();
+        let line = || format!("{}; {}", totals(tally, elapsed), counted(tally.findings.len(), "finding"));
+        let due = elapsed.as_secs() / LOG_PERIOD_SECONDS;
+        if !self.line.is_hidden() {
+            self.line.set_message(line());
+        } else if self.lines_logged.fetch_max(due, Ordering::Relaxed) < due {
+            anstream::eprintln!("{}", line());
+        }
+    }
+
+    fn filed(&self, finding: &Finding) {
+        self.line.suspend(|| anstream::eprintln!("found at seed {}: {}", finding.seed, finding.summary));
+    }
+}
+
+fn totals(tally: &Tally, elapsed: Duration) -> String {
+    let Verdicts { proved, refuted, unknown } = tally.verdicts;
+    let seconds = elapsed.as_secs_f64();
+    let mut text = format!(
+        "{} in {seconds:.1} s ({:.0} a second), {:.1}% native",
+        counted(tally.programs as usize, "program"),
+        tally.programs as f64 / seconds,
+        100.0 * tally.reached_native as f64 / tally.programs.max(1) as f64,
+    );
+    if proved + refuted + unknown > 0 {
+        text += &format!("; compilations: {proved} proved, {refuted} refuted, {unknown} unknown");
+    }
+    text
+}
+
+fn conclude(campaign: &Campaign, tally: &Tally, elapsed: Duration, session: &Session) -> Status {
+    let (doubtful, findings): (Vec<_>, Vec<_>) =
+        tally.findings.iter().partition(|finding| finding.kind == FailureKind::NotInductive);
+    let unfinished: u64 = tally.unfinished.values().map(|group| group.count).sum();
+    let (result, status) = match &findings[..] {
+        [] if !doubtful.is_empty() || (unfinished > 0 && unfinished == tally.programs) => {
+            ("inconclusive", Status::Inconclusive)
+        }
+        [] => ("ok", Status::Ok),
+        _ if findings.iter().all(|finding| finding.kind == FailureKind::Refuted) => {
+            ("refuted", Status::Failed)
+        }
+        _ => ("mismatch", Status::Failed),
+    };
+    let text = || {
+        let mut text = if campaign.with_coverage { coverage(&tally.coverage) } else { String::new() };
+        text += &groups("unknown verdicts", &tally.doubts);
+        text += &groups("programs that were not checked to their end", &tally.unfinished);
+        text.extend(tally.findings.iter().map(describe));
+        let outcome = counted(findings.len(), "finding");
+        format!(
+            "{text}{}\n{}: {outcome}, from seed {}\n",
+            totals(tally, elapsed),
+            painted(result),
+            campaign.first_seed
+        )
+    };
+    let object = || {
+        json!({
+            "result": result,
+            "seed": campaign.first_seed,
+            "programs": tally.programs,
+            "seconds": elapsed.as_millis() as f64 / 1e3,
+            "reached_native": tally.reached_native,
+            "verdicts": tally.verdicts,
+            "findings": findings,
+            "not_inductive": doubtful,
+            "unknown_reasons": tally.doubts,
+            "unfinished": tally.unfinished,
+            "coverage": campaign.with_coverage.then_some(&tally.coverage),
+        })
+    };
+    session.answer(text, object);
+    status
+}
+
+fn describe(finding: &Finding) -> String {
+    let mut text =
+        format!("{} at seed {}: {}\n", painted(&word(finding.kind)), finding.seed, finding.summary);
+    text.extend(finding.pass.iter().map(|pass| format!("  guilty pass: {pass}\n")));
+    if finding.kind == FailureKind::Mismatch || finding.pass.is_none() {
+        text.extend(finding.report.lines().skip(1).map(|line| format!("  {}\n", line.trim_start())));
+    }
+    if finding.duplicates > 0 {
+        text += &format!("  {} failed the same way\n", counted(finding.duplicates as usize, "more program"));
+    }
+    text + &format!("  replay: {}\n", finding.replay)
+}
+
+fn groups(title: &str, groups: &BTreeMap<String, Group>) -> String {
+    let mut commonest: Vec<_> = groups.iter().collect();
+    commonest.sort_by_key(|(_, group)| std::cmp::Reverse(group.count));
+    let line = |(reason, group): (&String, &Group)| {
+        format!("{:7}  {reason} (first at seed {})\n", group.count, group.first_seed)
+    };
+    let lines: String = commonest.into_iter().take(MAX_GROUPS_LISTED).map(line).collect();
+    if lines.is_empty() { lines } else { format!("{title}\n{lines}") }
+}
+
+/// Gives a count of zero to all that could have been reached and was not.
+fn list_unreached(coverage: &mut Coverage, flags: &CheckFlags, session: &Session) -> Result<(), Refusal> {
+    let compiler = flags.compiler.options(&session.passes)?;
+    let list = |counts: &mut Counts, name: &str| _ = counts.entry(name.to_owned()).or_default();
+    Opcode::ALL.iter().for_each(|opcode| list(&mut coverage.opcodes, opcode.name()));
+    compiler
+        .passes()
+        .iter()
+        .map(|pass| pass.name())
+        .chain([BUILD])
+        .for_each(|name| list(&mut coverage.passes, name));
+    BailoutKind::ALL.iter().for_each(|kind| list(&mut coverage.bailouts, &word(kind)));
+    Coverage::SHAPES.iter().for_each(|shape| list(&mut coverage.shapes, shape));
+    Ok(())
+}
+
+fn coverage(coverage: &Coverage) -> String {
+    let table = |(title, counts): (&str, &Counts)| {
+        let cells: Vec<String> = counts.iter().map(|(name, count)| format!("{count:8} {name:18}")).collect();
+        let rows: String = cells.chunks(4).map(|row| row.concat().trim_end().to_owned() + "\n").collect();
+        let reached = counts.values().filter(|&&count| count > 0).count();
+        format!("{title} ({reached} of {} reached)\n{rows}", counts.len())
+    };
+    let tables = [
+        ("programs with each opcode", &coverage.opcodes),
+        ("programs with each shape of graph", &coverage.shapes),
+        ("compilations that each pass changed", &coverage.passes),
+        ("bailouts of each kind", &coverage.bailouts),
+    ];
+    tables.map(table).concat()
+}

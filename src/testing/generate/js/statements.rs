@@ -1,0 +1,153 @@
+//! Templates for statements: first those that any function may have, then those of each theme.
+//!
+//! A loop's trips depend on nothing that its body can change, or on a length, and no array grows
+//! past a dozen elements.
+
+pub const ASSIGNMENTS: &[&str] = &[
+    "$place $assign $value;",
+    "$place $assign $value;",
+    "$place = $value;",
+    "«$place++¦$place--¦++$place¦$place = $place2++ - --$place2»;",
+    "$place «%¦/¦<<¦>>¦>>>¦&¦|¦$(**¦*)»= $number;",
+];
+
+pub const BRANCHES: &[&str] = &[
+    "if ($bool) {\n$block\n}",
+    "if ($bool) {\n$block\n} else {\n$block\n}",
+    "if ($bool) {\n$block\n} else {\n$block\n}",
+    "if ($bool) return $value;",
+    "switch («$int & 3¦$int1 % 3¦$number») {\ncase 0: {\n$block\n}\ncase «1¦2¦-1»: {\n$block\nbreak;\n}\ndefault: {\n$block\n}\n}",
+    "$v: {\n$block\nif ($bool) break $v;\n$place $assign $value;\n}",
+];
+
+pub const LOOPS: &[&str] = &[
+    "for (let $i = 0; $i «<¦<=» «3¦4¦6»; $i++) {\n$body\n}",
+    "for («let¦var» $i = 0, $v = $int & 7; $i «<¦<=¦!==» $v; $i++) {\n$body\n}",
+    "for (let $i = «4¦$int & 7»; $i «>¦>=» «0¦-2»; $i«--¦ -= 2») {\n$body\n}",
+    "for (let $i = «$int % 4¦-2¦0.5»; $i < 5; $i += «1¦2¦1.5») {\n$body\n}",
+    "for (let $i = «2147483644; $i <= 2147483647; $i++¦-2147483645; $i >= -2147483648; $i--¦1; $i > 0; $i <<= 8\
+     ¦2147483645; $i > 0; $i = ($i + 1) | 0¦1; $i < 1e12; $i *= 1000») {\n$body\n}",
+    "let $i = 0;\nwhile («$i++ < 4¦++$i < 5¦$i++ < 6 && $bool») {\n$body\n}",
+    "let $i = «3¦5»;\ndo {\n$body\n} while («--$i¦$i-- > 0»);",
+    "for (let $i = 0; ; $i++) {\nif ($i «>¦>=¦===» 4) break;\n$body\n}",
+    "for (const $i of «[$value, $value, $value]¦[1, 2, $edge]¦[1, 2, 3, $extreme]») {\n$body\n}",
+    "for (const $v in «{ x: 1, y: 2, z: 3 }¦[1, , 3, 4]») {\n$place ^= $v.charCodeAt(0);\n$body\n}",
+    "$v: for (let $v1 = 0; $v1 < 3; $v1++) {\nfor (let $i = 0; $i < 2; $i++) {\nif ($i + $v1 > $number1) «continue¦break» $v;\n$body\n}\n}",
+];
+
+pub const LOOP_EXITS: &[&str] = &["if ($bool) «break¦continue»;"];
+
+pub const EXCEPTIONS: &[&str] = &[
+    "try {\n$block\nif ($bool) throw $value;\n$place $assign $value;\n} catch ($v) {\n$place = $v instanceof Error ? -1 : $v;\n}",
+    "try {\n$place1 = $value;\n$place1 = failIf($bool, $value);\n} catch «($v) ¦»{\n$block\n}",
+    "try {\n$block\nif ($bool) «return¦throw» $value;\n} finally {\n$block\n}",
+    "try {\n$place = ($bool ? null : point).x;\n$block\n} catch ($v) {\n$place = +($v instanceof TypeError);\n} finally {\n$place++;\n}",
+    "try {\nif ($bool) $place = $v;\nlet $v = $value;\n$place $assign $v;\n} catch ($v1) {\n$place = +($v1 instanceof ReferenceError);\n}",
+];
+
+pub const INTEGERS: &[&str] = &[
+    "$place = «$int «&¦|¦^» $int¦$int «-¦*¦%» $int»;",
+    // The exact value is needed only on a path that is rarely taken, or only by a bailout.
+    "const $v = $int1 «-¦*¦- -» $int2;\nif ($int1 «< -5¦> 1000¦=== $edge») return $v;\n$place = $v | 0;",
+    "const $v = $int1 «-¦*¦- -» $int2;\n$place = «$int1 * $int2¦$int2 - 1¦-$int1»;\n$place = «$v | 0¦($v / 2) | 0¦$v >>> 1»;",
+    // What a test says about its operands.
+    "if ($int1 «<¦<=¦>¦>=» «2147483647¦2147483646¦0¦$int2¦-2147483648») $place = «$int1 - -1¦$int1 - 1¦-$int1¦$int1 % 4¦$int1 >>> 0»;",
+    "if ($int1 «<¦<=¦>¦>=» $small1) $place = $int1 «<¦<=¦>¦>=¦===» $small1 ? $int2 : $small;",
+    "const $v = ($int1 + «64¦1¦$edge») | 0;\nif ($v «<¦>=» «200¦0») $place = «$int1 < 136 ? 1 : 2¦$v - 1000¦$v < 0 ? 1 : 2¦$v >>> 0»;",
+    "const $v = ($int & 2147483647) + «1¦64¦($int & 255)» | 0;\n$place = «$v < 0 ? 1 : 2¦$v % 4¦Math.abs($v)¦$v >>> 0»;",
+    "let $v = $small;\nfor (let $i = 0; $i < «4¦6»; $i++) {\n$v = $v «* 1000¦- -1073741824¦- 1073741824¦* $int1¦- $int1»;\n}\n$place = $v;",
+    "for (let $i = 0; $i < 4; $i++) {\n$place1 = (Math.imul($place1, 31) + «$i¦$int») | 0;\n}",
+    "«$int1 * $int2¦$int1 - 1¦+$int1¦$int1 | 0»;",
+];
+
+pub const MERGES: &[&str] = &[
+    "let $v = $int1;\nif ($bool) $v = «$v / 2¦$fraction¦$double1¦-0»;\n$place $assign $v;",
+    "let $v = «0¦$int1»;\nfor (let $i = 0; $i < 5; $i++) {\n$v = $i «===¦>» «3¦$int1» ? «$v / 2¦$double1¦undefined» : $v - 1;\n}\n$place = $v;",
+    "const $v = $place1;\n$place1 = $place2;\n$place2 = $v;",
+    "let $v1 = $value, $v2 = $value, $v3 = $value;\nfor (let $i = 0; $i < «4¦5¦($int1 & 7)»; $i++) {\nconst $v = $v1;\n$v1 = $v2;\n$v2 = $v3;\n$v3 = $v«¦ - 1»;\n}\n$place = $v1 - $v2 * 2;",
+    // The loop reads a value before it writes it, and may bail out in between.
+    "let $v = $value;\nfor (let $i = 0; $i < 4; $i++) {\n$place $plus $v;\n$v = $i;\n$place $assign $number1 * $i;\n}",
+    "let $v1 = $number1, $v2 = $number2;\nfor (let $i = 0; $i < 4; $i++) {\n$v1 = $v1 «-¦*» 2;\n$v2 = $v2 «-¦^» $i;\n}\n$place = $v1 - $v2;",
+    "$place = «$double1 | 0¦Math.floor($double1)¦($double1 * 2) - 1¦$int1 / $int2 - 1»;",
+    "const [$v1, $v2 = $small] = [$value«¦, $value»];\n$place = $v1 - $v2;",
+];
+
+pub const FLOATS: &[&str] = &[
+    "$floats[$slot] = «$float¦$float «+¦-¦*¦/» $float¦$float + $float + $float¦$float * 0.1»;",
+    "$floats[$slot] «$plus¦*=¦/=» $float1;",
+    "let $v = $float;\nfor (let $i = 0; $i < 4; $i++) {\n$v = «Math.fround($v «+¦*¦-» $float1)¦$v - $float1¦Math.fround($v * $floats[$i])»;\n}\n$place = «Math.fround($v)¦$v»;",
+    // A bailout or a handler sees the double, between the operation and its rounding.
+    "const $v = $float1 «-¦*¦/» $float2;\nif ($double1 «< -3¦> 1000¦!== $double1») return $v;\n$place = Math.fround($v);",
+    "const $v = $float1 «-¦*¦/» $float2;\n$place = $floats[$index];\n$floats[0] = $v;",
+    "let $v = $float1 * $float2;\ntry {\nfailIf($bool, 0);\n$v = Math.fround($v);\n} catch {\n$place = $v;\n}\n$floats[1] = $v;",
+];
+
+pub const DYNAMIC: &[&str] = &[
+    "let $v«¦ = null¦ = undefined»;\nif ($bool) $v = «null¦undefined¦$oddball¦$any»;\n$place = «$v === null ? 1 : 2¦+$v¦(typeof $v).length¦$v === undefined ? 1 : 2»;",
+    "let $v = $oddball;\nfor (let $i = 0; $i < 4; $i++) {\n$place «-=¦^=» «$v¦$v === null¦!$v¦(typeof $v).length»;\n$v = «$oddball¦$i¦$any»;\n}",
+    "if ($any1 «==¦!=» null) $place = «(typeof $any1).length¦typeof $any1 === \"undefined\" ? 1 : 2¦+$any1»;",
+    "switch («typeof ¦»$any) {\ncase «\"number\"¦null¦1»:\n$place++;\ncase «\"object\"¦undefined¦true»:\n$place $assign $value;\n}",
+    "$place «||¦&&¦??»= $value;",
+    "«+$any1¦$any1 - 1¦$any1 < 1¦$any1 | 0¦$any1.x»;",
+];
+
+pub const ARRAYS: &[&str] = &[
+    "$array[$slot] $assign $value;",
+    "if ($array1.length < 12) «$array1.push($value)¦$array1[$array1.length] = $value»;",
+    "«$array.pop()¦$array.length = $int & 3¦delete $array[$slot]¦$array.reverse()¦$array.shift()»;",
+    "for (let $i = «0¦0¦1¦-1¦$int1 % 3»; $i «<¦<¦<=» $array1.length«¦¦ - 1»; $i++) {\n$place $plus $array1[$i«¦¦ + 1¦ - 1¦ + $int1»];\n}",
+    "for (let $i = 0, $v = $array1.length; $i < $v; $i++) {\n$place $plus $array1[$i];\n$body\n}",
+    "for (let $i = $array1.length«¦ - 1¦ - 1»; $i >= «0¦0¦-1»; $i--) {\n$array1[$i & 7] = $array2[$i];\n}",
+    // Two names that may be one array.
+    "for (let $i = 0; $i < 4; $i++) {\nif ($array1.length < 12) «$array1.push($i)¦$array1[$array1.length] = $i»;\n$place $plus $array2.length;\n}",
+    "const $v = [«¦1»];\nfor (let $i = 0; $i < 5; $i++) {\n$place $plus $v.length;\n«$v.push($i)¦$v[$v.length] = $i»;\n}",
+    "$place1 = $array1[0];\n$array2[«0¦$slot»] = $value;\n$place1 -= $array1[0];",
+    "for (const $i of $array) {\n$body\n}",
+    "const $v = [$value, , $value];\nif ($bool) $v[1] = $value;\n$place = «$v[1]¦+(1 in $v)¦$v[$index]»;",
+    "const $v = [[$value], [$value, $value]], $v1 = $v[$int & 1];\n$v[«0¦1»] = $array;\n$place = $v1[0];",
+];
+
+pub const TYPED_ARRAYS: &[&str] = &[
+    "$typed[«$slot¦$index»] $assign $value;",
+    "$typed1[$slot1] = «$value¦$edge¦$double1¦$int1 * 100»;\n$place = $typed1[$slot1];",
+    "$place1 = $typed1[0];\n$typed2[«0¦1»] = $value;\n$place1 -= $typed1[0];",
+    "$place1 = «words¦bytes»[0];\n«bytes¦shorts¦unsigned»[0] = $value;\n$place1 -= «words¦bytes»[0];",
+    "for (let $i = «0¦0¦-1¦$int1 % 3»; $i «<¦<¦<=» $typed1.length; $i++) {\n$place $plus $typed1[$i«¦¦ + 1¦ - 1»];\n}",
+    "for (let $i = 0; $i < 4; $i++) {\n$typed1[$i] = $typed2[0] «+¦*¦-» $number;\n}",
+    "«$typed[$slot]++¦--$typed[$slot]¦$typed.fill($value)¦clamped[$slot] = $number»;",
+];
+
+pub const OBJECTS: &[&str] = &[
+    "$object.«x¦y¦x¦y¦z» $assign $value;",
+    "$place1 = $object1.x;\n$object2.«x¦x¦y» = $value;\n$place1 -= $object1.x;",
+    "$place1 = $object1.x;\n«touch($object2)¦[$object2].forEach(touch)»;\n$place1 -= $object1.x;",
+    "for (let $i = 0; $i < 4; $i++) {\n$place $plus $object1.«x¦y¦size»;\n«$object2.x = $i¦touch($object2)¦total = $i¦$object2.z = $i»;\n}",
+    "const $v = «{ x: $value }¦new Point($value, 1)¦{}¦Object.create(point)»;\nif ($bool) $v.«y¦z» = $value;\n$place = $v.«x¦y¦z»;",
+    "const $v = $bool ? $object : «$object¦{ y: $value, x: 2 }¦new Pair($value, 3)»;\n$place $assign $v.«x¦y»;\n$place $assign $v.«x¦y»;",
+    "$place = $object1.x;\nif ($bool) $place = $object1.y;",
+    "const { x: $v1, y: $v2 } = $object;\n$place = $v1 - $v2;",
+    // Who holds the last reference.
+    "const $v = holder.item;\n«holder.item = { x: $value }¦[holder].forEach(refill)¦refill(holder)»;\n$place = $v.x;",
+    "const $v = { x: $value };\nholder.item = $v;\n$place = $number1 «*¦-» $v.x;",
+    "let $v = null;\nfor (let $i = 0; $i < 3; $i++) {\n$v = { x: $i - $number1, next: $v };\n}\nif ($bool) $place = $v.next.x;",
+    "const $v = { x: $value };\n$v.self = $v;\n$block\n$place = $v.self.x;",
+    "«total $assign $value¦limit = $value¦delete $object.z¦$object.x++»;",
+];
+
+pub const CLOSURES: &[&str] = &[
+    "total $assign $value;",
+    "const $v = «() =>¦function ()» {\n$place1 $assign $value;\n};\n$place = $place1;\n«$v()¦[1].forEach($v)¦if ($bool) $v()»;\n$place $assign $place1;",
+    "let $v1 = $value;\nconst $v = () => «$v1++¦($v1 = $v1 / 2)»;\nfor (let $i = 0; $i < 4; $i++) {\n$place $plus $v1;\n«$v()¦[1].forEach($v)¦$v1 -= $i»;\n}",
+    "const $v = () => $place1;\nfor (let $i = 0; $i < 4; $i++) {\n$place1 = $value;\n$body\n}\n$place = $v();",
+    "const $v = [];\nfor («let¦var» $i = 0; $i < 3; $i++) {\n$v.push(() => $i «-¦*» $number1);\n}\n$place = $v[$int & 1]();",
+    "$place1 = total;\n$function($value);\n$place1 -= total;",
+    "for (let $i = 0; $i < 4; $i++) {\n$place $plus «total¦limit»;\n$function($i);\n}",
+    "function $v(x) {\nreturn x «-¦*¦&» $number1;\n}\n$place = $v($value) - $v($value);",
+];
+
+pub const STRINGS: &[&str] = &[
+    "let $v = $text;\nfor (let $i = 0; $i < 3; $i++) {\n$v += «$i¦$word¦$fraction»;\n}\n$place = «$v.length¦$v.charCodeAt($index)¦+$v»;",
+    "for (let $i = 0; $i «<¦<¦<=» $string1.length; $i++) {\n$place1 = ($place1 * 31 + $string1.charCodeAt($i)) | 0;\n}",
+    "for (const $v of $text) {\n$place ^= $v.charCodeAt(0);\n}",
+    "switch ($string) {\ncase \"a\":\n$place++;\nbreak;\ncase $word:\n$place $assign $value;\n}",
+];

@@ -1,0 +1,205 @@
+//! The globals that generated functions work on, the arguments that they get, and the changes that
+//! are made behind their backs. A program declares only the globals that it mentions.
+
+use super::Writer;
+use super::scope::Type;
+
+struct Global {
+    name: &'static str,
+    /// It may mention the globals before it.
+    declaration: &'static str,
+    /// What to report at the end, if anything.
+    state: &'static str,
+    /// What may happen to it once code has been compiled against it.
+    change: &'static str,
+}
+
+const fn global(
+    name: &'static str,
+    declaration: &'static str,
+    state: &'static str,
+    change: &'static str,
+) -> Global {
+    Global { name, declaration, state, change }
+}
+
+// Where another engine runs the program, floats have buffers of their own, which hides NaN's bits.
+const GLOBALS: &[Global] = &[
+    global("Math", "", "", "«Math.abs = Math.sign¦Math.fround = Math.abs¦Math.max = Math.min¦Math.floor = (x) => x - 1¦¦¦¦»"),
+    global("total", "«var¦let» total = 0;", "total", "total = «$extreme¦$edge¦$oddball»"),
+    global("limit", "«let¦var» limit = $small;", "limit", "limit = «$extreme¦$edge¦$oddball»"),
+    global(
+        "list",
+        "var list = [1, 2, 3, 4];",
+        "list",
+        "«list.length = «0¦1¦9»¦list[1] = «$extreme¦$oddball»¦delete list[1]¦list = [$edge]¦Object.freeze(list)\
+         ¦«Array¦Object».prototype[«1¦4¦5»] = 9»",
+    ),
+    global("halves", "var halves = [0.5, 1.5, -2.5, 4];", "halves", "«halves = list¦halves[0] = $extreme¦halves.pop()»"),
+    global("sparse", "var sparse = [1, , 3, , 5];", "sparse", "Array.prototype[«1¦3»] = $small"),
+    global("buffer", "const buffer = new ArrayBuffer(32);", "", ""),
+    global("words", "var words = new Int32Array(buffer, 0, 4);\nwords.set([1, -2, 300, 70000]);", "[].slice.call(words)", "words[0] = $edge"),
+    global("unsigned", "var unsigned = new Uint32Array(buffer, 0, 4);", "[].slice.call(unsigned)", "unsigned[«0¦1»] = -1"),
+    global("shorts", "var shorts = new «Int16¦Uint16»Array(buffer, 0, 6);", "[].slice.call(shorts)", "shorts = new Int16Array(1)"),
+    global("bytes", "var bytes = new «Uint8¦Int8»Array(buffer, 0, 8);", "[].slice.call(bytes)", "bytes = new Int8Array(0)"),
+    global("clamped", "var clamped = new Uint8ClampedArray(buffer, 2, 4);", "[].slice.call(clamped)", ""),
+    global("doubles", "var doubles = new Float64Array($(buffer¦4));", "[].slice.call(doubles)", "doubles[0] = $extreme"),
+    global(
+        "floats",
+        "var floats = new Float32Array([$fraction, 0.1, «16777216¦3.3», $fraction]);",
+        "[].slice.call(floats)",
+        "«floats[«0¦1»] = $extreme¦floats = new Float64Array([0.1, 0.2, 0.3, 0.7])»",
+    ),
+    global(
+        "Point",
+        "function Point(x, y) {\nthis.x = x;\n«this.y = y;¦this.y = y;¦if (y > 1) this.y = y;»\n}
+Point.prototype.sum = function () { return this.x - -this.y; };
+Point.prototype.scale = function (by) { return this.x *= by; };",
+        "",
+        "«Point.prototype.sum = function () { return this.y; }¦Point.prototype.«z¦size» = $small\
+         ¦Point.prototype = { sum: () => 0.5, scale: Math.abs }\
+         ¦Object.defineProperty(Point.prototype, \"y\", { get() { return 7; }, set(y) { total = y; }, configurable: true })»",
+    ),
+    global(
+        "Pair",
+        "class Pair {\nstatic made = 0;\n«x = 0;¦y = 1;¦z;»\nconstructor(x, y) { this.x = x; this.y = y; Pair.made++; }
+get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscale(by) { return this.y *= by; }\n}",
+        "Pair.made",
+        "«Pair.prototype.sum = function () { return -0; }¦delete Pair.prototype.size¦Pair.made = 2147483647»",
+    ),
+    global(
+        "Triple",
+        "class Triple extends Pair {\n«constructor(x, y) { super(y, x); this.z = x; }¦z = 3;»\nsum() { return super.sum() - this.z; }\n}",
+        "",
+        "«delete Triple.prototype.sum¦Object.setPrototypeOf(Triple.prototype, { sum: () => 1.5, scale: Math.abs })»",
+    ),
+    global(
+        "point",
+        "var point = «{ x: 1, y: 2 }¦{ x: 1, y: 2 }¦new Point(1, 2)¦{ x: 0.5, y: 2 }»;",
+        "[point.x, point.y, point.z]",
+        "«point.x = «$extreme¦$edge¦$oddball»¦delete point.x¦point.z = 1¦Object.freeze(point)¦point = { y: 3, x: 4 }\
+         ¦Object.prototype.«z¦size» = $small¦Object.setPrototypeOf(point, { z: 5, size: 6 })\
+         ¦Object.defineProperty(point, \"x\", { get() { return ++total; }, configurable: true })»",
+    ),
+    global("flipped", "var flipped = { y: 3, x: 4 };", "[flipped.x, flipped.y]", "flipped = point"),
+    global("pair", "var pair = new «Pair¦Triple»(5, 6);", "[pair.x, pair.y]", "pair.«sum¦scale» = Math.abs"),
+    global("holder", "var holder = { item: { x: 1 } };", "holder.item.x", "holder.item = { y: 1, x: 2.5 }"),
+    global("refill", "function refill(box) { box.item = { x: box.item.x - 1 }; }", "", ""),
+    global("touch", "function touch(object) { object.x = (object.x + 1) & 255; }", "", "touch = (object) => { delete object.x; }"),
+    global("sneaky", "const sneaky = { valueOf() { total = (total + 1) | 0; return «2¦0.5¦-0»; } };", "total", ""),
+    global("failIf", "function failIf(test, value) {\nif (test) throw «value¦new RangeError(\"no\")»;\nreturn value;\n}", "", ""),
+    global("twice", "function twice(x) { return x * 2; }", "", "twice = (x) => x / 2"),
+    global("bump", "function bump(x) { total = (total + x) | 0; return x; }", "total", "bump = (x) => total = 0.5"),
+    global("makeCounter", "function makeCounter(count) { return () => count++; }", "", ""),
+    global("counter", "var counter = makeCounter(0);", "counter()", "counter = makeCounter(«2147483646¦0.5»)"),
+    global("descend", "function descend(n, x) { return n > 0 ? descend(n - 1, x «* 2¦- n») - 1 : x; }", "", ""),
+    global(
+        "sumOfArguments",
+        "function sumOfArguments() {\nlet sum = 0;\nfor (let i = 0; i < arguments.length; i++) sum -= arguments[i];\nreturn sum;\n}",
+        "",
+        "",
+    ),
+    global("throughArguments", "function throughArguments(x) { arguments[0] = x * 2; return x; }", "", ""),
+];
+
+/// The template for a value of this type that needs no variable.
+pub fn constant(wanted: Type) -> &'static str {
+    match wanted {
+        Type::Int => "«$small¦$small¦$small¦$small¦$edge»",
+        Type::Double => "«$fraction¦$fraction¦$fraction¦$small¦$extreme»",
+        Type::Float32 => "«0.5¦1.5¦Math.fround($fraction)¦Math.fround($extreme)¦floats[0]»",
+        Type::Bool => "«true¦false»",
+        Type::String => "$word",
+        Type::Any => "«$oddball¦$oddball¦$oddball¦$word¦$small»",
+        Type::Array => "«list¦list¦list¦halves¦sparse»",
+        Type::Typed => "«words¦words¦bytes¦unsigned¦shorts¦clamped¦doubles¦floats»",
+        Type::Floats => "floats",
+        Type::Object => "«point¦point¦point¦flipped¦pair»",
+        Type::Function => "«twice¦bump¦bump¦counter¦Math.abs»",
+    }
+}
+
+/// How far an argument is from those that a function was warmed up on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mood {
+    Tame,
+    /// Of the same type, so that it gets past the first guards.
+    Edge,
+    Wrong,
+}
+
+impl Writer<'_, '_> {
+    /// `usual` is what the parameter gets in most tame calls, if that is an object.
+    pub fn argument(&mut self, wanted: Type, usual: &str, mood: Mood) -> String {
+        let is_calm = self.choices.one_in(if mood == Mood::Edge { 4 } else { 3 });
+        let template = match (if is_calm { Mood::Tame } else { mood }, wanted) {
+            (Mood::Tame, Type::Int) => "$small",
+            (Mood::Tame, Type::Double | Type::Float32) => "$fraction",
+            (Mood::Edge, Type::Int) => "$edge",
+            (Mood::Edge, Type::Double | Type::Float32) => "$extreme",
+            (Mood::Wrong, _) if wanted.is_number() && self.with_strings => {
+                "«$word¦$word¦sneaky¦[3]¦{}¦$oddball»"
+            }
+            (Mood::Wrong, _) if wanted.is_number() => "«$extreme¦$fraction¦$oddball»",
+            (Mood::Tame, Type::Any | Type::Bool | Type::String) => constant(wanted),
+            (_, Type::Any | Type::Bool) => "«$oddball¦$word¦$extreme¦$edge¦sneaky¦{ x: 1 }»",
+            (Mood::Edge, Type::String) => "$word",
+            (Mood::Tame, _) if !self.choices.one_in(6) => usual,
+            (Mood::Tame | Mood::Edge, _) => constant(wanted),
+            (_, Type::Array) => "«[]¦[$extreme, $oddball]¦[, , 1]¦words¦{ 0: 1, length: 1 }¦null»",
+            (_, Type::Typed | Type::Floats) => {
+                "«doubles¦bytes¦new Float32Array(0)¦new Uint32Array([-1, 1])¦undefined»"
+            }
+            (_, Type::Object) => {
+                "«{}¦{ x: $extreme, y: $oddball }¦Object.create(point)¦{ get x() { return ++total; } }¦7¦null»"
+            }
+            (_, Type::Function) => {
+                "«(x) => x / 3¦() => total++¦() => {}¦(x) => failIf(true, x)¦Math.sqrt¦undefined»"
+            }
+            _ => "«$small¦$oddball¦new String(\"ab\")»",
+        };
+        self.expand(template)
+    }
+
+    /// A statement that changes one of the globals that `code` mentions, or nothing.
+    pub fn change_world(&mut self, code: &str) -> String {
+        let changes: Vec<_> =
+            mentioned(code).map(|global| global.change).filter(|change| !change.is_empty()).collect();
+        if changes.is_empty() || self.choices.one_in(3) {
+            return String::new();
+        }
+        let template = self.choices.pick(&changes);
+        // An earlier change may have frozen what this one assigns.
+        Some(self.expand(template))
+            .filter(|change| !change.is_empty())
+            .map_or(String::new(), |change| format!("try {{ {change}; }} catch {{}}\n"))
+    }
+
+    pub fn declare_world(&mut self, code: &str) -> String {
+        let mut declarations = String::new();
+        for global in GLOBALS.iter().rev().filter(|global| !global.declaration.is_empty()) {
+            if mentions(code, global.name) || mentions(&declarations, global.name) {
+                declarations.insert_str(0, &(self.expand(global.declaration) + "\n"));
+            }
+        }
+        declarations
+    }
+}
+
+/// Statements that report the globals that `code` mentions.
+pub fn report_state(code: &str) -> String {
+    let states = mentioned(code).filter(|global| !global.state.is_empty());
+    states.map(|global| format!("report({});\n", global.state)).collect()
+}
+
+fn mentioned(code: &str) -> impl Iterator<Item = &'static Global> {
+    GLOBALS.iter().filter(|global| mentions(code, global.name))
+}
+
+fn mentions(code: &str, name: &str) -> bool {
+    let in_word = |letter: char| letter.is_ascii_alphanumeric();
+    code.contains(name)
+        && code
+            .match_indices(name)
+            .any(|(at, _)| !code[..at].ends_with(in_word) && !code[at + name.len()..].starts_with(in_word))
+}
