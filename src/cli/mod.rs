@@ -10,6 +10,7 @@ mod files;
 mod fuzz;
 mod generate;
 mod junit;
+mod mutate;
 mod options;
 mod reduce;
 mod report;
@@ -67,6 +68,7 @@ enum Command {
     /// Checks the programs that `fuzz` and `reduce` send it.
     #[command(hide = true)]
     Worker(options::CheckFlags),
+    Mutate(mutate::Arguments),
     /// List the planted compiler faults, which `--fault` turns on
     Faults,
 }
@@ -97,6 +99,7 @@ fn dispatch(arguments: Arguments, session: &Session) -> Result<Status, Refusal> 
         Some(Command::Fuzz(arguments)) => fuzz::run(arguments, session),
         Some(Command::Reduce(arguments)) => reduce::run(arguments, session),
         Some(Command::Worker(flags)) => court::serve(&flags, session),
+        Some(Command::Mutate(arguments)) => mutate::run(arguments, session),
         Some(Command::Faults) => Ok(faults::run(session)),
         None => {
             let error = Arguments::command().error(ErrorKind::MissingSubcommand, "a command is required");

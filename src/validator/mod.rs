@@ -23,7 +23,7 @@ pub use counterexample::Counterexample;
 pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
 
-use crate::ir::{self, Graph};
+use crate::ir::{self, BlockId, Graph};
 use logic::{Effort, Prover};
 use reference::Specifications;
 use session::Session;
@@ -80,15 +80,24 @@ impl Validator {
         }
     }
 
+    /// The blocks of a proved graph where what the proof assumes may all be true. In any other the
+    /// proof is vacuous, which is right only if the block can never run to its end.
+    pub fn satisfiable_blocks(&mut self, graph: &Graph) -> Vec<BlockId> {
+        let mut walk = self.walk(graph, Effort::Full);
+        walk.satisfiable = Some(Vec::new());
+        _ = walk.run();
+        walk.satisfiable.unwrap_or_default()
+    }
+
     fn attempt(&mut self, graph: &Graph, effort: Effort) -> Verdict {
-        let start = self.prover.mark();
-        let session = Session::new(&mut self.prover, &graph.linkage, &mut self.specifications, effort);
-        let mut walk = Walk::new(graph, session);
-        let outcome = walk.run();
-        walk.session.prover.rewind(start);
-        match outcome {
+        let mut walk = self.walk(graph, effort);
+        match walk.run() {
             Ok(()) => Verdict::Proved { assumes: walk.session.prover.assumptions() },
             Err(failure) => walk.explain(&failure),
         }
+    }
+
+    fn walk<'a>(&'a mut self, graph: &'a Graph, effort: Effort) -> Walk<'a> {
+        Walk::new(graph, Session::new(&mut self.prover, &graph.linkage, &mut self.specifications, effort))
     }
 }

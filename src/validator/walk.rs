@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::failure::Checked;
 use super::heap::Heap;
-use super::logic::{Epoch, Mark, Sort, Term, Unknown};
+use super::logic::{Effort, Epoch, Mark, Sort, Term, Unknown};
 use super::matching::Purpose;
 use super::reference::{Activation, Machine};
 use super::session::Session;
@@ -56,6 +56,8 @@ pub struct Walk<'a> {
     /// The block being visited, and the instruction.
     pub block: BlockId,
     pub place: Place,
+    /// If it is wanted: each block whose facts, just before its terminator, are not shown to contradict.
+    pub satisfiable: Option<Vec<BlockId>>,
     /// For a block with one predecessor: its state, and what the edge tells.
     pending: FxHashMap<BlockId, (State, Option<Term>)>,
     /// While an edge is being checked: the values that its merge's phis had before.
@@ -81,6 +83,7 @@ impl<'a> Walk<'a> {
             arrivals: SecondaryMap::new(),
             block: graph.start,
             place: Place::Block(graph.start),
+            satisfiable: None,
             pending: FxHashMap::default(),
             displaced: Vec::new(),
             head_heaps: FxHashMap::default(),
@@ -88,8 +91,16 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Children are visited in reverse postorder, so a merge comes after all its forward edges.
+    /// Leaves the prover with no facts, whatever the outcome.
     pub fn run(&mut self) -> Checked {
+        let start = self.session.prover.mark();
+        let outcome = self.visit_all();
+        self.session.prover.rewind(start);
+        outcome
+    }
+
+    /// Children are visited in reverse postorder, so a merge comes after all its forward edges.
+    fn visit_all(&mut self) -> Checked {
         let mut tasks = vec![Task::Visit(self.graph.start)];
         while let Some(task) = tasks.pop() {
             match task {
@@ -117,6 +128,10 @@ impl<'a> Walk<'a> {
                 return Ok(false);
             }
             self.place = Place::Inst(id);
+            if let Some(blocks) = self.satisfiable.as_mut().filter(|_| self.graph[id].ends_block()) {
+                let never = self.session.prover.truth(false);
+                blocks.extend((!self.session.prover.prove(never, Effort::Abstract)).then_some(block));
+            }
             if self.graph[id].opcode == Opcode::Jump {
                 self.ends.insert(block, self.session.prover.mark());
                 return self.take_edge(state, block, self.graph[id].successors[0]).map(|()| true);

@@ -4,6 +4,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::mutate::{Mutant, mutate};
 use crate::bytecode::{Function, Pc};
 use crate::evaluator::{Outcome, Program};
@@ -42,13 +44,15 @@ struct Lab {
     compilations: RefCell<Vec<Compilation>>,
     steps: Cell<u64>,
     reaches: Cell<u64>,
+    executed: RefCell<FxHashSet<ValueId>>,
     broken: RefCell<Option<String>>,
 }
 
 pub struct Run {
     /// What was printed, and how the program ended.
     pub behaviour: String,
-    pub reached: bool,
+    /// The mutant's instructions that began to run.
+    pub executed: FxHashSet<ValueId>,
     pub compilations: Vec<Vec<Graph>>,
     /// The graphs point into it.
     _realm: Rc<Realm>,
@@ -63,7 +67,7 @@ pub fn run(script: &Rc<Function>, experiment: Option<Experiment>) -> Run {
     });
     let behaviour = realm.host.take_output() + &lab.broken.take().or(ending).unwrap_or_default();
     let compilations = lab.compilations.take().into_iter().map(|compilation| compilation.stages).collect();
-    Run { behaviour, reached: lab.reaches.get() > 0, compilations, _realm: realm }
+    Run { behaviour, executed: lab.executed.take(), compilations, _realm: realm }
 }
 
 impl Lab {
@@ -100,6 +104,7 @@ impl Lab {
         let forces = self.experiment.is_some_and(|experiment| experiment.forces_bailouts);
         let outcome = program.run_watching(realm, slots, &mut |id| {
             self.steps.update(|steps| steps + 1);
+            self.executed.borrow_mut().insert(id);
             self.reaches.update(|reaches| reaches + u64::from(id == at));
             let is_looping = self.steps.get() > MAX_STEPS;
             if is_looping {

@@ -9,15 +9,16 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::{Generator, Recipe, load};
 use crate::bytecode::Function;
 use crate::ir;
 use crate::runtime;
 use crate::validator::{Budget, Validator, Verdict, check_structure};
 use lab::Experiment;
-use mutate::{Target, mutate};
+use mutate::{Mutant, Target, mutate};
 
-/// Most changes are ill-formed, and do not count.
-const TRIES_PER_MUTANT: usize = 20;
+/// For each compilation. Many changes do not apply or are ill-formed, and do not count.
+const TRIES: usize = 40;
 
 /// Only mutants that pass the structural verifier are counted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -35,64 +36,111 @@ impl Counts {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Tally {
+    pub programs: u64,
     pub total: Counts,
     pub by_target: BTreeMap<Target, Counts>,
-    /// Each proved mutant that behaved differently, as a `.ir` file.
+    /// How many blocks that really ran were found to have facts that can all hold, as they must.
+    pub satisfiable_blocks: u64,
+    /// Each proved mutant that behaved differently or whose proof was vacuous, as a `.ir` file.
     pub unsound: Vec<String>,
 }
 
+/// One compilation of a program, with the validator that proved it.
+struct Subject<'a> {
+    script: &'a Rc<Function>,
+    behaviour: &'a str,
+    validator: Validator,
+    /// Vacuity costs a query for each block, so it is looked for in one mutant of each compilation.
+    is_audited: bool,
+}
+
 impl Tally {
-    /// Adds about `count` mutants of the graphs that the optimizer makes of this script.
-    pub fn add_program(&mut self, script: &Rc<Function>, seed: u64, count: usize, budget: Budget) {
-        runtime::with_big_stack(|| self.mutate_all(script, seed, count, budget));
+    /// The two generators take turns.
+    pub fn add_generated_program(&mut self, seed: u64) {
+        let generator = if seed.is_multiple_of(2) { Generator::Js } else { Generator::Cfg };
+        let script =
+            load(Recipe::quick(generator).program(seed).source()).expect("a generated program loads");
+        self.add_program(&script, seed);
     }
 
-    fn mutate_all(&mut self, script: &Rc<Function>, seed: u64, count: usize, budget: Budget) {
-        let (original, mut random) = (lab::run(script, None), fastrand::Rng::with_seed(seed));
-        for (compilation, stages) in original.compilations.iter().enumerate() {
-            let mut validator = Validator::new(budget);
-            if !stages.iter().all(|graph| matches!(validator.validate(graph), Verdict::Proved { .. })) {
-                continue;
+    pub fn add_program(&mut self, script: &Rc<Function>, seed: u64) {
+        self.programs += 1;
+        runtime::with_big_stack(|| {
+            let (original, mut random) = (lab::run(script, None), fastrand::Rng::with_seed(seed));
+            for (compilation, stages) in original.compilations.iter().enumerate() {
+                let mut validator = Validator::new(Budget::default());
+                if !stages.iter().all(|graph| matches!(validator.validate(graph), Verdict::Proved { .. })) {
+                    continue;
+                }
+                let mut subject =
+                    Subject { script, behaviour: &original.behaviour, validator, is_audited: false };
+                let attempts = std::iter::repeat_with(|| Experiment {
+                    compilation,
+                    stage: random.usize(..stages.len()),
+                    seed: random.u64(..),
+                    forces_bailouts: false,
+                });
+                let mutants = attempts.take(TRIES).filter_map(|experiment| {
+                    Some((experiment, mutate(&stages[experiment.stage], experiment.seed)?))
+                });
+                for (experiment, mutant) in
+                    mutants.filter(|(_, mutant)| check_structure(&mutant.graph).is_none())
+                {
+                    self.judge(&mut subject, experiment, &mutant);
+                }
             }
-            let wanted = count.div_ceil(original.compilations.len());
-            let attempts = std::iter::repeat_with(|| (random.usize(..stages.len()), random.u64(..)))
-                .take(wanted * TRIES_PER_MUTANT);
-            let mutants =
-                attempts.filter_map(|(stage, seed)| Some((stage, seed, mutate(&stages[stage], seed)?)));
-            for (stage, seed, mutant) in
-                mutants.filter(|(_, _, mutant)| check_structure(&mutant.graph).is_none()).take(wanted)
+        });
+    }
+
+    fn judge(&mut self, subject: &mut Subject, experiment: Experiment, mutant: &Mutant) {
+        let verdict = subject.validator.validate(&mutant.graph);
+        let reached =
+            matches!(verdict, Verdict::Proved { .. }) && self.run_proved(subject, experiment, mutant);
+        for counts in [&mut self.total, self.by_target.entry(mutant.target).or_default()] {
+            counts.reached += u64::from(reached);
+            *match verdict {
+                Verdict::Proved { .. } => &mut counts.proved,
+                Verdict::Refuted(_) => &mut counts.refuted,
+                Verdict::Unknown { .. } => &mut counts.unknown,
+            } += 1;
+        }
+    }
+
+    /// Gives whether the change was reached.
+    fn run_proved(
+        &mut self,
+        subject: &mut Subject,
+        experiment: Experiment,
+        Mutant { graph, at, .. }: &Mutant,
+    ) -> bool {
+        let plain = lab::run(subject.script, Some(experiment));
+        let reached = plain.executed.contains(at);
+        let forced = (reached && graph[*at].may_bail_out())
+            .then(|| lab::run(subject.script, Some(Experiment { forces_bailouts: true, ..experiment })));
+        let differing = [Some(&plain), forced.as_ref()]
+            .into_iter()
+            .flatten()
+            .find(|run| run.behaviour != subject.behaviour);
+        let mut complaint = differing
+            .map(|run| format!("the run ended with: {}", run.behaviour.lines().last().unwrap_or_default()));
+        if !std::mem::replace(&mut subject.is_audited, true) {
+            let satisfiable = subject.validator.satisfiable_blocks(graph);
+            for block in graph
+                .blocks
+                .keys()
+                .filter(|block| graph.terminator(*block).is_some_and(|last| plain.executed.contains(&last)))
             {
-                let verdict = validator.validate(&mutant.graph);
-                let mut reached = false;
-                let modes: &[bool] =
-                    if mutant.graph[mutant.at].may_bail_out() { &[false, true] } else { &[false] };
-                for &forces_bailouts in modes.iter().filter(|_| matches!(verdict, Verdict::Proved { .. })) {
-                    let run =
-                        lab::run(script, Some(Experiment { compilation, stage, seed, forces_bailouts }));
-                    reached |= run.reached;
-                    if run.behaviour != original.behaviour {
-                        let (changed, ending) = (
-                            mutant.graph.summary(mutant.at),
-                            run.behaviour.lines().last().unwrap_or_default(),
-                        );
-                        self.unsound.push(format!(
-                            "{}// Changed at `{changed}`. The run ended: {ending}\n",
-                            ir::text::print(&mutant.graph)
-                        ));
-                        break;
-                    }
-                }
-                for counts in [&mut self.total, self.by_target.entry(mutant.target).or_default()] {
-                    counts.reached += u64::from(reached);
-                    *match verdict {
-                        Verdict::Proved { .. } => &mut counts.proved,
-                        Verdict::Refuted(_) => &mut counts.refuted,
-                        Verdict::Unknown { .. } => &mut counts.unknown,
-                    } += 1;
-                }
+                self.satisfiable_blocks += u64::from(satisfiable.contains(&block));
+                complaint = complaint.or((!satisfiable.contains(&block))
+                    .then(|| format!("{block} ran, and its facts cannot all hold")));
             }
         }
+        let report = |complaint| {
+            format!("{}// Changed at `{}`; {complaint}\n", ir::text::print(graph), graph.summary(*at))
+        };
+        self.unsound.extend(complaint.map(report));
+        reached
     }
 }

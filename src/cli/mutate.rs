@@ -1,0 +1,65 @@
+//! `phidelity mutate`: mutation testing of the validator, on generated programs.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use super::diagnostic::Refusal;
+use super::session::{Session, Status};
+use super::{files, require_z3};
+use crate::ir::text::word;
+use crate::testing::mutation::{Counts, Tally};
+
+const EXAMPLES: &str = "\
+Examples:
+  phidelity mutate --count 1000
+  phidelity mutate --count 100000 --seed 7 --out findings";
+
+/// Change proved graphs at random, and run each mutant that the validator still proves
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Stop after at least this many well-formed mutants
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    count: u64,
+    /// The first program's seed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where to save a wrong graph that was proved
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+}
+
+pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+    require_z3()?;
+    let (mut tally, progress) = (Tally::default(), ProgressBar::new(arguments.count));
+    let mut saved = Vec::new();
+    while tally.total.mutants() < arguments.count {
+        let seed = arguments.seed.wrapping_add(tally.programs);
+        tally.add_generated_program(seed);
+        for graph in &tally.unsound[saved.len()..] {
+            let path = arguments.out.join(format!("mutant-{seed}-{}.ir", saved.len()));
+            files::write(&path, graph)?;
+            saved.push(path);
+        }
+        progress.set_position(tally.total.mutants());
+    }
+    progress.finish_and_clear();
+
+    let row = |name: String, Counts { proved, refuted, unknown, reached }: &Counts| {
+        format!("{name:12}{proved:>9}{reached:>9}{refuted:>9}{unknown:>9}\n")
+    };
+    let text = || {
+        let mut text = format!("{:12}{:>9}{:>9}{:>9}{:>9}\n", "changed", "proved", "reached", "refuted", "unknown");
+        text.extend(tally.by_target.iter().map(|(target, counts)| row(word(target).replace('_', " "), counts)));
+        text += &row("all".into(), &tally.total);
+        text.extend(saved.iter().map(|path| format!("wrongly proved: {}\n", path.display())));
+        let (mutants, programs, blocks) = (tally.total.mutants(), tally.programs, tally.satisfiable_blocks);
+        text + &format!("{mutants} mutants of {programs} programs, {} wrongly proved; {blocks} blocks that ran were checked for vacuity\n", saved.len())
+    };
+    let result = if saved.is_empty() { "ok" } else { "mismatch" };
+    session.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved }));
+    Ok(if saved.is_empty() { Status::Ok } else { Status::Failed })
+}
