@@ -52,12 +52,18 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         format!("{name:12}{proved:>9}{reached:>9}{refuted:>9}{unknown:>9}\n")
     };
     let text = || {
-        let mut text = format!("{:12}{:>9}{:>9}{:>9}{:>9}\n", "changed", "proved", "reached", "refuted", "unknown");
-        text.extend(tally.by_target.iter().map(|(target, counts)| row(word(target).replace('_', " "), counts)));
+        let mut text =
+            format!("{:12}{:>9}{:>9}{:>9}{:>9}\n", "changed", "proved", "reached", "refuted", "unknown");
+        text.extend(
+            tally.by_target.iter().map(|(target, counts)| row(word(target).replace('_', " "), counts)),
+        );
         text += &row("all".into(), &tally.total);
         text.extend(saved.iter().map(|path| format!("wrongly proved: {}\n", path.display())));
         let (mutants, programs, blocks) = (tally.total.mutants(), tally.programs, tally.satisfiable_blocks);
-        text + &format!("{mutants} mutants of {programs} programs, {} wrongly proved; {blocks} blocks that ran were checked for vacuity\n", saved.len())
+        text + &format!(
+            "{mutants} mutants of {programs} programs, {} wrongly proved; {blocks} blocks that ran were checked for vacuity\n",
+            saved.len()
+        )
     };
     let result = if saved.is_empty() { "ok" } else { "mismatch" };
     session.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved }));

@@ -8,7 +8,7 @@ use super::tiering::Tiering;
 use super::{Compilation, Failure, StageRecord, Tier, Validation};
 use crate::bytecode::Pc;
 use crate::evaluator::Program;
-use crate::ir::{BailoutKind, Cfg, Graph};
+use crate::ir::{BailoutKind, Cfg, Entry, Graph};
 use crate::optimizer::{self, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
 use crate::validator::{self, Validator};
@@ -96,8 +96,13 @@ impl Tiering {
             record.stages.push(judged);
             if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
         });
-        record.cancelled = graph.is_err() && record.refuted_stage().is_none();
-        (graph.ok(), record)
+        // A proof is about the function and entry that the graph names, so they must be the ones asked for.
+        let graph = graph.ok().filter(|graph| {
+            Rc::ptr_eq(graph.function_of(Graph::root()), &record.function)
+                && graph.entry == record.osr.map_or(Entry::Call, Entry::Osr)
+        });
+        record.cancelled = graph.is_none() && record.refuted_stage().is_none();
+        (graph, record)
     }
 
     fn judge(

@@ -62,6 +62,15 @@ impl Constant {
         }
     }
 
+    /// Whether it is the one spelling of some value.
+    pub fn is_canonical(&self) -> bool {
+        match self {
+            Constant::Number(bits) => Constant::number(f64::from_bits(*bits)) == *self,
+            Constant::Singleton(kind) => Constant::of_type(Type::of(*kind)).is_some(),
+            Constant::String(_) | Constant::Object(_) => true,
+        }
+    }
+
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Constant::Number(bits) => Some(f64::from_bits(*bits)),

@@ -193,6 +193,10 @@ impl Verifier<'_> {
             _ => graph.form == Form::Counted || inst.releases.is_empty(),
         };
         require!(form_allows, "it has no place in a graph of form {:?}", graph.form);
+        require!(
+            inst.releases.is_empty() || info.unwinds || inst.may_bail_out(),
+            "it has no way out to release on"
+        );
         require!(self.data_is_valid(inst), "its data does not suit it");
         Ok(())
     }
@@ -286,7 +290,14 @@ impl Verifier<'_> {
     }
 
     fn operand(&self, value: ValueId, point: Point) -> Check {
-        if self.graph[value].opcode != Opcode::Constant {
+        let inst = &self.graph[value];
+        if inst.opcode == Opcode::Constant {
+            let is_honest = matches!(&inst.data, Data::Constant(constant) if constant.ty() == inst.ty && constant.is_canonical());
+            require!(
+                is_honest && !inst.recover,
+                "the constant {value} is malformed, or is not of its declared type"
+            );
+        } else {
             require!(self.has_run(value, point), "{value} is not defined on every path to here");
             require!(self.graph.has_result(value), "{value} has no result");
         }

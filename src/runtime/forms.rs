@@ -190,7 +190,9 @@ impl Realm {
     pub fn to_iterable(&self, value: &Value) -> Result<Value, Throw> {
         let inherits = |object: &Object, prototype| object == prototype || object.inherits_from(prototype);
         let string = match value.as_object() {
-            Some(object) if object.class() == Class::Arguments || object.is_typed_array() => {
+            Some(object)
+                if matches!(object.class(), Class::Array | Class::Arguments) || object.is_typed_array() =>
+            {
                 return Ok(value.clone());
             }
             Some(object) if inherits(object, &self.prototypes.array) => return Ok(value.clone()),

@@ -132,7 +132,10 @@ impl Trial {
         let script = match load(program.source()) {
             Ok(script) => script,
             Err(error) => {
-                return Trial { unfinished: Some(Unfinished::Refused(error.to_string())), ..Trial::default() };
+                return Trial {
+                    unfinished: Some(Unfinished::Refused(error.to_string())),
+                    ..Trial::default()
+                };
             }
         };
         let seen = Rc::new(RefCell::new(Seen::default()));

@@ -110,8 +110,9 @@ impl Walk<'_> {
             self.graph,
             VerifyError { place: self.place, message: failure.complaint.clone() },
         );
+        let goal = failure.goal.filter(|goal| !self.reads_dead_slot(*goal));
         for first_trips in [true, false] {
-            let Some(goal) = failure.goal else { break };
+            let Some(goal) = goal else { break };
             let definitions = self.definitions(first_trips);
             if let Some(replay) = self.session.prover.find_counterexample(
                 &failure.facts,
@@ -124,7 +125,7 @@ impl Walk<'_> {
                 return Verdict::Refuted(Box::new(report.fill(found, failure, goal)));
             }
         }
-        let why = match failure.goal {
+        let why = match goal {
             _ if failure.exhausted => "the solver's budget ran out",
             Some(_) => "no proof and no counterexample were found",
             None => "this is beyond the validator",
@@ -132,6 +133,13 @@ impl Walk<'_> {
         Verdict::Unknown {
             reason: format!("{why}: at `{}`, it may be that {}", located.instruction, failure.complaint),
         }
+    }
+
+    /// A merge forgets what an optimized-out slot holds, which does not make it free to be anything.
+    fn reads_dead_slot(&self, goal: Term) -> bool {
+        let terms = &self.session.prover.terms;
+        let is_dead = |term: &Term| matches!(terms[*term].head, Head::Variable(index) if matches!(terms.unknown(index), Unknown::Dead(..)));
+        terms.cone(&[goal], |_| false).iter().any(is_dead)
     }
 
     /// Ties each merge's phis and heap to its edges. A loop's are tied to its entry only on a first trip.

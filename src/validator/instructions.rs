@@ -258,6 +258,7 @@ impl Walk<'_> {
         }
         state.heap = Heap::unknown(Epoch::After(id));
         reference.heap = state.heap.clone();
+        state.is_anchored_at_merge = false;
         if let Some(&catch) = inst.successors.get(1).filter(|_| operation.may_throw()) {
             let (exception, mut thrown) =
                 (p.terms.variable(Unknown::Exception(id), Sort::Value), reference.clone());

@@ -8,6 +8,7 @@ use super::failure::Checked;
 use super::heap::Heap;
 use super::logic::{Effort, Sort, Term, Unknown};
 use super::reference::{Activation, Destination, Machine};
+use super::session::Session;
 use super::walk::{State, Walk};
 use crate::bytecode::{Function, Local};
 use crate::ir::{BlockId, Resume, ResumeId, Site, Slot, Variable};
@@ -138,6 +139,13 @@ impl<'a> Walk<'a> {
             return self.compare(&mut earlier, &rows, &state.heap, purpose);
         }
         self.session.trace = trace;
+        if purpose == Purpose::Bailout
+            && state.is_anchored_at_merge
+            && Session::is_behind(&state.anchor, &destination)
+        {
+            let complaint = "the resume point is from before the last merge".into();
+            return Err(self.session.failure(None, complaint));
+        }
         Err(lost)
     }
 

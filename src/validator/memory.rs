@@ -12,6 +12,13 @@ impl Walk<'_> {
     /// The operands are in the representations that the opcode wants.
     pub fn access_memory(&mut self, id: ValueId, held: &[Term], heap: &mut Heap) -> Checked<Meaning<Term>> {
         self.require_access_is_safe(id, held, heap)?;
+        if matches!(self.graph[id].opcode, Opcode::ArrayLength | Opcode::DenseLength) {
+            let p = &mut *self.session.prover;
+            let [length, dense] =
+                [Part::ArrayLength, Part::DenseLength].map(|part| heap.read(p, part, Place::of(held[0])));
+            let dense_within_length = term!(p, (Not (Below length dense)));
+            p.assume(dense_within_length);
+        }
         if let Some(read) = self.read(id, held, heap) {
             return Ok(read);
         }

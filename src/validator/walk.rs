@@ -34,6 +34,7 @@ pub struct State {
     pub reference: Machine,
     /// The reference, as of the last cut point or opaque operation.
     pub anchor: Rc<Machine>,
+    pub is_anchored_at_merge: bool,
 }
 
 /// One edge into a merge, other than a back edge.
@@ -167,7 +168,7 @@ impl<'a> Walk<'a> {
         self.session.prover.terms.variable(Unknown::Slot(slot), Sort::Value)
     }
 
-    /// Nothing is known but that the callee is a closure of the compiled function.
+    /// Nothing is known but that the callee is a closure of the compiled function, and the objects' classes.
     fn entry_state(&mut self) -> State {
         let (root, function) =
             (self.graph.frames[Graph::root()].function, self.graph.function_of(Graph::root()));
@@ -189,6 +190,12 @@ impl<'a> Walk<'a> {
         // An earlier bailout may have left a dead callee optimized out.
         if self.graph.entry == Entry::Call || frame.specification.is_live(frame.pc, Local::CALLEE.index()) {
             self.assume_callee(callee, Callee::Closure(root));
+        }
+        for (object, facts) in self.graph.linkage.objects() {
+            let p = &mut *self.session.prover;
+            let constant = p.object(object);
+            let has_class = meaning::has_class(p, &constant, facts.class);
+            p.assume(has_class);
         }
         State::new(Machine::new(vec![frame], Heap::unknown(Epoch::Entry)), FxHashMap::default())
     }
@@ -338,7 +345,7 @@ impl<'a> Walk<'a> {
         let resume = graph[block].resume.expect("the structural verifier wants one at a merge");
         let mut reference = self.reference_at(resume, &variables, heap)?;
         reference.has_moved = !is_head && arrivals.iter().all(|arrival| arrival.has_moved);
-        Ok(Some(State::new(reference, variables)))
+        Ok(Some(State { is_anchored_at_merge: true, ..State::new(reference, variables) }))
     }
 
     /// The instruction's result. For a phi, that is as of the start of its block, even during an edge.
@@ -368,6 +375,14 @@ impl<'a> Walk<'a> {
 impl State {
     fn new(reference: Machine, variables: FxHashMap<Variable, Term>) -> State {
         let (heap, anchor) = (reference.heap.clone(), Rc::new(reference.clone()));
-        State { heap, variables, sent: FxHashMap::default(), exception: None, reference, anchor }
+        State {
+            heap,
+            variables,
+            sent: FxHashMap::default(),
+            exception: None,
+            reference,
+            anchor,
+            is_anchored_at_merge: false,
+        }
     }
 }

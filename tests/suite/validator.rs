@@ -122,3 +122,28 @@ fn no_mutant_that_behaves_differently_is_proved() {
         "{tally:?}"
     );
 }
+
+#[test]
+fn what_is_beyond_the_validator_is_unknown() {
+    for (name, words) in [
+        ("dead-then-named.ir", "differs"),
+        ("before-the-merge.ir", "before the last merge"),
+        ("endless-recursion.ir", "too many calls"),
+    ] {
+        let verdict = validate(&read(&format!("unknown/{name}")), Budget::default());
+        assert!(
+            matches!(&verdict, Verdict::Unknown { reason } if reason.contains(words)),
+            "{name}: {verdict:?}"
+        );
+    }
+}
+
+#[test]
+fn a_constant_must_be_of_its_declared_type() {
+    let mut graph = parse(&read("own-guard.ir")).unwrap().graph;
+    let one = graph.constant(phidelity::ir::Constant::number(1));
+    graph[one].ty = phidelity::ir::Type::int32(2);
+    assert!(
+        matches!(Validator::new(Budget::default()).validate(&graph), Verdict::Refuted(found) if found.structural)
+    );
+}

@@ -13,6 +13,8 @@ use crate::validator::session::Session;
 
 /// How many branches, on the way to one resume point, the facts may leave open.
 const MAX_FORKS: u32 = 32;
+/// How many calls it may step into on the way to one resume point. Recursion needs no back edge.
+const MAX_CALLS: u32 = 1000;
 
 #[derive(Clone)]
 pub struct Activation {
@@ -138,9 +140,22 @@ impl Machine {
 struct Run<'a> {
     destination: &'a Destination,
     forks: u32,
+    calls: u32,
 }
 
 impl Session<'_> {
+    /// Whether the machine may have come through the destination, and cannot get to it again without
+    /// going round a loop.
+    pub fn is_behind(machine: &Machine, destination: &Destination) -> bool {
+        let Destination::At(sites) = destination else { return false };
+        let parting =
+            machine.frames.iter().zip(sites).find(|(frame, site)| (frame.function, frame.pc) != **site);
+        let has_passed = |(frame, (function, pc)): (&Activation, &(FunctionId, Pc))| {
+            frame.function == *function && frame.specification.leads_to(*pc, frame.pc)
+        };
+        parting.is_some_and(has_passed) && !machine.leads_to(destination)
+    }
+
     /// Takes at least one step, unless `may_stay` and the machine is there already. `None` if the
     /// path turns out to be impossible. `ahead` is the optimized graph's heap at the destination.
     pub fn run_to(
@@ -155,7 +170,7 @@ impl Session<'_> {
         }
         self.trace.clear();
         self.allocations_ahead = Some(ahead.memory(self.prover, &Part::Allocations));
-        let arrived = self.run(machine, &mut Run { destination, forks: 0 }, Vec::new(), false)?;
+        let arrived = self.run(machine, &mut Run { destination, forks: 0, calls: 0 }, Vec::new(), false)?;
         let possible = self.prover.truth(arrived.is_some());
         self.prover.assume(possible);
         Ok(arrived)
@@ -203,6 +218,13 @@ impl Session<'_> {
                     }
                     Ok(Modelled::Done) => machine.proceed(self, 0, None),
                     Ok(Modelled::Enters { function, slots }) => {
+                        run.calls += 1;
+                        if run.calls > MAX_CALLS {
+                            return Err(self.failure(
+                                None,
+                                "the reference makes too many calls that this graph lacks".into(),
+                            ));
+                        }
                         let caller = machine.frames.last_mut().expect("it made the call");
                         caller.slots.truncate(caller.slots.len() - operands.len());
                         machine.frames.push(Activation::called(self, function, slots));
