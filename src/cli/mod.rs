@@ -12,6 +12,7 @@ mod generate;
 mod junit;
 mod mutate;
 mod options;
+mod prove;
 mod reduce;
 mod report;
 mod run;
@@ -69,6 +70,7 @@ enum Command {
     #[command(hide = true)]
     Worker(options::CheckFlags),
     Mutate(mutate::Arguments),
+    Prove(prove::Arguments),
     /// List the planted compiler faults, which `--fault` turns on
     Faults,
 }
@@ -100,6 +102,7 @@ fn dispatch(arguments: Arguments, session: &Session) -> Result<Status, Refusal> 
         Some(Command::Reduce(arguments)) => reduce::run(arguments, session),
         Some(Command::Worker(flags)) => court::serve(&flags, session),
         Some(Command::Mutate(arguments)) => mutate::run(arguments, session),
+        Some(Command::Prove(arguments)) => prove::run(arguments, session),
         Some(Command::Faults) => Ok(faults::run(session)),
         None => {
             let error = Arguments::command().error(ErrorKind::MissingSubcommand, "a command is required");

@@ -11,6 +11,7 @@ mod counterexample;
 mod failure;
 mod heap;
 mod instructions;
+pub mod lemmas;
 pub mod logic;
 mod matching;
 mod memory;

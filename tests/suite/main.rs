@@ -7,5 +7,6 @@ mod frontend;
 mod ir;
 mod language;
 mod passes;
+mod prove;
 mod runtime;
 mod validator;

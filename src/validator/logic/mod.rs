@@ -9,8 +9,9 @@ mod prover;
 mod replay;
 pub mod rules;
 mod search;
+pub mod signature;
 mod simplify;
-mod smt;
+pub mod smt;
 mod solver;
 mod term;
 #[cfg(test)]
@@ -18,7 +19,7 @@ mod tests;
 
 pub use facts::Mark;
 pub use prover::{Effort, Prover};
-pub use replay::{Datum, Definitions, Replay, dependencies};
+pub use replay::{Datum, Definitions, Replay, apply, dependencies};
 pub use search::BOUNDARY_NUMBERS;
 pub use smt::Theory;
 pub use solver::{Budget, z3_version};

@@ -275,7 +275,8 @@ fn bytes_of(element: &Datum) -> [u8; 8] {
     .to_le_bytes()
 }
 
-fn apply(prim: Prim, args: &[Datum]) -> Option<Datum> {
+/// A primitive on concrete operands, which may be JavaScript values.
+pub fn apply(prim: Prim, args: &[Datum]) -> Option<Datum> {
     let truth = |datum: &Datum| *datum == Datum::Scalar(Scalar::Bool(true));
     Some(Datum::Scalar(match (prim, args) {
         (Prim::Ite, [condition, then, otherwise]) => {

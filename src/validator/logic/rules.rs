@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::signature::result_sort;
 use super::term::{Head, Sort, Term, Terms};
 use crate::bytecode::text::{Cursor, TextError};
 use crate::ir::text::word;
@@ -18,6 +19,9 @@ const SOURCES: [&str; 4] = [
     include_str!("../../../proofs/whole-doubles.rules"),
     include_str!("../../../proofs/floats.rules"),
 ];
+
+/// How deeply a pattern may nest. Everything that walks one is recursive.
+const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
@@ -34,12 +38,35 @@ pub enum Statement {
     Lemma(Pattern),
 }
 
+/// How a rule is proved. `proofs/README.md` describes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Z3,
+    Integers,
+    Bitwuzla,
+    Exhaustion,
+    ReducedWidth,
+    Assumed,
+}
+
+impl Method {
+    pub const ALL: [Method; 6] = [
+        Method::Z3,
+        Method::Integers,
+        Method::Bitwuzla,
+        Method::Exhaustion,
+        Method::ReducedWidth,
+        Method::Assumed,
+    ];
+}
+
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub name: String,
     pub parameters: Vec<(String, Sort)>,
-    /// How it is proved, or `assumed`.
-    pub method: String,
+    pub method: Method,
+    /// Where a proof is published.
+    pub citation: Option<String>,
     pub trigger: Pattern,
     pub statement: Statement,
     pub conditions: Vec<Pattern>,
@@ -94,7 +121,17 @@ pub fn is_commutative(prim: Prim) -> bool {
 impl Rule {
     /// Whether a verdict that uses it must say so.
     pub fn is_assumed(&self) -> bool {
-        matches!(self.method.as_str(), "assumed" | "reduced_width")
+        matches!(self.method, Method::Assumed | Method::ReducedWidth)
+    }
+
+    /// What is true whenever the conditions are.
+    pub fn conclusion(&self) -> Pattern {
+        match &self.statement {
+            Statement::Lemma(fact) => fact.clone(),
+            Statement::Rewrite(replacement) => {
+                Pattern::Apply(Prim::Same, vec![self.trigger.clone(), replacement.clone()])
+            }
+        }
     }
 
     /// Matches the trigger against its own primitive applied to `args`.
@@ -178,6 +215,23 @@ pub fn preimage(prim: Prim, scalar: Scalar) -> Option<SmallVec<[Scalar; 2]>> {
 }
 
 impl Pattern {
+    pub fn sort(&self, parameters: &[(String, Sort)]) -> Sort {
+        match self {
+            Pattern::Parameter(index) => parameters[*index].1,
+            Pattern::Scalar(scalar) => Sort::of_scalar(*scalar),
+            Pattern::Apply(prim, operands) => {
+                let sorts: Vec<Sort> = operands.iter().map(|operand| operand.sort(parameters)).collect();
+                result_sort(*prim, &sorts).expect("the parser checks sorts")
+            }
+        }
+    }
+
+    /// Whether it, or any pattern inside it, passes the test.
+    pub fn contains(&self, test: &impl Fn(&Pattern) -> bool) -> bool {
+        test(self)
+            || matches!(self, Pattern::Apply(_, operands) if operands.iter().any(|operand| operand.contains(test)))
+    }
+
     pub fn build_verbatim(&self, terms: &mut Terms, bindings: &Bindings) -> Term {
         match self {
             Pattern::Parameter(index) => bindings[*index].expect("a trigger binds every parameter"),
@@ -201,7 +255,8 @@ pub fn prim_name(prim: Prim) -> String {
     }
 }
 
-fn prim_named(name: &str) -> Option<Prim> {
+/// The primitives that a rule can name, other than `fitsN` and `is_KIND`.
+pub fn plain_prims() -> impl Iterator<Item = Prim> {
     use Prim::*;
     let plain = [
         Not,
@@ -252,49 +307,102 @@ fn prim_named(name: &str) -> Option<Prim> {
         NumberOf,
         IntOf,
     ];
+    plain.into_iter().chain(Intrinsic::ALL.map(Math))
+}
+
+fn prim_named(name: &str) -> Option<Prim> {
     let fits =
         name.strip_prefix("fits").and_then(|bits| bits.parse().ok()).filter(|bits| (1..=64).contains(bits));
     let kinds = name.strip_prefix("is_").and_then(Kinds::from_name);
-    let mut named = plain.into_iter().chain(Intrinsic::ALL.map(Math));
-    fits.map(Fits).or(kinds.map(HasKind)).or_else(|| named.find(|prim| prim_name(*prim) == name))
+    (fits.map(Prim::Fits).or(kinds.map(Prim::HasKind)))
+        .or_else(|| plain_prims().find(|prim| prim_name(*prim) == name))
 }
 
-/// `proofs/README.md` has the syntax.
+/// `proofs/README.md` has the syntax. Every rule that this gives is well sorted.
 pub fn parse(text: &str) -> Result<Vec<Rule>, TextError> {
     let cursor = &mut Cursor::new(text);
     let mut rules = Vec::new();
     while !cursor.at_end() {
-        let is_lemma = cursor.eat("lemma");
-        if !is_lemma {
-            cursor.expect("rewrite")?;
-        }
-        let name = cursor.word()?.to_owned();
-        cursor.expect("(")?;
-        let mut parameters = Vec::new();
-        while parameters.is_empty() || cursor.eat(",") {
-            let parameter = cursor.word()?.to_owned();
-            cursor.expect(":")?;
-            let sort = Sort::ALL.into_iter().find(|sort| cursor.eat(&word(sort)));
-            parameters.push((parameter, sort.ok_or_else(|| cursor.expected("a sort"))?));
-        }
-        cursor.expect(")")?;
-        cursor.expect("by")?;
-        let method = cursor.word()?.to_owned();
-        let trigger = parse_pattern(cursor, &parameters)?;
-        cursor.expect(if is_lemma { ":" } else { "=>" })?;
-        let body = parse_pattern(cursor, &parameters)?;
-        let statement = if is_lemma { Statement::Lemma(body) } else { Statement::Rewrite(body) };
-        let mut conditions = Vec::new();
-        while cursor.eat(if conditions.is_empty() { "if" } else { "," }) {
-            conditions.push(parse_pattern(cursor, &parameters)?);
-        }
-        rules.push(Rule { name, parameters, method, trigger, statement, conditions });
+        rules.push(parse_rule(cursor)?);
     }
     Ok(rules)
 }
 
-fn parse_pattern(cursor: &mut Cursor, parameters: &[(String, Sort)]) -> Result<Pattern, TextError> {
+fn parse_rule(cursor: &mut Cursor) -> Result<Rule, TextError> {
+    let is_lemma = cursor.eat("lemma");
+    if !is_lemma && !cursor.eat("rewrite") {
+        return Err(cursor.expected("`rewrite` or `lemma`"));
+    }
+    let name = cursor.word()?.to_owned();
+    let parameters = parse_parameters(cursor)?;
+    cursor.expect("by")?;
+    let method = Method::ALL.into_iter().find(|method| cursor.eat(&word(method)));
+    let method =
+        method.ok_or_else(|| cursor.expected(&format!("a method ({})", Method::ALL.map(word).join(", "))))?;
+    let citation = (cursor.peek() == Some('"')).then(|| cursor.string()).transpose()?;
+    let citation = citation.map(|units| String::from_utf16_lossy(&units));
+
     let start = *cursor;
+    let trigger = parse_pattern(cursor, &parameters, 0)?;
+    if !matches!(trigger, Pattern::Apply(..)) {
+        return Err(start.error("a trigger must apply a primitive"));
+    }
+    let is_bound = |index: &usize| trigger.contains(&|pattern| *pattern == Pattern::Parameter(*index));
+    if let Some(index) = (0..parameters.len()).find(|index| !is_bound(index)) {
+        return Err(start.error(format!("the trigger does not mention `{}`", parameters[index].0)));
+    }
+    cursor.expect(if is_lemma { ":" } else { "=>" })?;
+    let statement = if is_lemma {
+        Statement::Lemma(parse_of_sort(cursor, &parameters, Sort::Bool)?)
+    } else {
+        Statement::Rewrite(parse_of_sort(cursor, &parameters, trigger.sort(&parameters))?)
+    };
+    let mut conditions = Vec::new();
+    while cursor.eat(if conditions.is_empty() { "if" } else { "," }) {
+        conditions.push(parse_of_sort(cursor, &parameters, Sort::Bool)?);
+    }
+    Ok(Rule { name, parameters, method, citation, trigger, statement, conditions })
+}
+
+fn parse_parameters(cursor: &mut Cursor) -> Result<Vec<(String, Sort)>, TextError> {
+    cursor.expect("(")?;
+    let mut parameters: Vec<(String, Sort)> = Vec::new();
+    while parameters.is_empty() || cursor.eat(",") {
+        let start = *cursor;
+        let name = cursor.word()?.to_owned();
+        if parameters.iter().any(|(earlier, _)| *earlier == name) {
+            return Err(start.error(format!("`{name}` is already a parameter")));
+        }
+        cursor.expect(":")?;
+        let sort = Sort::ALL.into_iter().find(|sort| *sort != Sort::Memory && cursor.eat(&word(sort)));
+        parameters.push((name, sort.ok_or_else(|| cursor.expected("a sort"))?));
+    }
+    cursor.expect(")")?;
+    Ok(parameters)
+}
+
+fn parse_of_sort(
+    cursor: &mut Cursor,
+    parameters: &[(String, Sort)],
+    wanted: Sort,
+) -> Result<Pattern, TextError> {
+    let start = *cursor;
+    let pattern = parse_pattern(cursor, parameters, 0)?;
+    match pattern.sort(parameters) {
+        sort if sort == wanted => Ok(pattern),
+        sort => Err(start.error(format!("this is of sort {}, and must be {}", word(sort), word(wanted)))),
+    }
+}
+
+fn parse_pattern(
+    cursor: &mut Cursor,
+    parameters: &[(String, Sort)],
+    depth: usize,
+) -> Result<Pattern, TextError> {
+    let start = *cursor;
+    if depth > MAX_DEPTH {
+        return Err(start.error(format!("terms nest more than {MAX_DEPTH} deep")));
+    }
     let name = cursor.take_while(|character| character.is_ascii_alphanumeric() || "_-.".contains(character));
     if let Some(index) = parameters.iter().position(|(parameter, _)| parameter == name) {
         return Ok(Pattern::Parameter(index));
@@ -309,8 +417,13 @@ fn parse_pattern(cursor: &mut Cursor, parameters: &[(String, Sort)]) -> Result<P
     let prim = prim_named(name).ok_or_else(|| start.expected("a primitive"))?;
     let mut operands = Vec::new();
     while operands.is_empty() || cursor.eat(",") {
-        operands.push(parse_pattern(cursor, parameters)?);
+        operands.push(parse_pattern(cursor, parameters, depth + 1)?);
     }
     cursor.expect(")")?;
+    let sorts: Vec<Sort> = operands.iter().map(|operand| operand.sort(parameters)).collect();
+    if result_sort(prim, &sorts).is_none() {
+        let sorts: Vec<String> = sorts.into_iter().map(word).collect();
+        return Err(start.error(format!("`{name}` does not take ({})", sorts.join(", "))));
+    }
     Ok(Pattern::Apply(prim, operands))
 }

@@ -57,7 +57,7 @@ pub struct Query {
     pub constants: Vec<Constant>,
 }
 
-fn sort_name(sort: Sort) -> &'static str {
+pub fn sort_name(sort: Sort) -> &'static str {
     ["Bool", "I32", "I64", "F32", "F64", "Value", "Memory"][sort as usize]
 }
 
@@ -180,7 +180,7 @@ impl Query {
     }
 }
 
-fn spell_has_kind(kinds: Kinds, value: &str) -> String {
+pub fn spell_has_kind(kinds: Kinds, value: &str) -> String {
     let numbers = kinds & Kinds::NUMBER;
     let tests = (kinds - numbers).iter().map(|kind| format!(" ((_ is js_{kind}) {value})"));
     let number_test = (!numbers.is_empty()).then(|| format!(" (is_{numbers} {value})"));
