@@ -33,6 +33,24 @@ pub enum Encoding {
     Integers,
 }
 
+/// A parameter's value in a model. Unlike a [`Datum`], it may leave the solver's context.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Scalar(Scalar),
+    Number(f64),
+    NonNumber(Kinds, i64),
+}
+
+impl From<Reading> for Datum {
+    fn from(reading: Reading) -> Datum {
+        match reading {
+            Reading::Scalar(scalar) => Datum::Scalar(scalar),
+            Reading::Number(number) => Datum::Constant(Constant::number(number)),
+            Reading::NonNumber(kind, id) => non_number(kind, id),
+        }
+    }
+}
+
 /// Whether it needs `values.smt2`, whose datatype not every solver can read.
 pub fn uses_values(rule: &Rule) -> bool {
     mentions(rule, |pattern| pattern.sort(&rule.parameters) == Sort::Value)
@@ -178,12 +196,12 @@ impl Encoding {
         rule.parameters.iter().enumerate().map(probe).collect()
     }
 
-    pub fn read_probes(self, rule: &Rule, model: &Model) -> Option<Vec<Datum>> {
+    pub fn read_probes(self, rule: &Rule, model: &Model) -> Option<Vec<Reading>> {
         let int = |name: String| model.eval(&Int::new_const(name), true)?.as_i64();
         let vector = |name: String, width| model.eval(&BV::new_const(name, width), true)?.as_u64();
         let read = |(index, (name, sort)): (usize, &(String, Sort))| {
             let (name, bits) = (format!("?{name}"), || vector(format!("bits_{index}"), 64));
-            Some(Datum::Scalar(match (self, sort) {
+            Some(Reading::Scalar(match (self, sort) {
                 (_, Sort::Bool) => Scalar::Bool(model.eval(&Bool::new_const(name), true)?.as_bool()?),
                 (Encoding::Integers, Sort::I32) => Scalar::I32(int(name)? as i32),
                 (Encoding::Integers, Sort::I64) => Scalar::I64(int(name)?),
@@ -193,9 +211,9 @@ impl Encoding {
                 (_, Sort::F64) => f64::from_bits(bits()?).into(),
                 (_, Sort::Value | Sort::Memory) => {
                     return Some(match Kinds::ANY.iter().nth(int(format!("kind_{index}"))? as usize)? {
-                        Kinds::INT32 => Datum::Constant(Constant::number(bits()? as i32)),
-                        Kinds::DOUBLE => Datum::Constant(Constant::number(f64::from_bits(bits()?))),
-                        kind => non_number(kind, int(format!("id_{index}"))?),
+                        Kinds::INT32 => Reading::Number((bits()? as i32).into()),
+                        Kinds::DOUBLE => Reading::Number(f64::from_bits(bits()?)),
+                        kind => Reading::NonNumber(kind, int(format!("id_{index}"))?),
                     });
                 }
             }))

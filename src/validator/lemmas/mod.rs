@@ -129,14 +129,13 @@ fn prove_with_z3(rule: &Rule, encoding: Encoding, budget: Budget) -> Outcome {
 
 fn find_counterexample(rule: &Rule, encoding: Encoding, budget: Budget) -> Outcome {
     let query = encoding.denial(rule) + &encoding.probes(rule);
-    match solvers::run_z3(&query, budget, |model| encoding.read_probes(rule, model)) {
-        Answer::Satisfiable(Some(values))
-            if samples::trial(rule, &rule.conclusion(), &values) == Trial::Fails =>
-        {
-            Outcome::False(values)
+    if let Answer::Satisfiable(Some(readings)) =
+        solvers::run_z3(&query, budget, |model| encoding.read_probes(rule, model))
+    {
+        let values: Vec<Datum> = readings.into_iter().map(Datum::from).collect();
+        if samples::trial(rule, &rule.conclusion(), &values) == Trial::Fails {
+            return Outcome::False(values);
         }
-        _ => Outcome::Unknown(
-            "it does not follow in its method's theory, but no real counterexample was found".into(),
-        ),
     }
+    Outcome::Unknown("the solver does not prove it, but no real counterexample was found".into())
 }
