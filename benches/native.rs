@@ -1,0 +1,147 @@
+//! The speed of native code, as ratios within one run: against the interpreter, and against whichever of
+//! `node`, `jsc` and `js102` are installed. Each figure is the best of a few whole processes.
+//!
+//! `cargo bench --bench native -- [--cpu] [NAME...]` runs the rows whose names contain a `NAME`. With
+//! `--cpu` it compares processor time, of all threads, which a busy machine disturbs less.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
+const OCTANE: [&str; 8] = ["richards", "deltablue", "crypto", "raytrace", "earley-boyer", "splay", "navier-stokes", "box2d"];
+const ROUNDS: usize = 3;
+
+/// Node has no `print`, and would run the file as a module, whose variables are not global.
+const NODE_SHELL: &str = "globalThis.print = console.log; vm.runInThisContext(fs.readFileSync(process.argv[1], 'utf8'))";
+
+type Shell = &'static [&'static str];
+const PHIDELITY: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run"];
+const INTERPRETER: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run", "--tier", "interpreter"];
+const PEERS: [Shell; 3] = [&["node", "-e", NODE_SHELL], &["jsc"], &["js102"]];
+
+struct Measure {
+    seconds: f64,
+    peak_bytes: u64,
+    output: String,
+}
+
+struct Bench {
+    cpu: bool,
+    filters: Vec<String>,
+    /// Ours is first.
+    shells: Vec<Shell>,
+}
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The files as one script, which does this share of their work.
+fn script(files: &[PathBuf], share: f64) -> PathBuf {
+    let read = |file: &PathBuf| std::fs::read_to_string(file).unwrap_or_else(|error| panic!("{file:?}: {error}"));
+    let text = files.iter().map(read).fold(format!("var SHARE = {share};"), |all, file| all + "\n" + &file);
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench.js");
+    std::fs::write(&path, text).expect("the target folder is writable");
+    path
+}
+
+fn kernel(name: &str, share: f64) -> PathBuf {
+    script(&[in_repository(&format!("benches/kernels/{name}.js"))], share)
+}
+
+impl Bench {
+    /// `None` if the shell is not installed, or the script fails.
+    fn run(&self, shell: Shell, script: &Path) -> Option<Measure> {
+        let (start, mut output) = (Instant::now(), String::new());
+        let mut child = Command::new(shell[0]).args(&shell[1..]).arg(script).stdout(Stdio::piped()).spawn().ok()?;
+        child.stdout.take()?.read_to_string(&mut output).ok()?;
+        let ended = child.wait4().ok().filter(|ended| ended.status.success())?;
+        let time = if self.cpu { ended.rusage.utime + ended.rusage.stime } else { start.elapsed() };
+        Some(Measure { seconds: time.as_secs_f64(), peak_bytes: ended.rusage.maxrss, output })
+    }
+
+    /// The shells take turns, so that a slow spell of the machine's falls on them all.
+    fn race(&self, shells: &[Shell], script: &Path, rounds: usize) -> Vec<Measure> {
+        let run = |shell: &Shell| self.run(shell, script).unwrap_or_else(|| panic!("{shell:?} failed on {script:?}"));
+        let mut best: Vec<Measure> = shells.iter().map(run).collect();
+        for _ in 1..rounds {
+            best.iter_mut().zip(shells).for_each(|(best, shell)| best.seconds = best.seconds.min(run(shell).seconds));
+        }
+        assert!(best.iter().all(|measure| measure.output == best[0].output), "the outputs of {script:?} differ");
+        best
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter))
+    }
+
+    fn heading(&self, title: &str) {
+        let names: String = self.shells[1..].iter().map(|peer| format!("{:>10}", peer[0])).collect();
+        println!("\n{title:<24}{:>10}{names}  ours / best peer's", "phidelity");
+    }
+
+    /// Gives the ratio of the first figure to the least of the others.
+    fn row(&self, name: &str, figures: impl Iterator<Item = f64>) -> f64 {
+        let figures: Vec<f64> = figures.collect();
+        let ratio = figures[0] / figures[1..].iter().copied().fold(f64::NAN, f64::min);
+        println!("{name:<24}{}  {ratio:.2}", figures.iter().map(|figure| format!("{figure:>10.1}")).collect::<String>());
+        ratio
+    }
+
+    fn timed_row(&self, name: &str, measures: &[Measure]) -> f64 {
+        self.row(name, measures.iter().map(|measure| measure.seconds * 1e3))
+    }
+
+    fn against_the_interpreter(&self) {
+        for name in KERNELS[..2].iter().filter(|name| self.wants(name)) {
+            let measures = self.race(&[PHIDELITY, INTERPRETER], &kernel(name, 0.1), ROUNDS);
+            println!("{name}: native code is {:.0} times as fast as the interpreter", measures[1].seconds / measures[0].seconds);
+        }
+    }
+
+    fn kernels(&self) {
+        self.heading("Kernels (ms)");
+        for name in KERNELS.iter().filter(|name| self.wants(name)) {
+            self.timed_row(name, &self.race(&self.shells, &kernel(name, 1.0), ROUNDS));
+        }
+        if self.wants("start-up") {
+            self.timed_row("start-up", &self.race(&self.shells, &script(&[], 0.0), 10 * ROUNDS));
+        }
+    }
+
+    fn octane(&self) {
+        let folder = in_repository(".octane");
+        if !folder.join("base.js").exists() {
+            return println!("\nOctane is not in {folder:?}: `make bench` fetches it.");
+        }
+        self.heading("Octane (ms)");
+        let mut logarithms = Vec::new();
+        for name in OCTANE.into_iter().filter(|name| self.wants(name)) {
+            let files = [folder.join("base.js"), folder.join(format!("{name}.js")), in_repository("benches/octane-driver.js")];
+            let measures = self.race(&self.shells, &script(&files, 1.0), ROUNDS);
+            logarithms.push(self.timed_row(name, &measures).ln());
+            if name == "splay" {
+                self.row("  its peak memory (MiB)", measures.iter().map(|measure| (measure.peak_bytes >> 20) as f64));
+            }
+        }
+        println!("geometric mean of the ratios: {:.2}", (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp());
+    }
+}
+
+fn main() {
+    let (flags, filters): (Vec<String>, _) = std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    // `cargo test --benches` runs this too, without the flag, and in a build that is not worth timing.
+    if !flags.iter().any(|flag| flag == "--bench") {
+        return;
+    }
+    let mut bench = Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), filters, shells: vec![PHIDELITY] };
+    let installed: Vec<Shell> = PEERS.into_iter().filter(|peer| bench.run(peer, &script(&[], 0.0)).is_some()).collect();
+    bench.shells.extend(installed);
+    bench.against_the_interpreter();
+    bench.kernels();
+    bench.octane();
+}
