@@ -12,11 +12,13 @@ use std::time::Instant;
 use wait4::Wait4;
 
 const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
-const OCTANE: [&str; 8] = ["richards", "deltablue", "crypto", "raytrace", "earley-boyer", "splay", "navier-stokes", "box2d"];
+const OCTANE: [&str; 8] =
+    ["richards", "deltablue", "crypto", "raytrace", "earley-boyer", "splay", "navier-stokes", "box2d"];
 const ROUNDS: usize = 3;
 
 /// Node has no `print`, and would run the file as a module, whose variables are not global.
-const NODE_SHELL: &str = "globalThis.print = console.log; vm.runInThisContext(fs.readFileSync(process.argv[1], 'utf8'))";
+const NODE_SHELL: &str =
+    "globalThis.print = console.log; vm.runInThisContext(fs.readFileSync(process.argv[1], 'utf8'))";
 
 type Shell = &'static [&'static str];
 const PHIDELITY: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run"];
@@ -42,7 +44,8 @@ fn in_repository(path: &str) -> PathBuf {
 
 /// The files as one script, which does this share of their work.
 fn script(files: &[PathBuf], share: f64) -> PathBuf {
-    let read = |file: &PathBuf| std::fs::read_to_string(file).unwrap_or_else(|error| panic!("{file:?}: {error}"));
+    let read =
+        |file: &PathBuf| std::fs::read_to_string(file).unwrap_or_else(|error| panic!("{file:?}: {error}"));
     let text = files.iter().map(read).fold(format!("var SHARE = {share};"), |all, file| all + "\n" + &file);
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench.js");
     std::fs::write(&path, text).expect("the target folder is writable");
@@ -57,7 +60,8 @@ impl Bench {
     /// `None` if the shell is not installed, or the script fails.
     fn run(&self, shell: Shell, script: &Path) -> Option<Measure> {
         let (start, mut output) = (Instant::now(), String::new());
-        let mut child = Command::new(shell[0]).args(&shell[1..]).arg(script).stdout(Stdio::piped()).spawn().ok()?;
+        let mut child =
+            Command::new(shell[0]).args(&shell[1..]).arg(script).stdout(Stdio::piped()).spawn().ok()?;
         child.stdout.take()?.read_to_string(&mut output).ok()?;
         let ended = child.wait4().ok().filter(|ended| ended.status.success())?;
         let time = if self.cpu { ended.rusage.utime + ended.rusage.stime } else { start.elapsed() };
@@ -66,12 +70,19 @@ impl Bench {
 
     /// The shells take turns, so that a slow spell of the machine's falls on them all.
     fn race(&self, shells: &[Shell], script: &Path, rounds: usize) -> Vec<Measure> {
-        let run = |shell: &Shell| self.run(shell, script).unwrap_or_else(|| panic!("{shell:?} failed on {script:?}"));
+        let run = |shell: &Shell| {
+            self.run(shell, script).unwrap_or_else(|| panic!("{shell:?} failed on {script:?}"))
+        };
         let mut best: Vec<Measure> = shells.iter().map(run).collect();
         for _ in 1..rounds {
-            best.iter_mut().zip(shells).for_each(|(best, shell)| best.seconds = best.seconds.min(run(shell).seconds));
+            best.iter_mut()
+                .zip(shells)
+                .for_each(|(best, shell)| best.seconds = best.seconds.min(run(shell).seconds));
         }
-        assert!(best.iter().all(|measure| measure.output == best[0].output), "the outputs of {script:?} differ");
+        assert!(
+            best.iter().all(|measure| measure.output == best[0].output),
+            "the outputs of {script:?} differ"
+        );
         best
     }
 
@@ -88,7 +99,10 @@ impl Bench {
     fn row(&self, name: &str, figures: impl Iterator<Item = f64>) -> f64 {
         let figures: Vec<f64> = figures.collect();
         let ratio = figures[0] / figures[1..].iter().copied().fold(f64::NAN, f64::min);
-        println!("{name:<24}{}  {ratio:.2}", figures.iter().map(|figure| format!("{figure:>10.1}")).collect::<String>());
+        println!(
+            "{name:<24}{}  {ratio:.2}",
+            figures.iter().map(|figure| format!("{figure:>10.1}")).collect::<String>()
+        );
         ratio
     }
 
@@ -99,7 +113,10 @@ impl Bench {
     fn against_the_interpreter(&self) {
         for name in KERNELS[..2].iter().filter(|name| self.wants(name)) {
             let measures = self.race(&[PHIDELITY, INTERPRETER], &kernel(name, 0.1), ROUNDS);
-            println!("{name}: native code is {:.0} times as fast as the interpreter", measures[1].seconds / measures[0].seconds);
+            println!(
+                "{name}: native code is {:.0} times as fast as the interpreter",
+                measures[1].seconds / measures[0].seconds
+            );
         }
     }
 
@@ -121,25 +138,37 @@ impl Bench {
         self.heading("Octane (ms)");
         let mut logarithms = Vec::new();
         for name in OCTANE.into_iter().filter(|name| self.wants(name)) {
-            let files = [folder.join("base.js"), folder.join(format!("{name}.js")), in_repository("benches/octane-driver.js")];
+            let files = [
+                folder.join("base.js"),
+                folder.join(format!("{name}.js")),
+                in_repository("benches/octane-driver.js"),
+            ];
             let measures = self.race(&self.shells, &script(&files, 1.0), ROUNDS);
             logarithms.push(self.timed_row(name, &measures).ln());
             if name == "splay" {
-                self.row("  its peak memory (MiB)", measures.iter().map(|measure| (measure.peak_bytes >> 20) as f64));
+                self.row(
+                    "  its peak memory (MiB)",
+                    measures.iter().map(|measure| (measure.peak_bytes >> 20) as f64),
+                );
             }
         }
-        println!("geometric mean of the ratios: {:.2}", (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp());
+        println!(
+            "geometric mean of the ratios: {:.2}",
+            (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+        );
     }
 }
 
 fn main() {
-    let (flags, filters): (Vec<String>, _) = std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    let (flags, filters): (Vec<String>, _) =
+        std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
     // `cargo test --benches` runs this too, without the flag, and in a build that is not worth timing.
     if !flags.iter().any(|flag| flag == "--bench") {
         return;
     }
     let mut bench = Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), filters, shells: vec![PHIDELITY] };
-    let installed: Vec<Shell> = PEERS.into_iter().filter(|peer| bench.run(peer, &script(&[], 0.0)).is_some()).collect();
+    let installed: Vec<Shell> =
+        PEERS.into_iter().filter(|peer| bench.run(peer, &script(&[], 0.0)).is_some()).collect();
     bench.shells.extend(installed);
     bench.against_the_interpreter();
     bench.kernels();

@@ -12,7 +12,7 @@ use crate::evaluator::{Outcome, Program};
 use crate::ir::{Entry, FunctionId, Graph, Linkage};
 use crate::optimizer::OsrRequest;
 use crate::runtime::{Cause, Code, FrameState, Invocation, Osr, Realm, Throw, Tiers, Value};
-use crate::x64::{Bailout, Machine};
+use crate::x64::{self, Bailout, Machine};
 use crate::{interpreter, reference};
 
 pub struct Tiering {
@@ -238,6 +238,11 @@ impl Tiering {
 
 impl Tiers for Tiering {
     fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
+        if self.machine.made_progress.get()
+            && let Some(result) = x64::call_installed(code, invocation)
+        {
+            return result;
+        }
         let compiled = match self.options.tier {
             Tier::Reference => return self.call_reference(realm, code, invocation),
             Tier::Ir | Tier::Native if self.thresholds.warmth(code) >= self.thresholds.calls => {

@@ -95,7 +95,7 @@ impl CacheEntry {
 
     /// The value, if the entry applies and no code need run.
     #[inline(always)]
-    fn load(&self, receiver: &Object) -> Option<Value> {
+    pub fn load(&self, receiver: &Object) -> Option<Value> {
         let holder = self.holder(receiver)?;
         match self.access {
             Access::Own { slot } | Access::Inherited { slot } => Some(holder.slot(slot)),

@@ -20,10 +20,15 @@ impl Unit {
 
         let mut text = String::new();
         let mut notes = self.loaded().notes.iter().peekable();
-        for instruction in Decoder::new(64, self.code(), DecoderOptions::NONE) {
-            while let Some((_, note)) = notes.next_if(|(offset, _)| *offset as u64 <= instruction.ip()) {
+        let mut decoder = Decoder::new(64, self.code(), DecoderOptions::NONE);
+        while decoder.can_decode() {
+            while let Some((_, note)) = notes.next_if(|(offset, _)| *offset <= decoder.position()) {
                 _ = match *note {
                     Note::Part(name) => writeln!(text, "{name}:"),
+                    Note::Address => {
+                        decoder.set_ip(decoder.ip() + 8);
+                        decoder.set_position(decoder.ip() as usize).map_err(|_| std::fmt::Error)
+                    }
                     Note::Block(block) => writeln!(text, "{block}:"),
                     Note::Inst(id) => writeln!(text, "    ; {}", self.graph.summary(id)),
                     Note::OutOfLine(Some(id)) => {
@@ -32,6 +37,7 @@ impl Unit {
                     Note::OutOfLine(None) => writeln!(text, "    ; rare path of the entry"),
                 };
             }
+            let instruction = decoder.decode();
             _ = write!(text, "    {:#06x}  ", instruction.ip());
             formatter.format(&instruction, &mut text);
             text.push('\n');

@@ -339,6 +339,10 @@ impl Assembler {
         self.ops.extend(&immediate.to_le_bytes()[..(1 << width as usize).min(4)]);
     }
 
+    pub fn prefetch(&mut self, address: Mem) {
+        self.encode(0, Width::W32, &[0x0f, 0x18], 1, address.into());
+    }
+
     pub fn lea(&mut self, width: Width, to: Gpr, address: Mem) {
         self.encode(0, width, &[0x8d], to.0, address.into());
     }
@@ -362,8 +366,8 @@ impl Assembler {
         self.sized(width, 0x85, left.0, right.into());
     }
 
-    pub fn test_imm(&mut self, left: Gpr, mask: i32) {
-        self.sized(Width::W32, 0xf7, 0, left.into());
+    pub fn test_imm(&mut self, width: Width, left: Gpr, mask: i32) {
+        self.sized(width, 0xf7, 0, left.into());
         self.ops.push_i32(mask);
     }
 

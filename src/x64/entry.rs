@@ -1,6 +1,7 @@
 //! Entering native code from Rust.
 
 use std::io;
+use std::ptr::{self, NonNull};
 
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use super::helpers::THREW;
 use super::machine::Unwinding;
 use super::{CALL_ENTRY, Unit};
 use crate::ir::{Entry, Graph};
-use crate::runtime::{Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value};
+use crate::runtime::{Code, Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value};
 
 /// Frames up to this size cannot use up half the stack before the limit on depth is reached.
 const SMALL_FRAME_BYTES: usize = STACK_BYTES / 2 / MAX_DEPTH as usize;
@@ -22,13 +23,25 @@ pub fn load(bytes: &[u8], offset: usize) -> io::Result<ExecutableBuffer> {
     pages.make_exec()
 }
 
+/// Runs a call in the native code that [`Code::entry`] names, if there is any.
+#[inline]
+pub fn call_installed(code: &Code, invocation: &Invocation) -> Option<Result<Value, Throw>> {
+    let entry = NonNull::new(code.entry.get().cast_mut())?;
+    // SAFETY: the entry is a unit's, which has its own address just before it. Whoever set the entry
+    // keeps the unit while it is set, and afterwards until the machine is idle.
+    Some(
+        unsafe { &*ptr::with_exposed_provenance::<Unit>(entry.cast::<usize>().sub(1).read()) }
+            .call(invocation),
+    )
+}
+
 impl Unit {
     /// What [`Code::entry`](crate::runtime::Code::entry) may be set to, for as long as the unit lives.
     /// It is null if every call must come through [`Unit::call`].
     pub fn native_entry(&self) -> *const u8 {
         let loaded = self.loaded();
         let is_callable = self.graph.entry == Entry::Call && loaded.stack_bytes <= SMALL_FRAME_BYTES;
-        if is_callable { loaded.code()[CALL_ENTRY..].as_ptr() } else { std::ptr::null() }
+        if is_callable { loaded.code()[CALL_ENTRY..].as_ptr() } else { ptr::null() }
     }
 
     /// Whether it is safe to enter now. A huge frame needs the first half of the stack.
@@ -46,10 +59,10 @@ impl Unit {
         let Invocation { callee, this, new_target, arguments } = *invocation;
         let mut slots: SmallVec<[u64; 16]> =
             SmallVec::from_slice(&[callee.as_value().bits(), this.bits(), new_target.bits()]);
-        slots.extend((0..function.parameters as usize).map(|index| invocation.argument(index).bits()));
+        (0..function.parameters as usize).for_each(|index| slots.push(invocation.argument(index).bits()));
         let arguments =
             function.uses_arguments.then(|| self.realm().new_arguments(callee, arguments, function.strict));
-        slots.extend(arguments.iter().map(|arguments| arguments.as_value().bits()));
+        arguments.iter().for_each(|arguments| slots.push(arguments.as_value().bits()));
         self.enter(&slots)
     }
 
@@ -67,8 +80,7 @@ impl Unit {
         // SAFETY: this is the entry that was emitted for Rust. The slots are values that our caller keeps
         // alive, and the realm that the code was compiled for outlives it.
         let result = unsafe {
-            let entry: unsafe extern "sysv64" fn(*const u64) -> u64 =
-                std::mem::transmute(loaded.code()[loaded.rust_entry..].as_ptr());
+            let entry: unsafe extern "sysv64" fn(*const u64) -> u64 = std::mem::transmute(loaded.rust_entry);
             entry(slots.as_ptr())
         };
         machine.activations.update(|activations| activations - 1);

@@ -15,6 +15,8 @@ pub enum Location {
     Register(u8),
     /// This many bytes above the stack pointer.
     Frame(i32),
+    /// The same, for the [`DeferredArguments`](helpers::DeferredArguments).
+    Arguments(i32),
     /// Wherever this value is, which is the same one.
     Same(ValueId),
 }
@@ -83,6 +85,11 @@ unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> V
                     (*saved).float[usize::from(number)]
                 }
                 (Location::Register(number), _) => (*saved).general[usize::from(number)],
+                (Location::Arguments(offset), _) => helpers::make_arguments(
+                    unit,
+                    saved.add(1).byte_add(offset as usize).expose_provenance() as u64,
+                    0,
+                ),
                 (Location::Frame(offset), _) => saved.add(1).byte_add(offset as usize).cast::<u64>().read(),
             }
         };

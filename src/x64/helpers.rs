@@ -14,11 +14,15 @@ use super::machine::Unwinding;
 use super::{Machine, Unit};
 use crate::bytecode::{Local, Operation};
 use crate::ir::Graph;
-use crate::runtime::{Intrinsic, Object, Realm, Throw, Value, layout, math as library, number};
+use crate::runtime::{
+    CacheEntry, Intent, Intrinsic, Object, Realm, Throw, Value, layout, math as library, number,
+};
 
 /// Not values. In place of a result, they say that there is an exception, or that a callee did not run.
 pub const THREW: u64 = 0;
 pub const DECLINED: u64 = 1;
+
+const CACHED_SHAPES: usize = 64;
 
 /// Gets its operands from the bottom of the caller's frame.
 pub type AtSite = unsafe extern "sysv64" fn(&Site, *mut Value, &Realm) -> u64;
@@ -51,13 +55,55 @@ fn run(site: &Site, operands: &[Value], realm: &Realm) -> u64 {
     result
 }
 
-pub fn operation(_: Operation) -> AtSite {
-    operate
-}
-
-unsafe extern "sysv64" fn operate(site: &Site, operands: *mut Value, realm: &Realm) -> u64 {
+#[inline(never)]
+pub unsafe extern "sysv64" fn operate(site: &Site, operands: *mut Value, realm: &Realm) -> u64 {
     // SAFETY: the caller has stored that many live values.
     run(site, unsafe { slice::from_raw_parts(operands, site.operands) }, realm)
+}
+
+pub unsafe extern "sysv64" fn operate_rarely(unit: &Unit, site: u64, operands: u64) -> u64 {
+    // SAFETY: those are the addresses of a site and of its operands.
+    unsafe {
+        operate(
+            &*ptr::with_exposed_provenance(site as usize),
+            ptr::with_exposed_provenance_mut(operands as usize),
+            unit.realm(),
+        )
+    }
+}
+
+/// `GetProperty` is generic where it has seen many shapes, so it gets a cache with room for many.
+pub unsafe extern "sysv64" fn get_property(site: &Site, base: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: the caller has stored the operand.
+    let base = unsafe { &*base };
+    if let Some(object) = base.as_object()
+        && let Some(Some(entry)) = site.cache.borrow().get(cache_index(object))
+        && let Some(value) = entry.load(object)
+    {
+        return value.into_bits();
+    }
+    get_and_remember(site, base, realm)
+}
+
+#[inline]
+fn cache_index(object: &Object) -> usize {
+    (object.shape_address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % CACHED_SHAPES
+}
+
+#[inline(never)]
+fn get_and_remember(site: &Site, base: &Value, realm: &Realm) -> u64 {
+    let result = run(site, slice::from_ref(base), realm);
+    if let (Some(object), Operation::GetProperty(name)) = (base.as_object(), site.operation) {
+        let mut cache = site.cache.borrow_mut();
+        cache.resize(CACHED_SHAPES, None);
+        let place = &mut cache[cache_index(object)];
+        // The first shape keeps its place, since two that took turns would each cost a plan every time.
+        if place.as_ref().is_none_or(|entry| object.has_shape(&entry.shape) && entry.holder(object).is_none())
+        {
+            *place = CacheEntry::plan(&object.shape(), site.code.key(name), Intent::Get);
+        }
+    }
+    result
 }
 
 /// `Call`, from slots that were laid out for a native callee.
@@ -65,7 +111,7 @@ pub unsafe extern "sysv64" fn call(site: &Site, slots: *mut Value, realm: &Realm
     // SAFETY: the slots own nothing, so moving the callee and `this` up over `new.target` loses nothing.
     unsafe {
         ptr::copy(slots, slots.add(1), 2);
-        operate(site, slots.add(1), realm)
+        run(site, slice::from_raw_parts(slots.add(1), site.operands), realm)
     }
 }
 
@@ -103,13 +149,29 @@ pub unsafe extern "sysv64" fn new_closure(site: &Site, cells: *mut Value, realm:
     unsafe { consuming(site, cells, |cells| realm.new_closure(site.code.child(realm, child), cells)) }
 }
 
-pub unsafe extern "sysv64" fn new_arguments(slots: *const Value, count: u32, unit: &Unit) -> u64 {
-    let first = Local::FIRST_PARAMETER.index();
-    // SAFETY: a native caller has stored the callee, `this`, `new.target` and that many arguments.
-    let slots = unsafe { slice::from_raw_parts(slots, first + count as usize) };
-    let callee = slots[0].as_object().expect("a callee is a function");
-    let strict = unit.graph.function_of(Graph::root()).strict;
-    Value::from(unit.realm().new_arguments(callee, &slots[first..], strict)).into_bits()
+/// The last entry slots of a function that has an arguments object, when native code called it.
+#[repr(C)]
+pub struct DeferredArguments {
+    /// Owned by the frame. When Rust is the caller it is always there, and the other fields are not.
+    object: Option<Value>,
+    /// The callee, `this`, `new.target` and the arguments, as the caller stored them.
+    slots: *const Value,
+    count: u32,
+}
+
+/// Makes the arguments object unless it has been made, and lends it.
+pub unsafe extern "sysv64" fn make_arguments(unit: &Unit, deferred: u64, _: u64) -> u64 {
+    let deferred = ptr::with_exposed_provenance_mut::<DeferredArguments>(deferred as usize);
+    let (first, strict) = (Local::FIRST_PARAMETER.index(), unit.graph.function_of(Graph::root()).strict);
+    // SAFETY: the entry filled in the fields, and the caller's slots last as long as the call.
+    unsafe {
+        if let Some(object) = &(*deferred).object {
+            return object.bits();
+        }
+        let slots = slice::from_raw_parts((*deferred).slots, first + (*deferred).count as usize);
+        let callee = slots[0].as_object().expect("a callee is a function");
+        (*deferred).object.insert(unit.realm().new_arguments(callee, &slots[first..], strict).into()).bits()
+    }
 }
 
 /// Takes over the exception.
@@ -197,6 +259,8 @@ pub extern "sysv64" fn remainder(left: f64, right: f64) -> f64 {
 }
 
 pub extern "sysv64" fn math(intrinsic: Intrinsic, first: f64, second: f64) -> f64 {
+    // A library may treat a signalling NaN differently.
+    let [first, second] = [first, second].map(|operand| if operand.is_nan() { f64::NAN } else { operand });
     let result = match library::unary(intrinsic) {
         Some(function) => function(first),
         None => library::binary(intrinsic).map_or(f64::NAN, |function| function(first, second)),

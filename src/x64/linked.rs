@@ -1,6 +1,6 @@
 //! The things whose addresses are in a unit's code. They stay put for as long as the unit lives.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Forcing, Machine};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::{Constant, Data, Graph, Opcode, ValueId};
-use crate::runtime::{Code, Global, Key, Realm, Value};
+use crate::runtime::{Access, CacheEntry, Class, Code, Global, Key, Realm, Value};
 
 const TYPE_NAMES: [&str; 6] = ["undefined", "object", "boolean", "number", "string", "function"];
 
@@ -21,6 +21,8 @@ pub struct Site {
     pub operands: usize,
     /// The inlined frames round it, which the realm's depth leaves out.
     pub inlined_frames: u32,
+    /// For `GetProperty`, a cache indexed by shape. For `InstanceOf`, one entry for `prototype`.
+    pub cache: RefCell<Vec<Option<CacheEntry>>>,
 }
 
 pub struct Linked {
@@ -84,7 +86,11 @@ impl Linked {
         let code = graph.linkage.live_code(graph.frames[inst.site.frame].function).clone();
         let inlined_frames = graph.call_chain(inst.site).count() as u32 - 1;
         let machine = self.machine.clone();
-        self.sites.insert(id, Site { machine, code, pc: inst.site.pc, operation, operands, inlined_frames });
+        let seen =
+            (operation == Operation::InstanceOf).then(|| code.site(inst.site.pc).cache().into_iter().next());
+        let cache = RefCell::new(seen.into_iter().collect());
+        self.sites
+            .insert(id, Site { machine, code, pc: inst.site.pc, operation, operands, inlined_frames, cache });
     }
 
     pub fn constant(&self, id: ValueId) -> u64 {
@@ -101,6 +107,18 @@ impl Linked {
 
     pub fn site(&self, id: ValueId) -> usize {
         std::ptr::from_ref(&self.sites[&id]).expose_provenance()
+    }
+
+    /// For `InstanceOf`, the shape of a function that it has seen, and the slot of that one's `prototype`.
+    pub fn prototype_slot(&self, id: ValueId) -> Option<(usize, u32)> {
+        match self.sites[&id].cache.borrow().first()? {
+            Some(CacheEntry { shape, access: Access::Own { slot }, .. })
+                if shape.class() == Class::Function =>
+            {
+                Some((shape.address(), *slot))
+            }
+            _ => None,
+        }
     }
 
     /// The guard subtracts one from this each time, and fails if that leaves zero.

@@ -28,6 +28,7 @@ use dynasmrt::mmap::ExecutableBuffer;
 use crate::ir::{BlockId, Form, Graph, ValueId};
 use crate::optimizer::Fault;
 use crate::runtime::{FrameState, Realm, Throw, Value};
+pub use entry::call_installed;
 use linked::Linked;
 pub use machine::Machine;
 
@@ -79,6 +80,8 @@ pub type OnBailout = Box<dyn Fn(&Realm, Bailout) -> Result<Value, Throw>>;
 #[derive(Clone, Copy)]
 enum Note {
     Part(&'static str),
+    /// Eight bytes that are no code.
+    Address,
     Block(BlockId),
     Inst(ValueId),
     OutOfLine(Option<ValueId>),
@@ -97,7 +100,7 @@ pub struct Unit {
 struct Loaded {
     pages: ExecutableBuffer,
     code: std::ops::Range<usize>,
-    rust_entry: usize,
+    rust_entry: *const u8,
     entry_slots: usize,
     stack_bytes: usize,
     exits: Vec<exit::Exit>,
@@ -136,6 +139,7 @@ pub fn compile(
     // If every unit began a page, their hot first lines would all compete for one set of the caches.
     let start = machine.units.replace(machine.units.get() + 1) * 37 % 64 * 64;
     let (pages, code) = (entry::load(&bytes, start)?, start..start + code_bytes);
+    let rust_entry = pages[start + rust_entry..].as_ptr();
     let stack_bytes = frame_bytes + 8 * entry_slots;
     unit.loaded.get_or_init(|| Loaded { pages, code, rust_entry, entry_slots, stack_bytes, exits, notes });
     Ok(unit)

@@ -11,7 +11,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::ir::{Cfg, Data, Graph, Opcode, Region, ValueId};
+use crate::bytecode::Operation;
+use crate::ir::{Cfg, Data, Graph, Opcode, Region, Repr, ValueId};
 use crate::runtime::Kinds;
 
 /// Bounds the recursion of those who emit or recompute folded values.
@@ -32,12 +33,16 @@ struct Facts {
     fold_depth: u8,
     folds_a_load: bool,
     slots_added: u32,
+    may_have_payload: bool,
+    /// It has a use other than as the list in what may be a call of `apply`.
+    escapes: bool,
     upsilons: SmallVec<[ValueId; 2]>,
 }
 
 pub struct Plan<'a> {
     graph: &'a Graph,
     facts: SecondaryMap<ValueId, Facts>,
+    deferred_arguments: Option<ValueId>,
 }
 
 /// Where an exit gets a value.
@@ -51,7 +56,8 @@ pub enum ExitSource {
 
 impl<'a> Plan<'a> {
     pub fn new(graph: &'a Graph, cfg: &Cfg) -> Plan<'a> {
-        let mut plan = Plan { graph, facts: SecondaryMap::with_capacity(graph.insts.len()) };
+        let mut plan =
+            Plan { graph, facts: SecondaryMap::with_capacity(graph.insts.len()), deferred_arguments: None };
         let mut stretch = 0;
         for &block in cfg.order() {
             stretch += 1;
@@ -64,7 +70,43 @@ impl<'a> Plan<'a> {
         let insts = || cfg.order().iter().flat_map(|block| graph[*block].insts.iter().copied());
         plan.find_needed(insts().filter(|id| plan.has_effect(*id)).collect());
         insts().for_each(|id| plan.decide_folding(id));
+        while insts().fold(false, |grew, id| plan.spread_payload(id) | grew) {}
+        let function = graph.function_of(Graph::root());
+        let reads_object = |id: &ValueId| {
+            graph[*id].opcode == Opcode::Argument
+                && graph[*id].data == Data::Index(function.entry_locals() - 1)
+        };
+        if function.uses_arguments
+            && let [only] = insts().filter(reads_object).collect::<Vec<_>>()[..]
+        {
+            plan.deferred_arguments = Some(only).filter(|only| !plan.facts[*only].escapes);
+        }
         plan
+    }
+
+    /// Whether the arguments object is made only on demand, as it is when all its uses may be `apply`'s.
+    pub fn defers_arguments(&self) -> bool {
+        self.deferred_arguments.is_some()
+    }
+
+    pub fn is_deferred_arguments(&self, id: ValueId) -> bool {
+        self.deferred_arguments == Some(self.home(id))
+    }
+
+    /// Whether the float may be a NaN with bits that came from a typed array. Only a box could mistake
+    /// those for something else, so that is where they are cleared, and a load costs no test.
+    pub fn may_have_payload(&self, id: ValueId) -> bool {
+        self.facts[self.home(id)].may_have_payload
+    }
+
+    /// Gives whether anything new was learned.
+    fn spread_payload(&mut self, id: ValueId) -> bool {
+        let inst = &self.graph[id];
+        let receiver = if let Data::Phi(phi) = inst.data { phi } else { id };
+        let gets_one = (inst.opcode == Opcode::LoadTyped
+            || inst.args.iter().any(|arg| self.may_have_payload(*arg)))
+            && matches!(self.graph.repr(receiver), Repr::Float64 | Repr::Float32);
+        gets_one && !std::mem::replace(&mut self.facts[receiver].may_have_payload, true)
     }
 
     /// The value whose register holds this one, or the constant that it is.
@@ -161,6 +203,7 @@ impl<'a> Plan<'a> {
                 let can_fold = can_fold(self.graph[id].opcode, index, self.graph[home].opcode);
                 let facts = &mut self.facts[home];
                 facts.uses += 1;
+                facts.escapes |= index != 3 || self.graph[id].data != Data::Operation(Operation::Call(2));
                 facts.must_be_in_register |= !can_fold || facts.stretch != stretch;
                 pending.push(home);
             }

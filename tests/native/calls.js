@@ -34,3 +34,31 @@ var limit = 200;
 dive(0);
 limit = -1;
 try { dive(0); } catch (error) { print(error.name, deepest); }
+
+// The arguments object is made only if `apply` is not all that happens to it.
+function forward(a) { return target.apply(this, arguments); }
+function twice() { return target.apply(1, arguments) + "/" + target.apply(2, arguments); }
+function late(n) { var sum = n + 1000; return sum + ":" + target.apply(null, arguments); }
+var spy = { apply(self, list) { return (list[0] += "!") + list.length; } };
+for (var target of [three, count, Math.max, spy, Base, function () { throw arguments.length; }, three])
+  for (round = 0; round < 100; round++) {
+    result = [() => forward(), () => forward(round, 2), () => forward(1, 2, 3, 4, 5, 6, 7, 8, 9), () => twice("a"), () => late(round < 99 ? 1 : 2147483647, 5)].map(how => attempt(how));
+    if (round == 99) print(result);
+  }
+
+function isa(value, type) { return value instanceof type; }
+function Broken() {}
+Broken.prototype = 3;
+var types = [Point, Point, Base, Derived, Broken, Point.bind(null), Array, arrow, {}, null];
+var values = [new Point(1, 2), new Derived(1, 2), [], Object.create(null), "s", 5, null];
+for (round = 0; round < 100; round++) isa(values[round % 7], Point);
+for (var type of types) print(values.map(value => attempt(() => isa(value, type))));
+
+// More shapes than a site's own cache holds, and a prototype that changes under them.
+function read(object) { return object.shared; }
+var parent = { shared: 1 }, children = [];
+for (round = 0; round < 90; round++) (children[round] = Object.create(parent))["own" + round] = round;
+for (var change of [() => 0, () => (parent.shared = 2), () => delete parent.shared, () => Object.defineProperty(parent, "shared", { get: () => 3 })]) {
+  change();
+  print(children.concat(children).map(read).reduce((a, b) => a + b));
+}

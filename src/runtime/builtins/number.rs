@@ -70,6 +70,13 @@ fn test(call: &Invocation, holds: fn(f64) -> bool) -> Result<Value, Throw> {
 }
 
 fn parse_int(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    // Scripts use it to drop a fraction. In this range a number's text has no exponent.
+    if let Some(number) = call.argument(0).as_number()
+        && (number.to_bits() == 0 || (1e-6..1e15).contains(&number.abs()))
+        && call.argument(1).is_undefined()
+    {
+        return Ok(number.trunc().into());
+    }
     let text = realm.to_string(call.argument(0))?;
     let radix = realm.to_int32(call.argument(1))?;
     Ok(digits::parse_int(text.units(), radix).into())

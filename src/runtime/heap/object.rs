@@ -129,8 +129,23 @@ impl ObjectData {
 }
 
 impl Drop for ObjectData {
-    #[inline]
+    /// Most objects have nothing but slots, in their own block.
+    #[inline(always)]
     fn drop(&mut self) {
+        let other_parts = self.dense_capacity.get() as usize | self.identity.get() | self.extra.get().addr();
+        if other_parts != 0 || self.slots.get() != self.tail() {
+            return self.drop_every_part();
+        }
+        // SAFETY: the object owns its slots.
+        unsafe {
+            ptr::slice_from_raw_parts_mut(self.tail(), self.shape().slot_count() as usize).drop_in_place()
+        }
+    }
+}
+
+impl ObjectData {
+    #[inline(never)]
+    fn drop_every_part(&mut self) {
         // SAFETY: the object owns its runs, their storage and a count of its code.
         unsafe {
             for run in self.runs() {

@@ -53,6 +53,8 @@ impl Emitter<'_> {
         self.asm.jump_if(Cc::ZERO, empty);
         self.asm.mov(W64, next, block.at(layout::FREE_NEXT));
         self.asm.store(W64, list, next);
+        // Blocks are freed in any order, so the processor cannot guess where the next one is.
+        self.asm.prefetch(next.at(0));
         self.asm.mov_imm(SCRATCH, allocation.header);
         self.asm.store(W64, block.at(0), SCRATCH);
         block

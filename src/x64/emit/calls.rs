@@ -3,13 +3,15 @@
 
 use std::rc::Rc;
 
+use regalloc2::PRegSet;
+
 use super::Emitter;
 use super::operands::Source;
 use crate::bytecode::Operation;
 use crate::ir::{Callee, Constant, Data, Repr, ValueId};
-use crate::runtime::{Class, Code, layout};
+use crate::runtime::{Class, Code, Kinds, layout};
 use crate::x64::CALL_ENTRY;
-use crate::x64::encode::{Alu, Cc, Label, Width::*};
+use crate::x64::encode::{Alu, Cc, Label, Mem, Width::*};
 use crate::x64::helpers::{self, DECLINED};
 use crate::x64::registers::{self, RAX, RDI, RDX, REALM, RSI, RSP, SCRATCH};
 
@@ -23,23 +25,13 @@ enum Known {
 impl Emitter<'_> {
     pub(super) fn generic(&mut self, id: ValueId) {
         let inst = &self.graph[id];
-        let operation = *inst.data.operation();
-        let is_call = matches!(operation, Operation::Call(_) | Operation::Construct(_));
-        let known = if is_call { self.known_callee(inst.args[0]) } else { Known::BuiltIn };
-        let clobbers = if let Known::BuiltIn = known {
-            self.pass_operands(inst.args.iter().copied().map(Some));
-            let (failed, done) = self.failure_path(id);
-            self.call_runtime(id, helpers::operation(operation));
-            self.asm.test(W64, RAX, RAX);
-            self.asm.jump_if(Cc::ZERO, failed);
-            self.asm.bind(done);
-            registers::changed_by_rust()
-        } else {
-            self.call_directly(id, known);
-            registers::changed_by_javascript()
-        };
-        let result = self.virtual_of(id);
-        self.call_result(result, clobbers);
+        match self.linked.prototype_slot(id) {
+            Some((shape, slot)) => self.instance_of(id, shape, slot),
+            None => {
+                let (clobbers, result) = (self.generic_call(id), self.virtual_of(id));
+                self.call_result(result, clobbers);
+            }
+        }
         self.fresh.clear();
         if let &[normal, handler] = &inst.successors[..] {
             self.begin();
@@ -51,25 +43,57 @@ impl Emitter<'_> {
         }
     }
 
+    /// Gives the registers that it changes.
+    fn generic_call(&mut self, id: ValueId) -> PRegSet {
+        let inst = &self.graph[id];
+        let operation = *inst.data.operation();
+        if inst.args.iter().any(|arg| self.plan.is_deferred_arguments(*arg)) {
+            self.forward_arguments(id);
+            return registers::changed_by_javascript();
+        }
+        if matches!(operation, Operation::Call(_) | Operation::Construct(_))
+            && let known @ (Known::Closure(_) | Known::Nothing) = self.known_callee(inst.args[0])
+        {
+            self.call_directly(id, known);
+            return registers::changed_by_javascript();
+        }
+        self.pass_operands(inst.args.iter().copied().map(Some));
+        let (failed, done) = self.failure_path(id);
+        self.call_runtime(
+            id,
+            if let Operation::GetProperty(_) = operation { helpers::get_property } else { helpers::operate },
+        );
+        self.asm.test(W64, RAX, RAX);
+        self.asm.jump_if(Cc::ZERO, failed);
+        self.asm.bind(done);
+        registers::changed_by_rust()
+    }
+
     pub(super) fn catch(&mut self, id: ValueId) {
         let result = self.result(id);
         self.call_keeping_registers(helpers::catch, RAX, RAX);
         self.asm.mov(W64, result, SCRATCH);
     }
 
-    /// Stores each value, or `undefined` for `None`. Each store is an instruction of its own, so that
-    /// any number of them fit the registers.
+    /// Stores each value, or `undefined` for `None`, at the bottom of the frame.
     pub(super) fn pass_operands(&mut self, operands: impl Iterator<Item = Option<ValueId>>) {
         for (slot, operand) in operands.enumerate() {
-            let source = match operand {
-                None => Source::Immediate(layout::UNDEFINED as i32),
-                Some(value) if self.constant_bits(value, Repr::Boxed).is_some() => self.storable(value),
-                Some(value) => Source::Place(self.anywhere(value)),
-            };
             let place = self.outgoing(slot);
-            self.store(W64, place, source);
-            self.begin();
+            match operand {
+                Some(value) => self.pass(value, place),
+                None => self.asm.store_imm(W64, place, layout::UNDEFINED as i32),
+            }
         }
+    }
+
+    /// Each store is an instruction of its own, so that any number of them fit the registers.
+    pub(super) fn pass(&mut self, value: ValueId, place: Mem) {
+        let source = match self.constant_bits(value, Repr::Boxed) {
+            Some(_) => self.storable(value),
+            None => Source::Place(self.anywhere(value)),
+        };
+        self.store(W64, place, source);
+        self.begin();
     }
 
     pub(super) fn call_runtime(&mut self, id: ValueId, function: helpers::AtSite) {
@@ -80,8 +104,8 @@ impl Emitter<'_> {
     }
 
     /// Where to go when the operation threw, and the label to bind after it. An exception that has a
-    /// handler here comes back to that label, with zero still in `rax`.
-    fn failure_path(&mut self, id: ValueId) -> (Label, Label) {
+    /// handler here comes back to that label, with zero for its result.
+    pub(super) fn failure_path(&mut self, id: ValueId) -> (Label, Label) {
         let (unwind, done) = (self.unwind(id), self.asm.label());
         if self.graph[id].successors.is_empty() {
             return (unwind, done);
@@ -129,31 +153,48 @@ impl Emitter<'_> {
             emitter.asm.test(W64, RAX, RAX);
             emitter.asm.jump_if(Cc::NOT_ZERO, done);
         });
-        let no_value = self.detour(failed, move |emitter| emitter.asm.jump_if(Cc::EQUAL, through_runtime));
         let entry = match known {
             Known::Closure(code) => self.absolute(layout::code_identity(&code) + layout::CODE_ENTRY as usize),
             _ => {
                 self.boxed_in(inst.args[0], RAX);
-                self.jump_unless_class(RAX, self.kinds(inst.args[0]), Class::Function, through_runtime);
-                self.asm.mov(W64, RAX, RAX.at(layout::CLOSURE_CODE));
-                self.asm.alu_imm(Alu::Cmp, W64, RAX, layout::MAX_INTRINSIC_IDENTITY as i32);
-                self.asm.jump_if(Cc::BELOW_OR_EQUAL, through_runtime);
-                RAX.at(layout::CODE_ENTRY)
+                self.entry_of_closure(self.kinds(inst.args[0]), through_runtime)
             }
         };
+        self.asm.mov_imm(RSI, arguments.len() as u64);
+        self.call_entry(id, entry, constructs, through_runtime, failed);
+        self.asm.bind(done);
+    }
+
+    /// Where the function in `rax` keeps the address of its native code, if it is a closure.
+    pub(super) fn entry_of_closure(&mut self, possible: Kinds, otherwise: Label) -> Mem {
+        self.jump_unless_class(RAX, possible, Class::Function, otherwise);
+        self.asm.mov(W64, RAX, RAX.at(layout::CLOSURE_CODE));
+        self.asm.alu_imm(Alu::Cmp, W64, RAX, layout::MAX_INTRINSIC_IDENTITY as i32);
+        self.asm.jump_if(Cc::BELOW_OR_EQUAL, otherwise);
+        RAX.at(layout::CODE_ENTRY)
+    }
+
+    /// The callee's slots are stored, and the number of arguments is in `esi`.
+    pub(super) fn call_entry(
+        &mut self,
+        id: ValueId,
+        entry: Mem,
+        constructs: bool,
+        through_runtime: Label,
+        failed: Label,
+    ) {
+        let no_value = self.detour(failed, move |emitter| emitter.asm.jump_if(Cc::EQUAL, through_runtime));
         self.asm.mov(W64, RAX, entry);
         self.asm.test(W64, RAX, RAX);
         self.asm.jump_if(Cc::ZERO, through_runtime);
         if constructs {
             self.asm.alu_imm(Alu::Sub, W64, RAX, CALL_ENTRY as i32);
         }
-        let frames = self.graph.call_chain(inst.site).count() as i32;
-        self.asm.mov_imm(RSI, arguments.len() as u64);
+        let frames = self.graph.call_chain(self.graph[id].site).count() as i32;
         self.asm.alu_imm(Alu::Add, W32, REALM.at(layout::REALM_DEPTH), frames);
         self.asm.call_indirect(RAX);
         self.asm.alu_imm(Alu::Sub, W32, REALM.at(layout::REALM_DEPTH), frames);
         self.asm.alu_imm(Alu::Cmp, W64, RAX, DECLINED as i32);
         self.asm.jump_if(Cc::BELOW_OR_EQUAL, no_value);
-        self.asm.bind(done);
     }
 }

@@ -252,7 +252,7 @@ impl Emitter<'_> {
             // Two interned strings are equal only if they are one.
             emitter.asm.mov(W8, SCRATCH, left.at(layout::STRING_FLAGS));
             emitter.asm.alu(Alu::And, W8, SCRATCH, right.at(layout::STRING_FLAGS));
-            emitter.asm.test_imm(SCRATCH, layout::STRING_INTERNED.into());
+            emitter.asm.test_imm(W32, SCRATCH, layout::STRING_INTERNED.into());
             emitter.asm.jump_if(Cc::NOT_ZERO, to.no);
             emitter.call_keeping_registers(helpers::strings_equal, left, right);
             emitter.asm.test(W32, SCRATCH, SCRATCH);

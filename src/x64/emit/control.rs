@@ -19,6 +19,11 @@ impl Emitter<'_> {
                 if self.cfg.is_retreating(self.block, target) {
                     self.mark_progress();
                 }
+                // The loop's poll is made here, where its jump can be the one that closes the loop.
+                if let Some(past_poll) = self.past_poll[target] {
+                    self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_ATTENTION), 0);
+                    self.asm.jump_if(Cc::EQUAL, past_poll);
+                }
                 self.go_to(target);
             }
             (Opcode::Branch, &[yes, no]) => {
@@ -70,6 +75,7 @@ impl Emitter<'_> {
 
     fn poll(&mut self, id: ValueId) {
         let (unwind, done) = (self.unwind(id), self.asm.label());
+        let starts_block = self.asm.offset() == self.block_offset;
         let attend = self.detour(done, move |emitter| {
             emitter.call_keeping_registers(helpers::poll, RAX, RAX);
             emitter.asm.test(W64, SCRATCH, SCRATCH);
@@ -77,6 +83,10 @@ impl Emitter<'_> {
         });
         self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_ATTENTION), 0);
         self.asm.jump_if(Cc::NOT_EQUAL, attend);
+        if starts_block {
+            self.past_poll[self.block] = Some(done);
+            self.asm.align(32);
+        }
         self.asm.bind(done);
     }
 

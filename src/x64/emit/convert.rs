@@ -49,12 +49,18 @@ impl Emitter<'_> {
                 self.asm.lea(W32, result, operand.at(layout::FALSE as i32));
             }
             (Float64 | Float32, Boxed) => {
+                let may_have_payload = self.plan.may_have_payload(operand);
                 let (mut operand, result) = (self.xmm(operand, from), self.result(id));
                 if from == Float32 {
                     self.change_precision(FLOAT_SCRATCH, operand, true);
                     operand = FLOAT_SCRATCH;
                 }
                 self.asm.bits_from_xmm(result, operand);
+                if may_have_payload {
+                    self.if_nan(operand, false, move |emitter| {
+                        emitter.asm.mov_imm(result, layout::CANONICAL_NAN)
+                    });
+                }
                 self.asm.alu(Alu::Sub, W64, result, NUMBER_TAG);
             }
             (Boxed, _) => self.unbox(id, None),

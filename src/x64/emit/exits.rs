@@ -60,6 +60,9 @@ impl Emitter<'_> {
             }
             let (location, repr) = match self.plan.exit_source(value) {
                 ExitSource::Constant => continue,
+                ExitSource::Entry(slot) if self.plan.is_deferred_arguments(self.plan.origin(value)) => {
+                    (Location::Arguments(self.entry_offset(slot)), Repr::Boxed)
+                }
                 ExitSource::Entry(slot) => (Location::Frame(self.entry_offset(slot)), Repr::Boxed),
                 ExitSource::Value(same) if same != value => {
                     pending.push(same);

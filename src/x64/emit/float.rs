@@ -1,4 +1,4 @@
-//! Arithmetic on doubles and float32s. None of it makes a NaN with a payload, so any result can be boxed.
+//! Arithmetic on doubles and float32s. It may pass on a NaN's payload, but never makes one.
 
 use super::Emitter;
 use crate::ir::{Opcode, Repr, ValueId};

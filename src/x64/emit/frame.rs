@@ -21,7 +21,7 @@ use crate::ir::{Entry, Graph, Opcode, ValueId};
 use crate::runtime::{MAX_DEPTH, layout};
 use crate::x64::encode::{Alu, Cc, Label, Mem, Rm, Width::*};
 use crate::x64::helpers::{self, DECLINED};
-use crate::x64::registers::{RAX, RDX, REALM, RSI, RSP, SCRATCH};
+use crate::x64::registers::{RAX, RDI, REALM, RSI, RSP, SCRATCH};
 use crate::x64::{CALL_ENTRY, Note};
 
 impl Emitter<'_> {
@@ -102,7 +102,7 @@ impl Emitter<'_> {
         dynasm!(self.asm.ops; .arch x64; ret);
     }
 
-    /// `Construct` enters at the first byte, and `Call` at [`CALL_ENTRY`].
+    /// `Construct` enters at the first byte, and `Call` at [`CALL_ENTRY`]. The unit's address lies between.
     fn native_entries(&mut self, body: Label) {
         let function = self.graph.function_of(Graph::root());
         let checks = self.asm.label();
@@ -113,7 +113,9 @@ impl Emitter<'_> {
         let is_constructor = !matches!(function.kind, FunctionKind::Script | FunctionKind::Method);
         self.note(Note::Part("entry for Construct"));
         self.asm.jump(if is_constructor { checks } else { decline });
-        self.asm.align(CALL_ENTRY);
+        self.asm.align(CALL_ENTRY / 2);
+        self.note(Note::Address);
+        self.asm.ops.push_u64(self.unit as u64);
         self.note(Note::Part("entry for Call"));
         if matches!(function.kind, FunctionKind::BaseClass | FunctionKind::DerivedClass) {
             self.asm.jump(decline);
@@ -136,11 +138,12 @@ impl Emitter<'_> {
     }
 
     /// Calls the body with a copy of the caller's slots, padded with `undefined`, and then the
-    /// arguments object if the function has one.
+    /// [`DeferredArguments`](helpers::DeferredArguments) if the function has an arguments object.
     fn adapt_arguments(&mut self, body: Label) {
         let function = self.graph.function_of(Graph::root());
         let header = Local::FIRST_PARAMETER.0 as i32;
-        let (copied, bytes) = (header + function.parameters as i32, 8 * (function.entry_locals() | 1) as i32);
+        let (copied, bytes) =
+            (header + function.parameters as i32, 8 * ((function.entry_locals() + 2) | 1) as i32);
         dynasm!(self.asm.ops; .arch x64
             ; lea rdi, [rsp + 8]
             ; sub rsp, bytes
@@ -158,16 +161,24 @@ impl Emitter<'_> {
             ; jb BYTE <next
         );
         if function.uses_arguments {
-            self.load_bits(RDX, self.unit as u64);
-            self.call_rust(helpers::new_arguments as *const ());
-            self.asm.store(W64, RSP.at(8 * copied), RAX);
+            self.asm.store_imm(W64, RSP.at(8 * copied), 0);
+            self.asm.store(W64, RSP.at(8 * copied + 8), RDI);
+            self.asm.store(W64, RSP.at(8 * copied + 16), RSI);
+            if !self.plan.defers_arguments() {
+                self.load_bits(RDI, self.unit as u64);
+                self.asm.lea(W64, RSI, RSP.at(8 * copied));
+                self.call_rust(helpers::make_arguments as *const ());
+            }
         }
         self.asm.call(body);
         if function.uses_arguments {
             let put_aside = self.stub(Stub::PutAside);
             self.asm.mov(W64, SCRATCH, RSP.at(8 * copied));
-            self.asm.alu_imm(Alu::Sub, W32, SCRATCH.at(layout::COUNT), 1);
-            self.asm.unless(Cc::NOT_ZERO, |asm| asm.call(put_aside));
+            self.asm.test(W64, SCRATCH, SCRATCH);
+            self.asm.unless(Cc::ZERO, |asm| {
+                asm.alu_imm(Alu::Sub, W32, SCRATCH.at(layout::COUNT), 1);
+                asm.unless(Cc::NOT_ZERO, |asm| asm.call(put_aside));
+            });
         }
         dynasm!(self.asm.ops; .arch x64; add rsp, bytes; ret);
     }

@@ -180,7 +180,7 @@ impl Emitter<'_> {
             return self.remainder_by_power_of_two(dividend, result, size, exits);
         }
         if let Some(exit) = exits.overflow.filter(|_| divisor > 0 && size.is_power_of_two()) {
-            self.asm.test_imm(dividend, divisor - 1);
+            self.asm.test_imm(W32, dividend, divisor - 1);
             self.asm.jump_if(Cc::NOT_ZERO, exit);
             self.asm.mov(W32, result, dividend);
             return self.asm.shift_imm(Shift::RightSigned, W32, result, size.ilog2() as u8);

@@ -102,9 +102,8 @@ impl Emitter<'_> {
     }
 
     fn test_masked(&mut self, value: Gpr, mask: u64, bits: u64) -> Cc {
-        self.asm.mov(W64, SCRATCH, value);
-        self.asm.alu_imm(Alu::And, W64, SCRATCH, mask as i32);
-        self.asm.alu_imm(Alu::Cmp, W64, SCRATCH, bits as i32);
+        self.asm.lea(W64, SCRATCH, value.at(-(bits as i32)));
+        self.asm.test_imm(W64, SCRATCH, mask as i32);
         Cc::EQUAL
     }
 

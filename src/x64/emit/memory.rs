@@ -161,9 +161,8 @@ impl Emitter<'_> {
             let signed = matches!(class, Class::Int8Array | Class::Int16Array);
             return self.asm.load_extended(result, element, size, signed);
         }
-        let (result, single) = (Xmm(result.0), class == Class::Float32Array);
-        self.asm.sse(Sse::LOAD.single_if(single), result, element);
-        self.if_nan(result, single, move |emitter, nan| emitter.asm.sse(Sse::LOAD, result, nan));
+        // A NaN's payload is dealt with where it could do harm: see `Plan::may_have_payload`.
+        self.asm.sse(Sse::LOAD.single_if(class == Class::Float32Array), Xmm(result.0), element);
     }
 
     fn store_typed(&mut self, id: ValueId) {
@@ -179,17 +178,17 @@ impl Emitter<'_> {
         }
         let (value, single) = (self.xmm(value, element_repr(class)), class == Class::Float32Array);
         self.asm.sse(Sse::STORE.single_if(single), value, element);
-        self.if_nan(value, single, move |emitter, nan| {
-            emitter.asm.sse(Sse::LOAD, FLOAT_SCRATCH, nan);
+        let canonical = if single { f32::NAN.to_bits().into() } else { layout::CANONICAL_NAN };
+        self.if_nan(value, single, move |emitter| {
+            emitter.asm.sse(Sse::LOAD, FLOAT_SCRATCH, Rm::Literal(canonical));
             emitter.asm.sse(Sse::STORE.single_if(single), FLOAT_SCRATCH, element);
         });
     }
 
-    /// Runs `fix`, which is given the canonical NaN, if the number is any NaN.
-    fn if_nan(&mut self, number: Xmm, single: bool, fix: impl FnOnce(&mut Self, Rm) + 'static) {
-        let canonical = Rm::Literal(if single { f32::NAN.to_bits().into() } else { layout::CANONICAL_NAN });
+    /// Runs `fix` if the number is any NaN.
+    pub(super) fn if_nan(&mut self, number: Xmm, single: bool, fix: impl FnOnce(&mut Self) + 'static) {
         let done = self.asm.label();
-        let nan = self.detour(done, move |emitter| fix(emitter, canonical));
+        let nan = self.detour(done, fix);
         self.asm.sse(Sse::COMPARE.single_if(single), number, number);
         self.asm.jump_if(Cc::UNORDERED, nan);
         self.asm.bind(done);

@@ -19,6 +19,7 @@ mod integer;
 mod kinds;
 mod memory;
 mod operands;
+mod shortcuts;
 mod stubs;
 
 use cranelift_entity::SecondaryMap;
@@ -105,7 +106,10 @@ struct Emitter<'a> {
     labels: SecondaryMap<BlockId, Option<Label>>,
     /// Where a block that needs no code leads.
     skipped: SecondaryMap<BlockId, Option<BlockId>>,
+    /// For a block that starts with a poll, where that poll ends.
+    past_poll: SecondaryMap<BlockId, Option<Label>>,
     block: BlockId,
+    block_offset: usize,
     next_block: Option<BlockId>,
     current: Option<ValueId>,
     /// What this block's Upsilons have sent so far, and to which phis.
@@ -139,7 +143,9 @@ impl<'a> Emitter<'a> {
             outgoing_slots: 0,
             labels: SecondaryMap::new(),
             skipped: SecondaryMap::new(),
+            past_poll: SecondaryMap::new(),
             block: graph.start,
+            block_offset: 0,
             next_block: None,
             current: None,
             sent: FxHashMap::default(),
@@ -219,18 +225,19 @@ impl<'a> Emitter<'a> {
     }
 
     fn whole_block(&mut self, block: BlockId) {
-        if self.cfg.is_cycle_head(block) {
-            self.asm.align(16);
-        }
         let label = self.block_label(block);
         self.asm.bind(label);
         self.note(Note::Block(block));
-        self.block = block;
+        (self.block, self.block_offset) = (block, self.asm.offset());
         self.sent.clear();
         self.fresh.clear();
         for &id in &self.graph[block].insts {
             let opcode = self.graph[id].opcode;
-            if !self.plan.is_needed(id) || self.plan.is_folded(id) || opcode == Opcode::Phi {
+            if !self.plan.is_needed(id)
+                || self.plan.is_folded(id)
+                || opcode == Opcode::Phi
+                || self.plan.is_deferred_arguments(id)
+            {
                 continue;
             }
             if opcode == Opcode::Upsilon {
