@@ -1,8 +1,9 @@
 //! The speed of native code, as ratios within one run: against the interpreter, and against whichever of
 //! `node`, `jsc` and `js102` are installed. Each figure is the best of a few whole processes.
 //!
-//! `cargo bench --bench native -- [--cpu] [NAME...]` runs the rows whose names contain a `NAME`. With
-//! `--cpu` it compares processor time, of all threads, which a busy machine disturbs less.
+//! `cargo bench --bench native -- [--cpu] [--once] [NAME...]` runs the rows whose names contain a `NAME`. With
+//! `--cpu` it compares processor time, of all threads, which a busy machine disturbs less. With `--once`
+//! it runs each process once, and not three times.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,6 @@ use wait4::Wait4;
 const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
 const OCTANE: [&str; 8] =
     ["richards", "deltablue", "crypto", "raytrace", "earley-boyer", "splay", "navier-stokes", "box2d"];
-const ROUNDS: usize = 3;
 
 /// Node has no `print`, and would run the file as a module, whose variables are not global.
 const NODE_SHELL: &str =
@@ -33,6 +33,7 @@ struct Measure {
 
 struct Bench {
     cpu: bool,
+    rounds: usize,
     filters: Vec<String>,
     /// Ours is first.
     shells: Vec<Shell>,
@@ -112,7 +113,7 @@ impl Bench {
 
     fn against_the_interpreter(&self) {
         for name in KERNELS[..2].iter().filter(|name| self.wants(name)) {
-            let measures = self.race(&[PHIDELITY, INTERPRETER], &kernel(name, 0.1), ROUNDS);
+            let measures = self.race(&[PHIDELITY, INTERPRETER], &kernel(name, 0.1), self.rounds);
             println!(
                 "{name}: native code is {:.0} times as fast as the interpreter",
                 measures[1].seconds / measures[0].seconds
@@ -123,10 +124,10 @@ impl Bench {
     fn kernels(&self) {
         self.heading("Kernels (ms)");
         for name in KERNELS.iter().filter(|name| self.wants(name)) {
-            self.timed_row(name, &self.race(&self.shells, &kernel(name, 1.0), ROUNDS));
+            self.timed_row(name, &self.race(&self.shells, &kernel(name, 1.0), self.rounds));
         }
         if self.wants("start-up") {
-            self.timed_row("start-up", &self.race(&self.shells, &script(&[], 0.0), 10 * ROUNDS));
+            self.timed_row("start-up", &self.race(&self.shells, &script(&[], 0.0), 10 * self.rounds));
         }
     }
 
@@ -143,7 +144,7 @@ impl Bench {
                 folder.join(format!("{name}.js")),
                 in_repository("benches/octane-driver.js"),
             ];
-            let measures = self.race(&self.shells, &script(&files, 1.0), ROUNDS);
+            let measures = self.race(&self.shells, &script(&files, 1.0), self.rounds);
             logarithms.push(self.timed_row(name, &measures).ln());
             if name == "splay" {
                 self.row(
@@ -166,7 +167,9 @@ fn main() {
     if !flags.iter().any(|flag| flag == "--bench") {
         return;
     }
-    let mut bench = Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), filters, shells: vec![PHIDELITY] };
+    let rounds = if flags.iter().any(|flag| flag == "--once") { 1 } else { 3 };
+    let mut bench =
+        Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), rounds, filters, shells: vec![PHIDELITY] };
     let installed: Vec<Shell> =
         PEERS.into_iter().filter(|peer| bench.run(peer, &script(&[], 0.0)).is_some()).collect();
     bench.shells.extend(installed);

@@ -9,7 +9,6 @@
 //! ```
 
 mod compile;
-mod digest;
 mod history;
 mod options;
 mod report;
@@ -94,12 +93,6 @@ impl Engine {
     /// What has been printed since the last time, under [`Options::capture_output`].
     pub fn take_output(&self) -> String {
         self.realm.host.take_output()
-    }
-
-    /// The scripts' globals and all that they reach, one binding or property a line. It runs no code,
-    /// and is the same in every tier. Past a megabyte, the rest is one line with a hash.
-    pub fn digest_globals(&self) -> String {
-        digest::of_globals(&self.realm)
     }
 
     /// How many objects are alive. It is the same in every tier, because it first drops all profiles and

@@ -13,6 +13,7 @@ use phidelity::engine::{Engine, Failure, Forcing, Observer, Options, Stats, Tier
 use phidelity::ir::{Cfg, Graph, Opcode};
 use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass};
 use phidelity::runtime;
+use phidelity::testing::oracle::Snapshot;
 use phidelity::x64::Unit;
 use pretty_assertions::assert_eq;
 
@@ -35,9 +36,9 @@ fn observe(source: &str, options: Options) -> (String, Stats) {
     let engine = Engine::new(options).unwrap();
     let ending = engine.run_source("test.js", source).map_err(|failure| format!("{failure:?}"));
     let seen = format!(
-        "{}{ending:?}\n{}{} objects",
+        "{}{ending:?}\n{:#?}\n{} objects",
         engine.take_output(),
-        engine.digest_globals(),
+        Snapshot::of(engine.realm()),
         engine.live_objects()
     );
     let stats = engine.stats();
@@ -229,13 +230,4 @@ fn an_interrupt_passes_the_handlers_of_native_code() {
         assert!(matches!(engine.run_source("test.js", source), Err(Failure::Interrupted)));
         assert_eq!(engine.stats().native_entries, 1);
     }
-}
-
-#[test]
-fn the_digest_shows_sharing_and_cycles() {
-    let engine = Engine::new(checked(Tier::Interpreter)).unwrap();
-    engine.run_source("test.js", "var a = { z: -0 }, b = [a, 's']; a.b = b; let c = NaN;").unwrap();
-    let expected = "c = NaN\na = #0 [object Object]\nb = #1 [object Array]\n#0.z = -0\n#0.b = #1 [object Array]\n#1.0 = #0 [object Object]\n#1.1 = \"s\"\n#1.length = 2\n";
-    let sorted = |text: &str| text.lines().map(str::to_owned).collect::<BTreeSet<_>>();
-    assert_eq!(sorted(&engine.digest_globals()), sorted(expected));
 }

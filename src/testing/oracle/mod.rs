@@ -17,7 +17,7 @@ pub use observation::{Aspect, Exception, Mismatch, Observation, Side};
 pub(crate) use recorder::{QuerySink, Recorder};
 pub use report::{Compilation, Outcome, PassReport, Refutation, Report, StageVerdict};
 pub(crate) use report::{display_name, locate};
-use snapshot::Snapshot;
+pub use snapshot::Snapshot;
 use watchdog::Expiry;
 pub(crate) use watchdog::Watchdog;
 
