@@ -5,7 +5,7 @@ function f(point) {
     x += i;
     y -= i;
   }
-  return [start, x + y];
+  return start;
 }
 for (var round = 0; round < 2000; round++) f({ x: round, y: 7 });
-print(f({ x: 1, y: 2 }).join());
+print(f({ x: 1, y: 2 }));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use phidelity::bytecode::{Pc, Source};
+use phidelity::engine::{self, Compilation, Engine, Tier, Validation};
 use phidelity::ir::text::{parse, word};
 use phidelity::ir::{Cfg, Graph, verify};
 use phidelity::optimizer::analysis::natural_loops;
@@ -20,6 +21,9 @@ use phidelity::{frontend, interpreter};
 use pretty_assertions::assert_eq;
 
 const EXPECTED: &str = "// After the pass:\n";
+
+/// Judges how often some text occurs before a pass, and after it.
+type CountTest = fn(usize, usize) -> bool;
 
 fn cases(pass: &str, extension: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes").join(pass);
@@ -55,7 +59,7 @@ fn judge(text: &str, before: Option<&Graph>, after: &Graph, changed: bool) -> Re
     let (old, new) = (before.map(view).unwrap_or_default(), view(after));
     let before = before.map(Graph::to_string).unwrap_or_default();
     let fail = |problem: String| Err(format!("{problem}\n{before}\n{after}"));
-    let tests: [(&str, fn(usize, usize) -> bool); 5] = [
+    let tests: [(&str, CountTest); 5] = [
         ("adds:", |old, new| new > old),
         ("removes:", |old, new| old > 0 && new == 0),
         ("removes one:", |old, new| old == new + 1),
@@ -208,6 +212,39 @@ fn every_pass_has_cases_a_fault_and_a_row_in_the_docs() {
         assert!(Fault::ALL.iter().any(|fault| fault.pass() == pass.name), "{} has no fault", pass.name);
         assert!(docs.contains(&format!("| `{}` |", pass.name)), "{} is not in the docs", pass.name);
     }
+}
+
+#[test]
+fn each_fault_over_ssa_is_refuted_in_its_own_pass() {
+    let over_ssa =
+        |name: &str| PASSES.iter().skip_while(|pass| pass.name != "ssa").any(|pass| pass.name == name);
+    let mut failures = Vec::new();
+    for &fault in Fault::ALL.iter().filter(|fault| over_ssa(fault.pass())) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/faults/{}.js", fault.name()));
+        let witness = std::fs::read_to_string(path).unwrap();
+        let compilations = |fault: Option<Fault>| {
+            let engine = Engine::new(engine::Options {
+                tier: Tier::Ir,
+                optimizer: Options { fault, ..Options::default() },
+                validation: Validation::Require,
+                stop_when_refuted: true,
+                capture_output: true,
+                ..engine::Options::default()
+            })
+            .unwrap();
+            _ = engine.run_source(fault.map_or("clean", Fault::name), &witness);
+            engine.take_compilations()
+        };
+        if !compilations(None).iter().all(Compilation::is_proved) {
+            failures.push(format!("the witness of {} is not clean", fault.name()));
+        }
+        let faulty = compilations(Some(fault));
+        let guilty = faulty.last().and_then(Compilation::refuted_stage).map(|stage| stage.name.as_str());
+        if guilty != Some(fault.pass()) {
+            failures.push(format!("{} is refuted in {guilty:?}", fault.name()));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
