@@ -4,6 +4,7 @@ mod build;
 mod bytecode;
 mod engine;
 mod frontend;
+mod fuzzing;
 mod ir;
 mod language;
 mod passes;

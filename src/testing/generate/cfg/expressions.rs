@@ -123,6 +123,12 @@ impl Writer<'_, '_> {
                 ]);
                 self.code.emit(&format!("GetLocal {counter}; {test}"));
             }
+            // And these from one tame call to the next.
+            0..=2 | 5 | 6 => {
+                let (parameter, _) = self.variables[self.choices.below(self.plan.parameters.len())];
+                let test = self.choices.pick(&["Push 1; BitAnd", "Push 2; Greater", "Push 2; BitAnd"]);
+                self.code.emit(&format!("GetLocal {parameter}; {test}"));
+            }
             3 => self.any_expression(1),
             4 => {
                 self.any_expression(0);

@@ -45,14 +45,16 @@ impl Skeleton {
     pub fn draw(choices: &mut Choices, max_blocks: usize) -> Skeleton {
         let count = choices.within(3..=max_blocks);
         let last = count - 1;
-        let loop_count = choices.weighted(&[(8, 1), (5, 2), (2, 3), (2, 0)]).min(count - 2);
+        let irreducible = count > 3 && choices.one_in(3);
+        // A second way into a loop needs a second block in it.
+        let span = usize::from(irreducible);
+        let loop_count = choices.weighted(&[(9, 1), (5, 2), (2, 3), (1, 0)]).min(count - 2);
         let loops = (0..loop_count).map(|_| {
-            let header = choices.within(1..=last - 1);
-            Loop { header, latch: choices.within(header..=last - 1), trips: choices.within(2..=6) }
+            let header = choices.within(1..=last - 1 - span);
+            Loop { header, latch: choices.within(header + span..=last - 1), trips: choices.within(2..=6) }
         });
         let mut skeleton = Skeleton { loops: loops.collect(), blocks: Vec::new() };
 
-        let irreducible = choices.one_in(3);
         let max_depth = choices.pick(&[0, 1, 2, 3]);
         let with_handlers = choices.one_in(3);
         for index in 0..last {
@@ -63,7 +65,11 @@ impl Skeleton {
             let handler = (with_handlers && choices.one_in(2)).then(|| forward(choices));
             let far = forward(choices);
             let next = index + 1;
+            let is_entered = |each: &&Loop| irreducible && each.header == next && each.latch > next;
+            let side_door =
+                skeleton.loops.iter().find(is_entered).map(|each| choices.within(next + 1..=each.latch));
             let exit = match choices.below(8) {
+                _ if let Some(taken) = side_door => Exit::Branch { taken, otherwise: next },
                 _ if handler.is_some() && choices.one_in(2) => Exit::Leave { throws: true, otherwise: next },
                 0..=4 if far != next => Exit::Branch { taken: far, otherwise: next },
                 5 => Exit::Leave { throws: choices.one_in(4), otherwise: next },

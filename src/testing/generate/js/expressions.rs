@@ -89,7 +89,10 @@ const BOOLS: &[&str] = &[
     "$number1 «<¦<=¦>¦>=» $number",
     "$number «<¦<=¦>¦>=¦===¦!==¦==¦!=» $number",
     "$number1 «<¦>¦<=¦>=» «$small¦0¦$edge»",
+    // These go both ways during a warm-up, so neither side is pruned.
     "$int1 & «1¦1¦2»",
+    "$int1 & «1¦1¦2»",
+    "$number1 «<¦>» «2¦3¦4»",
     "!($number1 «<¦<=¦>¦>=¦===» $number)",
     "$number1 «===¦!==¦<=¦<» $number1",
     "$bool «&&¦||» $bool",
@@ -167,14 +170,15 @@ pub const OBJECT_LOADS: &[&str] = &[
     "«new Point($value, 1)¦new Triple(1, $value)¦pair».«sum()¦scale($value)»",
     "({ x: $value, «y¦[\"y\"]»: $value }).«x¦y¦z»",
     "+«($object instanceof «Point¦Pair¦Triple¦Object»)¦(\"«x¦z»\" in $object)¦($object === $object)¦Pair.made»",
-    "«total¦limit»",
+    "«total¦limit¦loose»",
+    "heir.«x¦x¦y¦z»",
 ];
 
 pub const CALLS: &[&str] = &[
     "$function($value)",
     "$function($value)",
     "total «+¦-» $function($value) «+¦-» total",
-    "«total¦limit¦counter()¦sumOfArguments($value, $value)¦descend($int & 3, $value)¦throughArguments($value)»",
+    "«total¦limit¦counter()¦tally($int1)¦sumOfArguments($value, $value)¦descend($int & 3, $value)¦throughArguments($value)»",
     "((x) => x «-¦*¦^» $number1)($value)",
     "(function (x, y = $small) { return x «-¦*¦|» y; })($value«¦, $value»)",
     "[$value, $value].«reduce((x, y) => x - y * $number1)¦map((x) => x * $number1)[1]¦findIndex((x) => x > $number1)»",

@@ -42,6 +42,7 @@ pub const EXCEPTIONS: &[&str] = &[
     "try {\n$place1 = $value;\n$place1 = failIf($bool, $value);\n} catch «($v) ¦»{\n$block\n}",
     "try {\n$block\nif ($bool) «return¦throw» $value;\n} finally {\n$block\n}",
     "try {\n$place = ($bool ? null : point).x;\n$block\n} catch ($v) {\n$place = +($v instanceof TypeError);\n} finally {\n$place++;\n}",
+    "try {\nconst $v1 = () => «$v¦{ $v; return 1; }¦typeof $v === \"number\"»;\nif ($number1 «< -3¦> 1000¦=== 0») $place = +$v1();\nlet $v = $value;\n$place = +$v1();\n} catch ($v2) {\n$place = -($v2 instanceof ReferenceError);\n}",
     "try {\nif ($bool) $place = $v;\nlet $v = $value;\n$place $assign $v;\n} catch ($v1) {\n$place = +($v1 instanceof ReferenceError);\n}",
 ];
 
@@ -61,6 +62,7 @@ pub const INTEGERS: &[&str] = &[
 ];
 
 pub const MERGES: &[&str] = &[
+    LOOP_ON_LOADED_VALUES,
     "let $v = $int1;\nif ($bool) $v = «$v / 2¦$fraction¦$double1¦-0»;\n$place $assign $v;",
     "let $v = «0¦$int1»;\nfor (let $i = 0; $i < 5; $i++) {\n$v = $i «===¦>» «3¦$int1» ? «$v / 2¦$double1¦undefined» : $v - 1;\n}\n$place = $v;",
     "const $v = $place1;\n$place1 = $place2;\n$place2 = $v;",
@@ -83,6 +85,7 @@ pub const FLOATS: &[&str] = &[
 ];
 
 pub const DYNAMIC: &[&str] = &[
+    "const $v = $int1 & 1 ? «null : undefined¦undefined : null¦null : 0¦undefined : false»;\n$place = «+$v¦(typeof $v).length¦$v === null ? 1 : 2»;",
     "let $v«¦ = null¦ = undefined»;\nif ($bool) $v = «null¦undefined¦$oddball¦$any»;\n$place = «$v === null ? 1 : 2¦+$v¦(typeof $v).length¦$v === undefined ? 1 : 2»;",
     "let $v = $oddball;\nfor (let $i = 0; $i < 4; $i++) {\n$place «-=¦^=» «$v¦$v === null¦!$v¦(typeof $v).length»;\n$v = «$oddball¦$i¦$any»;\n}",
     "if ($any1 «==¦!=» null) $place = «(typeof $any1).length¦typeof $any1 === \"undefined\" ? 1 : 2¦+$any1»;",
@@ -117,7 +120,13 @@ pub const TYPED_ARRAYS: &[&str] = &[
     "«$typed[$slot]++¦--$typed[$slot]¦$typed.fill($value)¦clamped[$slot] = $number»;",
 ];
 
+/// Loaded values stay boxed until a loop wants them as numbers, and one is used again after it.
+const LOOP_ON_LOADED_VALUES: &str = "let $v1 = «$object1.x¦total¦list[0]», $v2 = «$object1.y¦limit¦list[1]»;\nconst $v = «$v1¦$v2¦$v2»;
+for (let $i = 0; $i < 4; $i++) {\n$v1 -= $i;\n$v2 «-=¦^=» 2;\n}\n$place = «[$v, $v1][0]¦($v ? $v1 : 1)¦$v» - $v1 * $v2;";
+
 pub const OBJECTS: &[&str] = &[
+    LOOP_ON_LOADED_VALUES,
+    "«total++¦$object2.y++»;\nfor (let $i = 0; $i < 3; $i++) {\n$place $plus $object1.x;\n}",
     "$object.«x¦y¦x¦y¦z» $assign $value;",
     "$place1 = $object1.x;\n$object2.«x¦x¦y» = $value;\n$place1 -= $object1.x;",
     "$place1 = $object1.x;\n«touch($object2)¦[$object2].forEach(touch)»;\n$place1 -= $object1.x;",

@@ -28,6 +28,7 @@ const GLOBALS: &[Global] = &[
     global("Math", "", "", "«Math.abs = Math.sign¦Math.fround = Math.abs¦Math.max = Math.min¦Math.floor = (x) => x - 1¦¦¦¦»"),
     global("total", "«var¦let» total = 0;", "total", "total = «$extreme¦$edge¦$oddball»"),
     global("limit", "«let¦var» limit = $small;", "limit", "limit = «$extreme¦$edge¦$oddball»"),
+    global("loose", "this.loose = 2;", "", "«delete this.loose¦loose = 0.5»"),
     global(
         "list",
         "var list = [1, 2, 3, 4];",
@@ -81,6 +82,13 @@ get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscal
          ¦Object.prototype.«z¦size» = $small¦Object.setPrototypeOf(point, { z: 5, size: 6 })\
          ¦Object.defineProperty(point, \"x\", { get() { return ++total; }, configurable: true })»",
     ),
+    global("ancestor", "var ancestor = Object.create({ x: 1, y: 2 });", "", ""),
+    global(
+        "heir",
+        "var heir = Object.create(ancestor);",
+        "",
+        "«ancestor.x = 7; ancestor.y = 8; ancestor.z = 9¦ancestor.«x¦y¦z» = 0.5¦Object.setPrototypeOf(ancestor, { z: 3 })¦heir.x = 4»",
+    ),
     global("flipped", "var flipped = { y: 3, x: 4 };", "[flipped.x, flipped.y]", "flipped = point"),
     global("pair", "var pair = new «Pair¦Triple»(5, 6);", "[pair.x, pair.y]", "pair.«sum¦scale» = Math.abs"),
     global("holder", "var holder = { item: { x: 1 } };", "holder.item.x", "holder.item = { y: 1, x: 2.5 }"),
@@ -92,6 +100,13 @@ get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscal
     global("bump", "function bump(x) { total = (total + x) | 0; return x; }", "total", "bump = (x) => total = 0.5"),
     global("makeCounter", "function makeCounter(count) { return () => count++; }", "", ""),
     global("counter", "var counter = makeCounter(0);", "counter()", "counter = makeCounter(«2147483646¦0.5»)"),
+    global(
+        "tally",
+        "var tally = (function (count) {\nconst step = (() => count++)«.bind(null)¦»;\nreturn (sum) => {
+for (let i = 0; i < 4; i++) { sum = (sum + count) | 0; step(); }\nreturn sum;\n};\n})(0);",
+        "",
+        "",
+    ),
     global("descend", "function descend(n, x) { return n > 0 ? descend(n - 1, x «* 2¦- n») - 1 : x; }", "", ""),
     global(
         "sumOfArguments",
