@@ -220,7 +220,7 @@ fn describe(finding: &Finding) -> String {
         format!("{} at seed {}: {}\n", painted(&word(finding.kind)), finding.seed, finding.summary);
     text.extend(finding.pass.iter().map(|pass| format!("  guilty pass: {pass}\n")));
     if finding.kind == FailureKind::Mismatch || finding.pass.is_none() {
-        text.extend(finding.report.lines().skip(1).map(|line| format!("  {}\n", line.trim_start())));
+        text.extend(finding.report.lines().skip(1).map(|line| format!("  {:.200}\n", line.trim_start())));
     }
     if finding.duplicates > 0 {
         text += &format!("  {} failed the same way\n", counted(finding.duplicates as usize, "more program"));

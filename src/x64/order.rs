@@ -30,7 +30,9 @@ fn find_cold(graph: &Graph, cfg: &Cfg) -> SecondaryMap<BlockId, bool> {
             id.is_some_and(|id| matches!(graph[*id].opcode, Opcode::Catch | Opcode::Bailout | Opcode::Throw))
         };
         let insts = &graph[block].insts;
-        let follows_cold = cfg.predecessors(block).iter().all(|from| cold[*from]);
+        // Back edges do not count. regalloc2's checker needs a predecessor of each block to come before it.
+        let mut ways_in = cfg.predecessors(block).iter().filter(|from| !cfg.is_retreating(**from, block));
+        let follows_cold = ways_in.all(|from| cold[*from]);
         cold[block] = is_rare(insts.first()) || is_rare(insts.last()) || follows_cold;
     }
     cold
