@@ -17,7 +17,7 @@ pub use findings::Finding;
 use serde::Serialize;
 
 use super::trial::{Coverage, Unfinished, Verdicts};
-use super::{Court, Judge, Program, Recipe, Trial};
+use super::{Court, FailureKind, Judge, Program, Recipe, Trial};
 
 /// One of several parts of a campaign. It has the seeds that leave `index` when divided by `count`, so
 /// parts may be numbered from 0 or from 1.
@@ -120,9 +120,11 @@ impl Running<'_> {
 
     fn is_over(&self) -> bool {
         let Campaign { duration, max_findings, .. } = self.campaign;
+        let is_sure = |finding: &&Finding| finding.kind != FailureKind::NotInductive;
         self.is_stopped()
             || duration.is_some_and(|duration| self.start.elapsed() >= duration)
-            || max_findings.is_some_and(|most| lock(&self.tally).findings.len() >= most)
+            || max_findings
+                .is_some_and(|most| lock(&self.tally).findings.iter().filter(is_sure).count() >= most)
     }
 
     fn job(&self, take_seeds: impl Fn() -> Vec<u64>) -> io::Result<()> {
