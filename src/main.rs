@@ -1,5 +1,5 @@
 //! The `phidelity` command.
 
 fn main() -> std::process::ExitCode {
-    phidelity::cli::main([])
+    phidelity::main([])
 }

@@ -11,8 +11,9 @@ use crate::frontend::FrontendErrorKind;
 use crate::runtime::Location;
 use crate::testing::LoadError;
 
-/// How many characters of a long line are shown on either side of the place.
-const REACH: usize = 60;
+/// How many characters past the place the renderer gets. It trims a long line to fit.
+const REACH: usize = 400;
+const MAX_UNDERLINED: usize = 80;
 const MAX_MESSAGE_BYTES: usize = 4_000;
 
 /// A place in a file, and how many bytes to underline there.
@@ -54,19 +55,14 @@ impl Spot {
         Some(Spot { source, position: location.position, width: 0 })
     }
 
-    /// The part of the line that is shown, and the bytes of it to underline.
-    fn excerpt(&self) -> (String, Range<usize>) {
+    /// The line up to a little past the place, and the bytes of it to underline.
+    fn excerpt(&self) -> (&str, Range<usize>) {
         let (_, line) = lines(&self.source.text).nth(self.position.line as usize - 1).unwrap_or_default();
         let offset = |column: usize| line.char_indices().nth(column).map_or(line.len(), |(offset, _)| offset);
         let column = (self.position.column as usize).saturating_sub(1);
-        let [start, place, end] = [column.saturating_sub(REACH), column, column + REACH].map(offset);
-        let dots = |is_cut: bool| if is_cut { "..." } else { "" };
-        let before = format!("{}{}", dots(start > 0), &line[start..place]);
-        let width = line.ceil_char_boundary((place + self.width.max(1)).min(end)) - place;
-        (
-            format!("{before}{}{}", &line[place..end], dots(end < line.len())),
-            before.len()..before.len() + width,
-        )
+        let place = offset(column);
+        let end = line.ceil_char_boundary((place + self.width.max(1)).min(offset(column + MAX_UNDERLINED)));
+        (&line[..offset(column + REACH)], place..end)
     }
 
     pub fn add_to(&self, object: &mut Value) {
@@ -83,10 +79,7 @@ pub fn render(level: Level<'static>, title: &str, spot: Option<&Spot>, help: Opt
     let mut group = Group::with_title(level.primary_title(title));
     if let Some(spot @ Spot { source, position, .. }) = spot {
         let (line, underlined) = spot.excerpt();
-        // The snippet is only a part of the line, so it cannot work the column out itself.
-        let origin = annotate_snippets::Origin::path(&source.name).line(position.line as usize);
-        let snippet = Snippet::source(line).line_start(position.line as usize);
-        group = group.element(origin.char_column(position.column as usize));
+        let snippet = Snippet::source(line).path(&source.name).line_start(position.line as usize);
         group = group.element(snippet.annotation(AnnotationKind::Primary.span(underlined)));
     }
     group = group.elements(help.map(|help| Level::HELP.message(help)));

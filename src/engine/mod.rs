@@ -1,12 +1,4 @@
 //! The embedding API: runs scripts in one realm, moving hot code up the tiers.
-//!
-//! ```
-//! use phidelity::engine::{Engine, Options};
-//!
-//! let engine = Engine::new(Options { capture_output: true, ..Options::default() }).unwrap();
-//! engine.run_source("sum.js", "var s = 0; for (var i = 0; i < 5000; i++) s += i; print(s)").unwrap();
-//! assert_eq!(engine.take_output(), "12497500\n");
-//! ```
 
 mod compile;
 mod history;
@@ -97,6 +89,7 @@ impl Engine {
 
     /// How many objects are alive. It is the same in every tier, because it first drops all profiles and
     /// compiled code. Any other engine on this thread must be as it was when this one was made.
+    #[doc(hidden)]
     pub fn live_objects(&self) -> usize {
         self.realm.live_objects()
     }
@@ -106,10 +99,12 @@ impl Engine {
     }
 
     /// Every compilation since the last time, oldest first, whether or not its code ran.
+    #[doc(hidden)]
     pub fn take_compilations(&self) -> Vec<Compilation> {
         self.tiering.compilations.take()
     }
 
+    #[doc(hidden)]
     pub fn realm(&self) -> &Realm {
         &self.realm
     }

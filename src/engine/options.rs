@@ -10,6 +10,7 @@ use crate::validator::Budget;
 use crate::x64::{Forcing, Unit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Tier {
     Interpreter,
     /// Every function runs as the reference compiler's graph, on the evaluator.
@@ -23,6 +24,7 @@ pub enum Tier {
 
 /// What is checked after each pass. A refuted compilation never runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Validation {
     #[default]
     Off,
@@ -56,15 +58,19 @@ pub struct Options {
     pub validation: Validation,
     pub budget: Budget,
     /// Uses the solver on this pass's stage alone. The others are only verified.
+    #[doc(hidden)]
     pub only_stage: Option<String>,
     /// The verdicts so far, which a clone of these options shares.
+    #[doc(hidden)]
     pub verdicts: Rc<Verdicts>,
     /// Gives [`Observer::judged`] each SMT query, as an SMT-LIB script.
+    #[doc(hidden)]
     pub record_queries: bool,
     /// Ends the script with [`Failure::Refuted`](super::Failure::Refuted), rather than carrying on in
     /// the interpreter.
     pub stop_when_refuted: bool,
     /// Runs regalloc2's checker.
+    #[doc(hidden)]
     pub check_allocation: bool,
     /// Makes `Math.random` and the clock give the same sequence on every run.
     pub deterministic: bool,
@@ -74,5 +80,6 @@ pub struct Options {
     /// does `deterministic`, since such a run is not timed.
     pub count_arithmetic: bool,
     pub forcing: Option<Forcing>,
+    #[doc(hidden)]
     pub observer: Option<Rc<dyn Observer>>,
 }

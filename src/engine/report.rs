@@ -13,6 +13,7 @@ use crate::validator::Verdict;
 
 /// Why a script did not run to its end.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Failure {
     #[error("{0}")]
     Syntax(Box<FrontendError>),
@@ -72,6 +73,7 @@ impl Compilation {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Stats {
     /// OSR entries included.
     pub native_entries: u64,
@@ -88,6 +90,7 @@ pub struct Stats {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct FunctionStats {
     pub name: String,
     pub compilations: u32,

@@ -16,6 +16,7 @@ pub fn text(ascii: &str) -> Text {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Constant {
     /// The bits of a double, with one pattern for all NaNs. Made by [`Constant::number`].
     Number(u64),
@@ -161,6 +162,7 @@ impl Comparison {
 
 /// The code behind a function object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Callee {
     Closure(FunctionId),
     Intrinsic(Intrinsic),

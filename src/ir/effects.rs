@@ -7,6 +7,7 @@ use super::{Graph, ShapeId, Text, ValueId};
 
 /// Two different classes never share memory, except that `All` covers everything.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum AliasClass {
     /// Which objects have this shape.
     Shape(ShapeId),

@@ -15,6 +15,7 @@ use super::{
 use crate::bytecode::{Function, Pc, Position};
 
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Inst {
     pub opcode: Opcode,
     pub data: Data,
@@ -117,6 +118,7 @@ impl Claim {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Block {
     pub kind: BlockKind,
     /// Phis first; the last one ends the block.
@@ -134,6 +136,7 @@ pub struct Frame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Entry {
     Call,
     /// From the interpreter, at the loop hint with this pc. Such a graph has no other entry.

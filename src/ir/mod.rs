@@ -8,6 +8,7 @@ mod effects;
 mod entities;
 mod graph;
 mod linkage;
+#[doc(hidden)]
 pub mod meaning;
 mod opcode;
 mod prim;
@@ -19,17 +20,22 @@ mod typing;
 mod verify;
 
 pub use cfg::Cfg;
+#[doc(hidden)]
 pub use concrete::Stop;
 pub use data::{Callee, Checks, Comparison, Constant, Data, DataKind, Field, Text, text};
 pub use effects::{AliasClass, Effects};
 pub use entities::{BlockId, FrameId, FunctionId, ObjectId, ResumeId, ShapeId, ValueId, Variable};
 pub use graph::{Block, BlockKind, Claim, Entry, Form, Frame, Graph, Inst};
+#[doc(hidden)]
 pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 pub(crate) use meaning::term;
 pub use opcode::{APPEND_LIMIT, Opcode};
+#[doc(hidden)]
 pub use prim::{Prim, Scalar};
 pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
+#[doc(hidden)]
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};
 pub use types::{Repr, Type};
+#[doc(hidden)]
 pub use typing::{element_repr, generic_result};
 pub use verify::{Place, VerifyError, verify};

@@ -17,6 +17,7 @@ pub struct Site {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Slot {
     /// Nothing reads it again.
     OptimizedOut,

@@ -82,6 +82,7 @@ impl fmt::Display for Type {
 
 /// A representation never changes which JavaScript value is meant: `Int32` 5 is `Float64` 5.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Repr {
     Boxed,
     Int32,

@@ -25,6 +25,7 @@ use crate::bytecode::{Flow, Op, Operation};
 use crate::runtime::Intrinsic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Place {
     Block(BlockId),
     Inst(ValueId),

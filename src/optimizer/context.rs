@@ -37,8 +37,11 @@ pub struct Cancelled;
 /// The default suits a graph that was read from a file: it has no history, and is never cancelled.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
+    #[doc(hidden)]
     pub request: Option<&'a Request<'a>>,
+    #[doc(hidden)]
     pub fault: Option<Fault>,
+    #[doc(hidden)]
     pub cancel: Option<&'a AtomicBool>,
 }
 
@@ -49,6 +52,7 @@ impl Context<'_> {
     }
 
     /// Whether to make this mistake on purpose.
+    #[doc(hidden)]
     pub fn fault(&self, fault: Fault) -> bool {
         self.fault == Some(fault)
     }

@@ -121,9 +121,16 @@ pub struct ExtraPass {
     pub pass: Rc<dyn Pass>,
 }
 
+impl ExtraPass {
+    pub fn new(after: &str, pass: impl Pass + 'static) -> ExtraPass {
+        ExtraPass { after: after.to_owned(), pass: Rc::new(pass) }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Options {
     pub disabled: Vec<String>,
+    #[doc(hidden)]
     pub fault: Option<Fault>,
     /// Setting it, from any thread, makes [`compile`] give up soon.
     pub cancel: Option<Arc<AtomicBool>>,
@@ -131,6 +138,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum OptionsError {
     #[error("there is no pass named `{name}`; the passes are {known}")]
     Unknown { name: String, known: String },
@@ -196,6 +204,7 @@ fn why_required(name: &str) -> Option<&'static str> {
 }
 
 /// The graph as one pass left it.
+#[non_exhaustive]
 pub struct Stage<'a> {
     pub name: &'a str,
     pub graph: &'a Graph,

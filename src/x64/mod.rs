@@ -38,6 +38,7 @@ const CALL_ENTRY: usize = 16;
 /// Makes guards fail although their conditions hold. That must never change what a program does, so it
 /// tests what no proof reaches: that each exit knows where its values are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Forcing {
     /// Each guard of each compilation fails the nth time that it is reached.
     Each(NonZeroU32),

@@ -11,3 +11,5 @@ mod passes;
 mod prove;
 mod runtime;
 mod validator;
+mod cli;
+mod library;

@@ -1,6 +1,8 @@
 //! `phidelity dump`: one function's last compilation, at any stage, as text, DOT or a web page.
 
+mod diagram;
 mod dot;
+mod page;
 mod trace;
 
 use std::path::PathBuf;
@@ -192,7 +194,7 @@ impl Arguments {
             if self.format == Format::Dot { dot::of_graph(graph) } else { ir::text::print(graph) }
         };
         Ok(match (after, self.format) {
-            (_, Format::Html) => String::new(),
+            (_, Format::Html) => page::render(trace),
             ("bytecode", Format::Text) => bytecode::print(&trace.function),
             ("bytecode", Format::Dot) => dot::of_bytecode(&trace.function),
             ("reference", _) => draw(&reference::compile(Linkage::detached(trace.function.clone()))),

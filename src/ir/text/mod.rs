@@ -16,6 +16,7 @@ use crate::bytecode::text::{Cursor, TextError};
 const VERSION: u32 = 1;
 
 /// How a fieldless enum value is written: `LessOrEqual` is `less_or_equal`.
+#[doc(hidden)]
 pub fn word(value: impl Debug) -> String {
     heck::ToSnakeCase::to_snake_case(format!("{value:?}").as_str())
 }

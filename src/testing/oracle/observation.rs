@@ -61,6 +61,7 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    #[doc(hidden)]
     pub fn new(aspect: Aspect, place: &str, pipelines: [&str; 2], found: [String; 2]) -> Mismatch {
         let side = |pipeline: &str, found| Side { pipeline: pipeline.to_owned(), found };
         let [left, right] = found;
@@ -73,6 +74,7 @@ impl Mismatch {
     }
 
     /// The first line at which two outputs differ, if they do.
+    #[doc(hidden)]
     pub fn of_output(pipelines: [&str; 2], outputs: [&str; 2]) -> Option<Mismatch> {
         let [left, right] = outputs;
         if left == right {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Mismatch, Observation};
-use crate::bytecode::{Function, Pc};
+use crate::bytecode::{Function, FunctionKind, Pc};
 use crate::engine::{self, StageRecord, Stats};
 use crate::ir::{self, Graph, Place};
 use crate::runtime::Location;
@@ -177,10 +177,14 @@ impl fmt::Display for Refutation {
 }
 
 pub fn display_name(function: &Function) -> &str {
-    if function.name.is_empty() { "(anonymous)" } else { &function.name }
+    match function.name.as_str() {
+        _ if function.kind == FunctionKind::Script && function.source.is_some() => "(script)",
+        "" => "(anonymous)",
+        name => name,
+    }
 }
 
-pub fn locate(function: &Function, pc: Pc) -> Location {
+fn locate(function: &Function, pc: Pc) -> Location {
     Location {
         source: function.source.as_ref().map(|(source, _)| source.clone()),
         position: function.positions.get(pc as usize).copied().unwrap_or_default(),

@@ -1,0 +1,63 @@
+//! A control-flow graph as a small SVG picture. Each block is one row below its lowest predecessor.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{BlockId, Cfg, Graph, Place};
+
+const BLOCK: (i32, i32) = (40, 18);
+const PITCH: (i32, i32) = (60, 34);
+/// How far an edge that skips rows swings out, to the right if it goes back.
+const SWING: i32 = 46;
+
+pub fn draw(graph: &Graph, guilty: Option<Place>) -> String {
+    let cfg = Cfg::new(graph);
+    let mut cells: SecondaryMap<BlockId, (i32, i32)> = SecondaryMap::new();
+    let mut row_lengths: Vec<i32> = Vec::new();
+    for &block in cfg.order() {
+        let above = cfg.predecessors(block).iter().filter(|from| !cfg.is_retreating(**from, block));
+        let row = above.map(|from| cells[*from].1 + 1).max().unwrap_or(0);
+        row_lengths.resize(row_lengths.len().max(row as usize + 1), 0);
+        cells[block] = (row_lengths[row as usize], row);
+        row_lengths[row as usize] += 1;
+    }
+    let widest = row_lengths.iter().copied().max().unwrap_or(1);
+    let centre = |block: BlockId| {
+        let (column, row) = cells[block];
+        let indent = (widest - row_lengths[row as usize]) * PITCH.0 / 2;
+        (SWING + BLOCK.0 / 2 + indent + column * PITCH.0, BLOCK.1 + row * PITCH.1)
+    };
+
+    let (mut edges, mut nodes) = (String::new(), String::new());
+    for &block in cfg.order() {
+        let (x, y) = centre(block);
+        for &successor in graph.successors(block) {
+            let (to_x, to_y) = centre(successor);
+            let goes_back = cfg.is_retreating(block, successor);
+            edges += &if to_y - y == PITCH.1 {
+                format!("<path d=\"M{x} {} L{to_x} {}\"/>", y + BLOCK.1 / 2, to_y - BLOCK.1 / 2)
+            } else {
+                let (side, class) = if goes_back { (1, "back") } else { (-1, "") };
+                let (from, to) = (x + side * BLOCK.0 / 2, to_x + side * BLOCK.0 / 2);
+                let out = if goes_back { from.max(to) + SWING } else { from.min(to) - SWING };
+                format!("<path class=\"{class}\" d=\"M{from} {y} C{out} {y} {out} {to_y} {to} {to_y}\"/>")
+            };
+        }
+        let is_guilty = guilty.is_some_and(|place| match place {
+            Place::Block(guilty) => guilty == block,
+            Place::Inst(guilty) => graph[block].insts.contains(&guilty),
+        });
+        nodes += &format!(
+            "<g data-block=\"{block}\" class=\"{}\"><rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" rx=\"4\"/>\
+             <text x=\"{x}\" y=\"{y}\">{block}</text></g>",
+            if is_guilty { "guilty" } else { "" },
+            x - BLOCK.0 / 2,
+            y - BLOCK.1 / 2,
+            BLOCK.0,
+            BLOCK.1,
+        );
+    }
+    let (width, height) = (2 * SWING + widest * PITCH.0, row_lengths.len() as i32 * PITCH.1);
+    format!(
+        "<figure><svg role=\"img\" aria-label=\"control-flow graph\" width=\"{width}\" height=\"{height}\">{edges}{nodes}</svg></figure>\n"
+    )
+}
