@@ -11,6 +11,7 @@ use phidelity::interpreter::InterpreterOnly;
 use phidelity::ir::{self, BailoutKind, BlockKind, Cfg, Graph, Opcode};
 use phidelity::optimizer::{self, Cancelled, OsrRequest, Request};
 use phidelity::runtime::{self, Code, Realm};
+use phidelity::testing;
 
 /// Runs each program in `tests/faults`, then visits every way into each of its functions.
 fn each_entry(visit: impl Fn(&Realm, &Rc<Code>, Option<OsrRequest>) + Send + Sync) {
@@ -107,4 +108,21 @@ fn failing_every_guard_leaves_none_in_the_end() {
         };
         assert!((0..200).any(|_| fail_all()), "{code:?} still guesses");
     });
+}
+
+#[test]
+fn every_specialization_is_proved_and_agrees_with_the_interpreter() {
+    let text = include_str!("../passes/specializations.js").to_owned();
+    let script = testing::load(Source { name: "specializations.js".to_owned(), text }).unwrap();
+    let mut options = testing::CheckOptions::default();
+    options.eager = true;
+    let report = testing::check(&[script], &options);
+    assert!(matches!(report.outcome, testing::Outcome::Agreed), "{:?}", report.outcome);
+    assert!(report.observed.exception.is_none() && report.stats.bailouts > 0);
+    assert!(
+        report
+            .compilations
+            .iter()
+            .all(|compilation| compilation.verdict() == testing::oracle::StageVerdict::Proved)
+    );
 }
