@@ -74,8 +74,8 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
-        // The first try settles nearly every graph, and leaves the costly theories to a second.
-        match self.attempt(graph, Effort::Abstract) {
+        // The first try settles nearly every graph, and leaves large queries and exact theories to a second.
+        match self.attempt(graph, Effort::Quick) {
             Verdict::Unknown { .. } => self.attempt(graph, Effort::Full),
             settled => settled,
         }

@@ -155,7 +155,7 @@ impl Prover {
         let answer = self.answers.get(&key).copied().unwrap_or_else(|| {
             let (assertions, rules) = self.refutation(theory, with_rewrites, facts, goal);
             let query = Query::new(&self.terms, theory, &assertions, &[]);
-            let answer = solver::check(&query, self.budget);
+            let answer = solver::check(&query, self.budget.for_theory(theory));
             if answer == Answer::Unsatisfiable {
                 self.rules_used.extend(rules);
             }

@@ -79,7 +79,7 @@ impl Prover {
             &[Theory::Abstract]
         };
         for &theory in theories {
-            let outline = search.outline(theory, &facts, goal)?;
+            let outline = search.outline(theory, effort, &facts, goal)?;
             if let Some(found) = search.improve(outline) {
                 return Some(found);
             }
@@ -128,12 +128,12 @@ impl Prover {
 }
 
 impl Search<'_> {
-    fn outline(&mut self, theory: Theory, facts: &[Term], goal: Term) -> Option<Choices> {
-        let (assertions, _) = self.prover.refutation(theory, true, facts, goal);
+    fn outline(&mut self, theory: Theory, effort: Effort, facts: &[Term], goal: Term) -> Option<Choices> {
+        let (assertions, _) = self.prover.refutation(theory, effort == Effort::Full, facts, goal);
         let terms = &self.prover.terms;
         let inputs: Vec<Term> = self.order.iter().copied().filter(|term| is_input(&terms[*term])).collect();
         let query = Query::new(terms, theory, &assertions, &inputs);
-        let probes = solver::model(&query, self.prover.budget)?;
+        let probes = solver::model(&query, self.prover.budget.for_theory(theory))?;
         let data = inputs
             .iter()
             .zip(probes)

@@ -29,6 +29,13 @@ impl Default for Budget {
     }
 }
 
+impl Budget {
+    /// A unit of z3's work takes several times as long when it is spent on bit-blasted floats.
+    pub(super) fn for_theory(self, theory: Theory) -> Budget {
+        Budget { rlimit: if theory == Theory::Exact { self.rlimit / 4 } else { self.rlimit }, ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Unsatisfiable,
