@@ -132,6 +132,7 @@ impl Tiering {
 
     fn new_validator(&self) -> Validator {
         let mut validator = Validator::new(self.options.budget);
+        self.options.optimizer.cancel.iter().for_each(|flag| validator.cancel_on(flag.clone()));
         if self.options.record_queries {
             validator.record_queries();
         }

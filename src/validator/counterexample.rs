@@ -126,6 +126,7 @@ impl Walk<'_> {
             }
         }
         let why = match goal {
+            _ if self.session.prover.is_cancelled() => "the proof was cancelled",
             _ if failure.exhausted => "the solver's budget ran out",
             Some(_) => "no proof and no counterexample were found",
             None => "this is beyond the validator",

@@ -24,6 +24,9 @@ pub use counterexample::Counterexample;
 pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use crate::ir::{self, BlockId, Graph};
 use logic::{Effort, Prover};
 use reference::Specifications;
@@ -61,6 +64,11 @@ impl Validator {
         Validator { prover: Prover::new(budget), specifications: Specifications::default() }
     }
 
+    /// Once the flag is set, from any thread, a graph that needs the solver is unknown.
+    pub fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
+        self.prover.cancel = Some(flag);
+    }
+
     /// From now on, keeps each query as an SMT-LIB script.
     pub fn record_queries(&mut self) {
         self.prover.transcript.get_or_insert_default();
@@ -83,6 +91,7 @@ impl Validator {
 
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the
     /// proof is vacuous, which is right only if the block can never run to its end.
+    #[doc(hidden)]
     pub fn satisfiable_blocks(&mut self, graph: &Graph) -> Vec<BlockId> {
         let mut walk = self.walk(graph, Effort::Full);
         walk.satisfiable = Some(Vec::new());

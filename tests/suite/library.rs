@@ -30,7 +30,9 @@ fn assert_fires_and_is_proved(pass: impl Pass + 'static) {
     let report = check(pass);
     assert!(matches!(report.outcome, Outcome::Agreed), "{:?}", report.outcome);
     assert_eq!(report.count(StageVerdict::Proved), report.compilations.len());
-    assert!(report.compilations.iter().flat_map(|it| &it.passes).any(|pass| pass.name == name && pass.changed));
+    assert!(
+        report.compilations.iter().flat_map(|it| &it.passes).any(|pass| pass.name == name && pass.changed)
+    );
 }
 
 #[test]
@@ -82,7 +84,9 @@ fn imports(code: &str) -> Vec<&str> {
             }
             starts.extend((depth == 1 && "{,".contains(character)).then_some(offset + 1));
         }
-        let words = starts.into_iter().filter_map(|start| rest[start..].trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next());
+        let words = starts.into_iter().filter_map(|start| {
+            rest[start..].trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()
+        });
         names.extend(words.filter(|word| !word.is_empty()));
     }
     names
@@ -93,16 +97,22 @@ fn each_folder_imports_only_from_those_before_it() {
     assert_eq!(imports("use crate::a::B; use crate::{c::{D, E}, f};"), ["a", "c", "f"]);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let declarations = include_str!("../../src/lib.rs").lines().map(|line| line.trim_start_matches("pub "));
-    let folders: Vec<&str> = declarations.filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
-    assert_eq!(folders.len(), fs::read_dir(&root).unwrap().filter(|it| it.as_ref().unwrap().path().is_dir()).count());
+    let folders: Vec<&str> =
+        declarations.filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    assert_eq!(
+        folders.len(),
+        fs::read_dir(&root).unwrap().filter(|it| it.as_ref().unwrap().path().is_dir()).count()
+    );
 
     for (index, &folder) in folders.iter().enumerate() {
         let independent = ["interpreter", "reference", "validator"].contains(&folder);
-        let files = walkdir::WalkDir::new(root.join(folder)).into_iter().map(|entry| entry.unwrap().into_path());
+        let files =
+            walkdir::WalkDir::new(root.join(folder)).into_iter().map(|entry| entry.unwrap().into_path());
         for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")) {
             let text = fs::read_to_string(&path).unwrap();
             assert!(text.starts_with("//! "), "{} does not open with its job", path.display());
-            let code: String = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect();
+            let code: String =
+                text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect();
             for name in imports(&code) {
                 let is_allowed = folders[..=index].contains(&name) && !(independent && name == "optimizer");
                 assert!(is_allowed, "{} imports {name}", path.display());

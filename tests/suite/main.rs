@@ -2,14 +2,14 @@
 
 mod build;
 mod bytecode;
+mod cli;
 mod engine;
 mod frontend;
 mod fuzzing;
 mod ir;
 mod language;
+mod library;
 mod passes;
 mod prove;
 mod runtime;
 mod validator;
-mod cli;
-mod library;

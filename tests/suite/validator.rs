@@ -78,6 +78,14 @@ fn an_exhausted_budget_is_unknown() {
 }
 
 #[test]
+fn a_cancelled_proof_is_unknown() {
+    let mut validator = Validator::new(Budget::default());
+    validator.cancel_on(std::sync::Arc::new(true.into()));
+    let verdict = validator.validate(&parse(&read("needs-the-solver.ir")).unwrap().graph);
+    assert!(matches!(&verdict, Verdict::Unknown { reason } if reason.contains("cancelled")), "{verdict:?}");
+}
+
+#[test]
 fn a_counterexample_at_the_entry_gives_a_call() {
     let wrong = read("own-guard.ir").replace("add_i32(overflow)", "add_i32(unchecked)");
     let Verdict::Refuted(counterexample) = validate(&wrong, Budget::default()) else { panic!("not refuted") };

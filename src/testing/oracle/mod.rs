@@ -17,12 +17,7 @@ pub use observation::{Aspect, Exception, Mismatch, Observation, Side};
 pub(crate) use recorder::{QuerySink, Recorder};
 pub(crate) use report::display_name;
 pub use report::{Compilation, Outcome, PassReport, Refutation, Report, StageVerdict};
-<<<<<<< HEAD
-pub(crate) use report::{display_name, locate};
 pub use snapshot::Snapshot;
-=======
-use snapshot::Snapshot;
->>>>>>> 592988d (Add the web page of a compilation, example passes, the Makefile and CI)
 use watchdog::Expiry;
 pub(crate) use watchdog::Watchdog;
 

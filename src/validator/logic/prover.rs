@@ -1,6 +1,8 @@
 //! Holds the terms and the facts, and decides goals.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,6 +37,8 @@ pub struct Prover {
     pub exhausted: bool,
     /// The queries that were asked, if someone wants them.
     pub transcript: Option<Vec<String>>,
+    /// Once this is set, z3 is asked nothing more.
+    pub cancel: Option<Arc<AtomicBool>>,
 }
 
 impl Prover {
@@ -49,7 +53,12 @@ impl Prover {
             answers: FxHashMap::default(),
             exhausted: false,
             transcript: None,
+            cancel: None,
         }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// The assumed or reduced-width rules that any proof so far has used.
@@ -151,6 +160,9 @@ impl Prover {
     }
 
     fn query(&mut self, theory: Theory, with_rewrites: bool, facts: &[Term], goal: Term) -> bool {
+        if self.is_cancelled() {
+            return false;
+        }
         let key = (theory, with_rewrites, [facts, &[goal]].concat());
         let answer = self.answers.get(&key).copied().unwrap_or_else(|| {
             let (assertions, rules) = self.refutation(theory, with_rewrites, facts, goal);

@@ -129,6 +129,9 @@ impl Prover {
 
 impl Search<'_> {
     fn outline(&mut self, theory: Theory, effort: Effort, facts: &[Term], goal: Term) -> Option<Choices> {
+        if self.prover.is_cancelled() {
+            return None;
+        }
         let (assertions, _) = self.prover.refutation(theory, effort == Effort::Full, facts, goal);
         let terms = &self.prover.terms;
         let inputs: Vec<Term> = self.order.iter().copied().filter(|term| is_input(&terms[*term])).collect();

@@ -12,7 +12,10 @@ fn the_demo_is_proved_runs_natively_and_bails_out() {
     let report = sandbox.run(&["check", "--json", &demo]).exits(0).json();
     assert_eq!((&report["result"], &report["output"]), (&"ok".into(), &"332833500\n8999550005000\n".into()));
     assert!(passes(&report).count() > 10 && passes(&report).all(|pass| pass["verdict"] == "proved"));
-    assert!(report["stats"]["native_entries"].as_u64() > Some(0) && report["stats"]["bailouts"].as_u64() > Some(0));
+    assert!(
+        report["stats"]["native_entries"].as_u64() > Some(0)
+            && report["stats"]["bailouts"].as_u64() > Some(0)
+    );
     let text = sandbox.run(&["check", &demo]).says("all pipelines agree").stdout;
     assert!(!text.contains('\u{1b}'), "there is colour only on a terminal");
 }
@@ -21,7 +24,8 @@ fn the_demo_is_proved_runs_natively_and_bails_out() {
 fn a_refutation_comes_before_any_native_code() {
     for (fault, pass) in [("wrong-upsilon", "ssa"), ("int32-phi-takes-double", "specialize-phis")] {
         let (sandbox, witness) = (Sandbox::new(), repository(&format!("tests/faults/{fault}.js")));
-        let report = sandbox.run(&["check", "--json", "--out=saved", "--fault", fault, &witness]).exits(1).json();
+        let report =
+            sandbox.run(&["check", "--json", "--out=saved", "--fault", fault, &witness]).exits(1).json();
         assert_eq!(report["refutation"]["pass"], pass);
         assert_eq!(report["stats"]["native_entries"], 0);
         assert!(!report["refutation"]["counterexample"]["state"].as_array().unwrap().is_empty());
@@ -49,7 +53,10 @@ fn a_mismatch_names_both_pipelines_and_the_place() {
 fn exceptions_randomness_and_the_clock_agree() {
     let sandbox = Sandbox::with("a.js", "print(Math.random(), Date.now());\nnull.x");
     let report = sandbox.run(&["check", "--json", "a.js"]).exits(0).json();
-    assert_eq!((&report["exception"]["name"], &report["exception"]["line"]), (&"TypeError".into(), &2.into()));
+    assert_eq!(
+        (&report["exception"]["name"], &report["exception"]["line"]),
+        (&"TypeError".into(), &2.into())
+    );
     sandbox.run(&["check", "a.js"]).exits(0).says("nothing was compiled");
     sandbox.run(&["check", "--require-native", "a.js"]).exits(3).says("no native code ran");
 }
@@ -81,9 +88,13 @@ fn a_folder_is_checked_one_program_at_a_time() {
 
     sandbox.write("all/<c>.js", "'<&\u{1}' +");
     sandbox.write("all/wrong.js", fs::read(repository("tests/faults/wrong-upsilon.js")).unwrap());
-    let report = sandbox.run(&["check", "--json", "--fault=wrong-upsilon", "--junit=r.xml", "all"]).exits(1).json();
+    let report =
+        sandbox.run(&["check", "--json", "--fault=wrong-upsilon", "--junit=r.xml", "all"]).exits(1).json();
     assert_eq!(report["counts"], serde_json::json!({ "ok": 2, "refused": 1, "refuted": 1 }));
     let xml = fs::read_to_string(sandbox.path("r.xml")).unwrap();
-    assert!(xml.contains(r#"tests="4""#) && xml.contains(r#"failures="1""#) && xml.contains(r#"errors="1""#), "{xml}");
+    assert!(
+        xml.contains(r#"tests="4""#) && xml.contains(r#"failures="1""#) && xml.contains(r#"errors="1""#),
+        "{xml}"
+    );
     assert!(xml.contains("&lt;c&gt;.js") && !xml.contains(['\u{1}', '\u{1b}']), "{xml}");
 }

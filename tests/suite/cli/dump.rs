@@ -11,7 +11,8 @@ fn dump(sandbox: &Sandbox, after: &str) -> String {
 fn every_stage_stands_alone_and_is_proved() {
     let sandbox = Sandbox::new();
     let report = sandbox.run(&["check", "--json", "--no-smt", &repository("examples/demo.js")]).json();
-    let stages: std::collections::BTreeSet<&str> = passes(&report).map(|pass| pass["name"].as_str().unwrap()).collect();
+    let stages: std::collections::BTreeSet<&str> =
+        passes(&report).map(|pass| pass["name"].as_str().unwrap()).collect();
     assert!(stages.contains("ssa"));
     for stage in stages.into_iter().chain(["reference"]) {
         sandbox.write("f.ir", dump(&sandbox, stage));
@@ -44,7 +45,8 @@ fn a_graph_that_is_cut_short_is_refused() {
 
 #[test]
 fn the_text_of_a_script_stays_text() {
-    let hostile = r#"function f(o) { return o["</script><img src=x>\"]\\"]; } print("mine"); f({}); f({}); f({});"#;
+    let hostile =
+        r#"function f(o) { return o["</script><img src=x>\"]\\"]; } print("mine"); f({}); f({}); f({});"#;
     let sandbox = Sandbox::with("a.js", hostile);
     let page = sandbox.shell("phidelity dump --eager a.js --function f --format html").exits(0).stdout;
     assert!(page.starts_with("<!DOCTYPE html>") && page.contains("&lt;img") && page.contains("<svg"));

@@ -10,8 +10,9 @@ use super::{Sandbox, passes, repository};
 fn cases() -> Vec<(String, String)> {
     let paths = fs::read_dir(repository("tests/cases")).unwrap().map(|entry| entry.unwrap().path());
     let programs = paths.filter(|path| path.extension().is_some_and(|extension| extension == "js"));
-    let cases: Vec<_> =
-        programs.map(|path| (path.display().to_string(), fs::read_to_string(path.with_extension("out")).unwrap())).collect();
+    let cases: Vec<_> = programs
+        .map(|path| (path.display().to_string(), fs::read_to_string(path.with_extension("out")).unwrap()))
+        .collect();
     assert!(!cases.is_empty());
     cases
 }
@@ -42,7 +43,11 @@ fn each_case_prints_the_same_on_every_tier() {
     ];
     for (path, expected) in cases() {
         for mode in modes {
-            assert_eq!(sandbox.run(&[&["run", &path], mode].concat()).exits(0).stdout, expected, "{path} {mode:?}");
+            assert_eq!(
+                sandbox.run(&[&["run", &path], mode].concat()).exits(0).stdout,
+                expected,
+                "{path} {mode:?}"
+            );
         }
     }
 }

@@ -19,9 +19,13 @@ fn bytecode_runs_from_a_file_and_from_a_pipe() {
 
 #[test]
 fn an_uncaught_exception_has_its_position_on_every_tier() {
-    let sandbox = Sandbox::with("a.js", "function f(i) {\n  if (i > 5000) throw new RangeError('far');\n}\nprint(1);\nfor (var i = 0; ; i++) f(i);");
+    let sandbox = Sandbox::with(
+        "a.js",
+        "function f(i) {\n  if (i > 5000) throw new RangeError('far');\n}\nprint(1);\nfor (var i = 0; ; i++) f(i);",
+    );
     for tier in ["interpreter", "reference", "ir", "native"] {
-        let answer = sandbox.run(&["run", "--tier", tier, "a.js"]).exits(1).says("RangeError: far").says("a.js:2:17");
+        let answer =
+            sandbox.run(&["run", "--tier", tier, "a.js"]).exits(1).says("RangeError: far").says("a.js:2:17");
         assert_eq!(answer.stdout, "1\n");
     }
     let report = sandbox.run(&["run", "--json", "--stats", "a.js"]).exits(1).json();
@@ -51,7 +55,10 @@ fn a_time_limit_stops_an_endless_loop() {
     for tier in ["interpreter", "reference", "ir", "native"] {
         sandbox.run(&["run", "--max-seconds=0.2", "--tier", tier, "a.js"]).exits(3).says("time limit");
     }
-    assert_eq!(sandbox.run(&["check", "--json", "--max-seconds=0.2", "a.js"]).exits(3).json()["result"], "inconclusive");
+    assert_eq!(
+        sandbox.run(&["check", "--json", "--max-seconds=0.2", "a.js"]).exits(3).json()["result"],
+        "inconclusive"
+    );
 }
 
 #[test]
@@ -65,7 +72,8 @@ fn only_proved_code_runs_under_validate() {
 
 #[test]
 fn a_closed_pipe_is_quiet() {
-    let answer = Sandbox::with("a.js", "for (;;) print(1)").shell("(phidelity run a.js; echo $? >&2) | head -n 1");
+    let answer =
+        Sandbox::with("a.js", "for (;;) print(1)").shell("(phidelity run a.js; echo $? >&2) | head -n 1");
     assert_eq!((answer.stdout.as_str(), answer.stderr.as_str()), ("1\n", "0\n"));
 }
 
