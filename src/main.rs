@@ -1,5 +1,9 @@
 //! The `phidelity` command.
 
+/// Compiling and proving make many small allocations, on which the system's allocator is slower.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     phidelity::main([])
 }

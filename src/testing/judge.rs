@@ -20,11 +20,13 @@ pub struct Court {
 pub struct Judge {
     court: Court,
     worker: Worker,
+    /// Of the program that is being reduced.
+    began_with_open_wording: bool,
 }
 
 impl Judge {
     pub fn new(court: Court) -> Judge {
-        Judge { worker: Worker::new(court.worker.clone()), court }
+        Judge { worker: Worker::new(court.worker.clone()), court, began_with_open_wording: false }
     }
 
     pub fn try_program(&mut self, program: &Program) -> io::Result<Trial> {
@@ -91,6 +93,10 @@ impl Judge {
         failure: &Failure,
         mut go_on: impl FnMut(&Program) -> bool,
     ) -> io::Result<(Program, Failure)> {
+        if failure.engine.is_some() {
+            let trial = self.worker.ask(&Request::new(program.clone(), self.court.time_limit))?;
+            self.began_with_open_wording = trial.transcript.has_open_wording();
+        }
         let start = Instant::now();
         self.fails_alike(program, failure, self.court.time_limit)?;
         // An edit may well make a loop endless.
@@ -129,7 +135,9 @@ impl Judge {
         else {
             return Ok(alike(trial.failure));
         };
-        if trial.failure.is_some() || trial.unfinished.is_some() {
+        // An edit must not trade the difference for one that the standard allows.
+        let has_strayed = trial.transcript.has_open_wording() && !self.began_with_open_wording;
+        if trial.failure.is_some() || trial.unfinished.is_some() || has_strayed {
             return Ok(None);
         }
         let limit = if failure.kind == FailureKind::Hang { self.court.time_limit } else { limit };

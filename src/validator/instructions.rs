@@ -153,10 +153,10 @@ impl Walk<'_> {
         let (inst, p) = (&self.graph[id], &mut *self.session.prover);
         if let Some(exact) = meaning::exact(p, inst.opcode, held) {
             // If an unchecked operation is exact all the same, the reference's double is this very int32.
-            // Intervals nearly always tell, so the solver is asked only at full effort.
+            // Intervals nearly always tell, so the solver is asked only on a second try.
             for condition in [exact.no_overflow, exact.no_negative_zero]
                 .into_iter()
-                .filter(|_| self.session.effort == Effort::Full)
+                .filter(|_| self.session.effort != Effort::Quick)
             {
                 p.prove(condition, Effort::Quick);
             }

@@ -82,11 +82,13 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
-        // The first try settles nearly every graph, and leaves large queries and exact theories to a second.
-        match self.attempt(graph, Effort::Quick) {
-            Verdict::Unknown { .. } => self.attempt(graph, Effort::Full),
-            settled => settled,
-        }
+        // The first try settles nearly every graph. Large queries wait for a second, exact theories for a third.
+        [Effort::Abstract, Effort::Full].into_iter().fold(
+            self.attempt(graph, Effort::Quick),
+            |verdict, effort| {
+                if matches!(verdict, Verdict::Unknown { .. }) { self.attempt(graph, effort) } else { verdict }
+            },
+        )
     }
 
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the

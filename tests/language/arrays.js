@@ -32,3 +32,8 @@ show("typed", () => bytes().map(x => x * 2), () => bytes().filter(x => x > 9), (
   () => new Float64Array([NaN, 0, -0, -1]).sort(), () => bytes().reverse().join(), () => bytes().indexOf(9),
   () => bytes().reduce((a, b) => a + b), () => bytes().slice(1).fill(300, 1), () => Int8Array.from([1, 2], x => x * 100),
   () => Int8Array.of(1, 2), () => bytes().copyWithin(0, 2), () => bytes().forEach.call([], x => x));
+show("destructuring stops at the end",
+  () => { Array.prototype[1] = 9; try { const [a, b = -1] = [5], [, c] = [5, , ]; return [a, b, c]; } finally { Array.prototype.length = 0; } },
+  () => { Object.prototype[2] = 9; try { const [a, b, c] = (function () { return arguments; })(1, 2); return [a, b, c]; } finally { delete Object.prototype[2]; } },
+  () => { const list = [], [a = list.push(1, 2), b] = list; return [a, b]; },
+  () => { const list = [undefined], [a = list.push(7), b] = list; return [a, b]; });

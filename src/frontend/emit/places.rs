@@ -312,14 +312,29 @@ impl<'t> Emitter<'_, 't> {
         self.emit(Op::Pop);
     }
 
+    /// As an iterator would, it reads nothing past the length, and nothing more once it has met the end.
     fn elements(&mut self, parts: impl Iterator<Item = Option<Part<'t>>>) {
         self.run(Operation::ToIterable);
+        self.emit(Op::Pick(0));
+        let items = self.save();
         for (index, part) in (0..).zip(parts) {
             let Some((target, default)) = part else { continue };
-            self.bind(target, default, |this, depth| {
-                this.emit(Op::Pick(depth));
+            self.bind(target, default, |this, _| {
+                let (past_the_end, done) = (this.code.label(), this.code.label());
+                this.push(Literal::Int(index));
+                this.emit(Op::GetLocal(items));
+                this.run_named(Operation::GetProperty, "length");
+                this.run(Operation::Less);
+                this.code.jump_if(false, past_the_end);
+                this.emit(Op::GetLocal(items));
                 this.push(Literal::Int(index));
                 this.run(Operation::GetElement);
+                this.code.jump(done);
+                this.code.bind(past_the_end);
+                this.run(Operation::NewArray(0));
+                this.emit(Op::SetLocal(items));
+                this.push(Literal::Undefined);
+                this.code.bind(done);
             });
         }
     }

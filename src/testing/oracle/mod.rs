@@ -97,7 +97,10 @@ pub fn check_with(
         let (watchdog, shared) = (Watchdog::start(options.time_limit), options.engine_options());
         let run = |tier, patience, show| {
             let recorder = Recorder::new(&watchdog, options.queries.clone(), show);
-            Run::of(scripts, engine::Options { tier, ..shared.clone() }, recorder, patience)
+            // The native pipeline's graphs are those that the evaluator's has just verified.
+            let is_verified = tier == Tier::Native && shared.validation == Validation::Verify;
+            let validation = if is_verified { Validation::Off } else { shared.validation };
+            Run::of(scripts, engine::Options { tier, validation, ..shared.clone() }, recorder, patience)
         };
         let start = Instant::now();
         let mut baseline = run(Tier::Interpreter, None, None);

@@ -37,6 +37,11 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    /// Whether it shows a built-in's source or an error's message, which each engine words its own way.
+    pub fn has_open_wording(&self) -> bool {
+        self.output.contains("[native code]") || self.output.contains("Error: ")
+    }
+
     pub fn of(observation: &Observation) -> Transcript {
         let exception = observation.exception.as_ref().map(|thrown| thrown.name.clone().unwrap_or_default());
         Transcript { output: observation.output.clone(), exception }

@@ -13,6 +13,7 @@ pub mod signature;
 mod simplify;
 pub mod smt;
 mod solver;
+mod steer;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ mod tests;
 pub use facts::Mark;
 pub use prover::{Effort, Prover};
 pub use replay::{Datum, Definitions, Replay, apply, dependencies};
-pub use search::BOUNDARY_NUMBERS;
 pub use smt::Theory;
 pub use solver::{Budget, z3_version};
+pub use steer::BOUNDARY_NUMBERS;
 pub use term::{Epoch, Head, Part, Sort, Term, Terms, Unknown};

@@ -12,9 +12,9 @@ use super::smt::{Query, Theory};
 use super::solver::{self, Answer, Budget};
 use super::term::{Head, Sort, Term, Terms};
 use crate::ir::meaning::Domain;
-use crate::ir::{Prim, Scalar};
+use crate::ir::{Constant, Prim, Scalar};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     /// One small query. For a question whose answer may well be no.
     Quick,
@@ -33,6 +33,8 @@ pub struct Prover {
     bulky: FxHashSet<Term>,
     /// Whether each list of facts, with a goal at its end, was proved in a theory.
     answers: FxHashMap<(Theory, bool, Vec<Term>), Answer>,
+    /// The conditions for which no state was found, each with the effort that was spent.
+    pub(super) fruitless: FxHashSet<(Effort, Vec<Term>)>,
     /// Whether the last goal that was not proved ran out of budget.
     pub exhausted: bool,
     /// The queries that were asked, if someone wants them.
@@ -51,6 +53,7 @@ impl Prover {
             lows: FxHashMap::default(),
             bulky: FxHashSet::default(),
             answers: FxHashMap::default(),
+            fruitless: FxHashSet::default(),
             exhausted: false,
             transcript: None,
             cancel: None,
@@ -190,6 +193,7 @@ impl Prover {
         goal: Term,
     ) -> (Vec<Term>, Vec<usize>) {
         let mut assertions = [facts, &[self.terms.prim(Prim::Not, &[goal])]].concat();
+        assertions.extend(self.lengths_of_strings(&assertions));
         let mut rules = Vec::new();
         if theory == Theory::Exact {
             return (assertions, rules);
@@ -210,6 +214,21 @@ impl Prover {
             }
         }
         (assertions, rules)
+    }
+
+    /// To the solver a string constant is only an id.
+    fn lengths_of_strings(&mut self, assertions: &[Term]) -> Vec<Term> {
+        let cone = self.terms.cone(assertions, |_| false);
+        let is_asked = cone.iter().any(|term| self.terms[*term].head == Head::Prim(Prim::StringLength));
+        let length = |term: Term| {
+            let Constant::String(units) = self.terms.as_constant(term)? else { return None };
+            let sides = [
+                self.terms.scalar(Scalar::I32(units.len() as i32)),
+                self.terms.prim(Prim::StringLength, &[term]),
+            ];
+            Some(self.terms.prim(Prim::Same, &sides))
+        };
+        cone.into_iter().filter(|_| is_asked).filter_map(length).collect()
     }
 
     /// A whole constant counts as an application of `Whole`, which is how the solver is given it.

@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::term::{Head, Node, Sort, Term, Terms};
 use crate::ir::{Constant, Prim, Scalar};
@@ -51,6 +52,15 @@ impl Datum {
 
     fn int32(&self) -> i32 {
         if let Datum::Scalar(Scalar::I32(int)) = self { *int } else { 0 }
+    }
+
+    /// A value of one kind, which is not a number. The id tells things apart.
+    pub fn of_kind(kind: Kinds, id: i64) -> Datum {
+        if kind.within(Kinds::COUNTED) {
+            Datum::Thing(kind, id)
+        } else {
+            Datum::Constant(Constant::Singleton(kind))
+        }
     }
 
     /// The number, as a term of this sort would hold it.
@@ -151,6 +161,7 @@ impl Replay {
 
     /// Every term must come after its [`dependencies`].
     pub(super) fn run(&mut self, terms: &Terms, definitions: &Definitions, order: &[Term]) {
+        self.values.reserve(order.len());
         for &term in order {
             if !self.values.contains_key(&term) {
                 let value = self.step(terms, definitions, term);
@@ -167,8 +178,28 @@ impl Replay {
     }
 
     /// For a term that has been run.
+    pub(super) fn known(&self, term: Term) -> &Datum {
+        &self.values[&term]
+    }
+
     pub(super) fn is_true(&self, term: Term) -> bool {
-        self.values[&term] == Datum::Scalar(Scalar::Bool(true))
+        *self.known(term) == Datum::Scalar(Scalar::Bool(true))
+    }
+
+    /// What a defined variable is in this state.
+    pub(super) fn case_taken(&self, cases: &[(Term, Term)]) -> Option<Term> {
+        cases.iter().find(|case| self.is_true(case.0)).map(|case| case.1)
+    }
+
+    /// Whether two inputs are one in this state, such as a field that is read through two aliases.
+    pub(super) fn reads_alike(&self, terms: &Terms, a: Term, b: Term) -> bool {
+        let are_alike = |(a, b): (&Term, &Term)| match (self.known(*a), self.known(*b)) {
+            (Datum::Memory(a, _), Datum::Memory(b, _)) => a == b,
+            (a, b) => a == b,
+        };
+        terms[a].head == terms[b].head
+            && terms[a].sort == terms[b].sort
+            && terms[a].args.iter().zip(&terms[b].args).all(are_alike)
     }
 
     /// Whether the term was needed to show the difference.
@@ -178,20 +209,17 @@ impl Replay {
 
     fn step(&mut self, terms: &Terms, definitions: &Definitions, term: Term) -> Datum {
         let node = &terms[term];
-        let args: Vec<Datum> = node.args.iter().map(|arg| self.values[arg].clone()).collect();
+        let args: SmallVec<[Datum; 4]> = node.args.iter().map(|arg| self.values[arg].clone()).collect();
         let chosen =
             || self.choices.inputs.get(&term).cloned().unwrap_or_else(|| Datum::of_number(0.0, node.sort));
         match (node.head, args.as_slice()) {
             (Head::Scalar(scalar), _) => Datum::Scalar(scalar),
             (Head::Constant(index), _) => Datum::Constant(terms.constant(index).clone()),
-            (Head::Variable(_), _) => {
-                match definitions.get(&term).and_then(|cases| cases.iter().find(|case| self.is_true(case.0)))
-                {
-                    Some((_, value)) => self.values[value].clone(),
-                    None if node.sort == Sort::Memory => Datum::Memory(term, Rc::default()),
-                    None => chosen(),
-                }
-            }
+            (Head::Variable(_), _) => match definitions.get(&term).and_then(|cases| self.case_taken(cases)) {
+                Some(value) => self.known(value).clone(),
+                None if node.sort == Sort::Memory => Datum::Memory(term, Rc::default()),
+                None => chosen(),
+            },
             (
                 Head::Store | Head::StoreTyped(_) | Head::Record,
                 [Datum::Memory(base, stores), operands @ ..],
@@ -224,7 +252,7 @@ impl Replay {
             }
             _ => {
                 let chosen = chosen();
-                self.settled.entry((node.head, args)).or_insert(chosen).clone()
+                self.settled.entry((node.head, args.to_vec())).or_insert(chosen).clone()
             }
         }
     }

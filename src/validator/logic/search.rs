@@ -1,54 +1,26 @@
 //! Looks for a concrete state in which the facts hold and a goal does not.
 //!
-//! A model from z3 gives the outline: kinds, shapes, and any magic constant. Its numbers may be wrong,
-//! since floats were unknown functions to it, so boundary values are then tried in their place.
+//! It starts from a blank state, and changes inputs until every condition is met. That takes no solver,
+//! and finds most. Failing that it starts from a model of z3's, which gives the outline: kinds, shapes,
+//! and any magic constant. The model's numbers may be wrong, since floats were unknown functions to it.
+
+use rustc_hash::FxHashSet;
 
 use super::replay::{Choices, Datum, Definitions, Replay, dependencies, is_input};
 use super::smt::{Query, Theory};
-use super::solver::{self, Probe};
+use super::solver::{self, Budget, Probe};
+use super::steer::Steering;
 use super::term::{Head, Part, Sort, Term, Unknown};
 use super::{Effort, Prover};
-use crate::ir::{Constant, Prim, Scalar};
+use crate::ir::{Prim, Scalar};
 use crate::runtime::Kinds;
 
-/// How many terms one search may evaluate, over all its trials.
-const EVALUATIONS: usize = 1_500_000;
-const MAX_TRIALS: usize = 4000;
-
-pub const BOUNDARY_NUMBERS: [f64; 32] = [
-    0.0,
-    -0.0,
-    1.0,
-    -1.0,
-    2.0,
-    -2.0,
-    3.0,
-    7.0,
-    -7.0,
-    31.0,
-    32.0,
-    255.0,
-    256.0,
-    65536.0,
-    16_777_217.0,
-    1_073_741_825.0,
-    2_147_483_647.0,
-    -2_147_483_647.0,
-    -2_147_483_648.0,
-    2_147_483_648.0,
-    4_294_967_295.0,
-    9_007_199_254_740_992.0,
-    0.5,
-    -0.5,
-    0.1,
-    1.5,
-    -2.75,
-    16_777_216.0,
-    1e30,
-    f64::INFINITY,
-    f64::NEG_INFINITY,
-    f64::NAN,
-];
+/// How many states are tried from each start, in the first search and in the later ones.
+const TRIALS: [usize; 2] = [60, 250];
+/// How many terms may be evaluated from each start, over all its trials.
+const EVALUATIONS: usize = 400_000;
+/// The share of a proof's budget that a model gets in the exact theories.
+const EXACT_SHARE: u32 = 8;
 
 struct Search<'a> {
     prover: &'a mut Prover,
@@ -56,6 +28,7 @@ struct Search<'a> {
     /// The facts, and last the negated goal.
     wanted: Vec<Term>,
     order: Vec<Term>,
+    inputs: Vec<Term>,
 }
 
 impl Prover {
@@ -71,20 +44,16 @@ impl Prover {
         facts.extend(self.definitions_as_facts(&mentioned, definitions));
         facts.extend(self.one_shape_each(&mentioned));
         let wanted = [&facts[..], &[self.terms.prim(Prim::Not, &[goal])]].concat();
-        let order = dependencies(&self.terms, definitions, &wanted);
-        let mut search = Search { prover: self, definitions, wanted, order };
-        let theories: &[Theory] = if effort == Effort::Full {
-            &[Theory::Abstract, Theory::Integers, Theory::Exact]
-        } else {
-            &[Theory::Abstract]
-        };
-        for &theory in theories {
-            let outline = search.outline(theory, effort, &facts, goal)?;
-            if let Some(found) = search.improve(outline) {
-                return Some(found);
-            }
+        // A goal that is not proved in one stage mostly comes up again in the next.
+        let key = (effort, wanted.clone());
+        if self.fruitless.contains(&key) {
+            return None;
         }
-        None
+        let order = dependencies(&self.terms, definitions, &wanted);
+        let inputs = order.iter().copied().filter(|term| is_input(&self.terms[*term])).collect();
+        let found = Search { prover: self, definitions, wanted, order, inputs }.run(&facts, goal, effort);
+        self.fruitless.extend(found.is_none().then_some(key));
+        found
     }
 
     fn definitions_as_facts(&mut self, mentioned: &[Term], definitions: &Definitions) -> Vec<Term> {
@@ -128,15 +97,46 @@ impl Prover {
 }
 
 impl Search<'_> {
-    fn outline(&mut self, theory: Theory, effort: Effort, facts: &[Term], goal: Term) -> Option<Choices> {
+    fn run(&mut self, facts: &[Term], goal: Term, effort: Effort) -> Option<Replay> {
+        if effort == Effort::Quick {
+            return self.improve(Choices::default(), TRIALS[0]);
+        }
+        let budget = self.prover.budget;
+        let mut outline = self.model(Theory::Abstract, budget, facts, goal)?;
+        let mut found = self.improve(outline.clone(), TRIALS[1]);
+        // Exact arithmetic is affordable only on the goal, and on the facts that are about nothing else.
+        let local = self.facts_within(facts, goal);
+        for theory in [Theory::Integers, Theory::Exact].into_iter().filter(|_| effort == Effort::Full) {
+            let budget = Budget { rlimit: budget.rlimit / EXACT_SHARE, ..budget };
+            found = found.or_else(|| {
+                outline.inputs.extend(self.model(theory, budget, &local, goal)?.inputs);
+                self.improve(outline.clone(), TRIALS[1])
+            });
+        }
+        found
+    }
+
+    fn inputs_of(&self, roots: &[Term]) -> Vec<Term> {
+        let mut inputs = self.prover.terms.cone(roots, |_| false);
+        inputs.retain(|term| is_input(&self.prover.terms[*term]));
+        inputs
+    }
+
+    /// The facts that have no input but the goal's.
+    fn facts_within(&self, facts: &[Term], goal: Term) -> Vec<Term> {
+        let own: FxHashSet<Term> = self.inputs_of(&[goal]).into_iter().collect();
+        let is_within = |fact: &Term| self.inputs_of(&[*fact]).iter().all(|input| own.contains(input));
+        facts.iter().copied().filter(is_within).collect()
+    }
+
+    fn model(&mut self, theory: Theory, budget: Budget, facts: &[Term], goal: Term) -> Option<Choices> {
         if self.prover.is_cancelled() {
             return None;
         }
-        let (assertions, _) = self.prover.refutation(theory, effort == Effort::Full, facts, goal);
-        let terms = &self.prover.terms;
-        let inputs: Vec<Term> = self.order.iter().copied().filter(|term| is_input(&terms[*term])).collect();
+        let (assertions, _) = self.prover.refutation(theory, true, facts, goal);
+        let (terms, inputs) = (&self.prover.terms, self.inputs_of(&[facts, &[goal]].concat()));
         let query = Query::new(terms, theory, &assertions, &inputs);
-        let probes = solver::model(&query, self.prover.budget.for_theory(theory))?;
+        let probes = solver::model(&query, budget.for_theory(theory))?;
         let data = inputs
             .iter()
             .zip(probes)
@@ -152,39 +152,26 @@ impl Search<'_> {
         (replay, unmet)
     }
 
-    /// Changes inputs that an unmet condition depends on, and keeps each change that is no worse.
-    fn improve(&self, outline: Choices) -> Option<Replay> {
+    /// Steers toward the unmet conditions, and keeps each change that is no worse. Now and then it keeps
+    /// one that is, since a condition may be met only by giving up others for a while.
+    fn improve(&self, start: Choices, trials: usize) -> Option<Replay> {
         let terms = &self.prover.terms;
-        let mut numbers = BOUNDARY_NUMBERS.to_vec();
-        for term in &self.order {
-            match terms.as_scalar(*term) {
-                Some(Scalar::I32(int)) => numbers.extend([-1.0, 0.0, 1.0].map(|step| f64::from(int) + step)),
-                Some(Scalar::F64(bits)) => numbers.push(f64::from_bits(bits)),
-                _ => {}
+        let mut steering = Steering::new(terms, self.definitions, &self.wanted, &self.order);
+        let (mut best, mut unmet) = self.trial(start);
+        for _ in 0..trials.min(EVALUATIONS / self.order.len()) {
+            if unmet.is_empty() {
+                break;
             }
-        }
-        let mut random = fastrand::Rng::with_seed(0);
-        let (mut best, mut unmet) = self.trial(outline);
-        for _ in 0..MAX_TRIALS.min(EVALUATIONS / self.order.len()) {
-            let Some(&target) = random.choice(&unmet) else { break };
-            let mut inputs = dependencies(terms, self.definitions, &[target]);
-            inputs.retain(|term| {
-                let free = best.choices.inputs.get(term).filter(|_| !self.definitions.contains_key(term));
-                free.is_some_and(|datum| !datum.kind().overlaps(Kinds::ANY - Kinds::NUMBER))
-            });
             let mut choices = best.choices.clone();
-            choices.views_overlap ^= random.u8(..8) == 0;
-            for _ in 0..random.usize(1..=3) {
-                let Some(&input) = random.choice(&inputs) else { break };
-                let number = if random.bool() {
-                    BOUNDARY_NUMBERS[random.usize(..BOUNDARY_NUMBERS.len())]
-                } else {
-                    numbers[random.usize(..numbers.len())]
-                };
-                choices.inputs.insert(input, Datum::of_number(number, terms[input].sort));
+            choices.views_overlap ^= steering.random.u8(..8) == 0;
+            steering.random.shuffle(&mut unmet);
+            for &condition in &unmet[..steering.random.usize(1..=unmet.len())] {
+                let Some((input, datum)) = steering.suggest(&best, condition) else { continue };
+                let aliases = self.inputs.iter().filter(|other| best.reads_alike(terms, input, **other));
+                choices.inputs.extend(aliases.map(|alias| (*alias, datum.clone())));
             }
             let (replay, left) = self.trial(choices);
-            if left.len() <= unmet.len() {
+            if left.len() <= unmet.len() || steering.random.u8(..4) == 0 {
                 (best, unmet) = (replay, left);
             }
         }
@@ -199,12 +186,11 @@ fn read_probe(Probe { kind, id, bits }: Probe, sort: Sort, query: &Query) -> Dat
         _ if sort == Sort::I64 => Datum::Scalar(Scalar::I64(bits as i64)),
         Kinds::INT32 => Datum::of_number(f64::from(bits as i32), sort),
         Kinds::DOUBLE => Datum::of_number(if bits == 0 { 0.5 } else { f64::from_bits(bits) }, sort),
-        _ if kind.within(Kinds::COUNTED) => {
+        _ => {
             let named = usize::try_from(id).ok().and_then(|id| query.constants.get(id));
             named
                 .filter(|constant| constant.ty().within(kind))
-                .map_or(Datum::Thing(kind, id), |constant| Datum::Constant(constant.clone()))
+                .map_or(Datum::of_kind(kind, id), |constant| Datum::Constant(constant.clone()))
         }
-        _ => Datum::Constant(Constant::Singleton(kind)),
     }
 }

@@ -152,10 +152,12 @@ impl Solvers {
     fn run(&mut self, query: &Query, budget: Budget) -> (Answer, Vec<Probe>) {
         let session = self.sessions.entry(query.theory).or_insert_with(|| Session::new(query.theory));
         let outcome = session.run(query, budget);
-        if session.queries >= QUERIES_PER_SOLVER || outcome.0 == Answer::Unknown {
+        let (gave_up, queries) = (outcome.0 == Answer::Unknown, session.queries);
+        if gave_up || queries >= QUERIES_PER_SOLVER {
             self.sessions.remove(&query.theory);
         }
-        outcome
+        // A used solver now and then gives up on an easy query. "Unknown" must not depend on what came before.
+        if gave_up && queries > 1 { self.run(query, budget) } else { outcome }
     }
 }
 

@@ -6,6 +6,9 @@ use pretty_assertions::assert_eq;
 
 use super::{Sandbox, passes, repository};
 
+/// Most programs are proved by rewriting alone.
+const NEEDS_THE_SOLVER: &str = "tests/cases/typeof-null-fold.js";
+
 #[test]
 fn the_demo_is_proved_runs_natively_and_bails_out() {
     let (sandbox, demo) = (Sandbox::new(), repository("examples/demo.js"));
@@ -63,7 +66,7 @@ fn exceptions_randomness_and_the_clock_agree() {
 
 #[test]
 fn an_exhausted_budget_is_never_a_proof() {
-    let (sandbox, case) = (Sandbox::new(), repository("tests/cases/abs-negate-int-min.js"));
+    let (sandbox, case) = (Sandbox::new(), repository(NEEDS_THE_SOLVER));
     let report = sandbox.run(&["check", "--json", "--rlimit=1", &case]).exits(3).json();
     assert!(passes(&report).any(|pass| pass["verdict"] == "unknown" && pass["reason"].is_string()));
     sandbox.run(&["check", "--rlimit=1", "--allow-unknown", &case]).exits(0).says("warning: the verdict on");
@@ -74,7 +77,7 @@ fn an_exhausted_budget_is_never_a_proof() {
 #[test]
 fn queries_are_written_as_smt_lib() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["check", "--emit-smt=queries", &repository("tests/cases/abs-negate-int-min.js")]).exits(0);
+    sandbox.run(&["check", "--emit-smt=queries", &repository(NEEDS_THE_SOLVER)]).exits(0);
     let first = fs::read_dir(sandbox.path("queries")).unwrap().next().unwrap().unwrap();
     assert!(fs::read_to_string(first.path()).unwrap().contains("(check-sat"));
 }

@@ -17,7 +17,7 @@ fn a_seed_gives_the_same_program_anywhere() {
     assert_eq!(bytes_from_seed(0, 8), 0xe220_a839_7b1d_cdaf_u64.to_le_bytes());
     for (generator, sample) in [(Generator::Js, "seed-1.js"), (Generator::Cfg, "seed-1.bc")] {
         let (path, program) = (format!("tests/generated/{sample}"), portable(generator).program(1));
-        if std::env::var_os("UPDATE_SPEC").is_some() {
+        if std::env::var_os("PHIDELITY_UPDATE").is_some() {
             std::fs::write(&path, program.text()).unwrap();
         }
         pretty_assertions::assert_eq!(program.text(), std::fs::read_to_string(path).unwrap());

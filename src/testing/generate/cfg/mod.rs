@@ -38,7 +38,7 @@ const CHANGES: &[&str] = &[
     r#"Push 0.5; SetGlobal "total""#,
     r#"Push 1.5; Push hole; Push -0.0; NewArray 3; SetGlobal "list""#,
     r#"NewArray 0; SetGlobal "list""#,
-    r#"GetGlobal "point"; Push 2147483647; SetProperty "x""#,
+    r#"GetGlobal "Object"; Push undefined; GetGlobal "point"; Call 1; Push 2147483647; SetProperty "x""#,
     r#"NewObject; Pick 0; Push 5; InitProperty "y"; Pick 0; Push 6; InitProperty "x"; SetGlobal "point""#,
     r#"Push undefined; SetGlobal "point""#,
     r#"GetGlobal "Math"; GetProperty "abs"; SetGlobal "helper""#,
