@@ -24,7 +24,8 @@ install: build
 	install -m 755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin"
 
 bench: z3
-	cargo bench --locked
+	benches/fetch-octane
+	cargo bench --locked --bench validation --bench native
 
 fuzz: z3
 	fuzz/run $(TARGETS)

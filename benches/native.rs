@@ -12,9 +12,11 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
+mod common;
+
+use common::{OCTANE, in_repository, octane_files};
+
 const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
-const OCTANE: [&str; 8] =
-    ["richards", "deltablue", "crypto", "raytrace", "earley-boyer", "splay", "navier-stokes", "box2d"];
 
 /// Node has no `print`, and would run the file as a module, whose variables are not global.
 const NODE_SHELL: &str =
@@ -37,10 +39,6 @@ struct Bench {
     filters: Vec<String>,
     /// Ours is first.
     shells: Vec<Shell>,
-}
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 /// The files as one script, which does this share of their work.
@@ -88,7 +86,7 @@ impl Bench {
     }
 
     fn wants(&self, name: &str) -> bool {
-        self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter))
+        common::is_wanted(&self.filters, name)
     }
 
     fn heading(&self, title: &str) {
@@ -132,18 +130,10 @@ impl Bench {
     }
 
     fn octane(&self) {
-        let folder = in_repository(".octane");
-        if !folder.join("base.js").exists() {
-            return println!("\nOctane is not in {folder:?}: `make bench` fetches it.");
-        }
         self.heading("Octane (ms)");
         let mut logarithms = Vec::new();
         for name in OCTANE.into_iter().filter(|name| self.wants(name)) {
-            let files = [
-                folder.join("base.js"),
-                folder.join(format!("{name}.js")),
-                in_repository("benches/octane-driver.js"),
-            ];
+            let Some(files) = octane_files(name) else { return };
             let measures = self.race(&self.shells, &script(&files, 1.0), self.rounds);
             logarithms.push(self.timed_row(name, &measures).ln());
             if name == "splay" {
@@ -161,12 +151,7 @@ impl Bench {
 }
 
 fn main() {
-    let (flags, filters): (Vec<String>, _) =
-        std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
-    // `cargo test --benches` runs this too, without the flag, and in a build that is not worth timing.
-    if !flags.iter().any(|flag| flag == "--bench") {
-        return;
-    }
+    let Some((flags, filters)) = common::arguments() else { return };
     let rounds = if flags.iter().any(|flag| flag == "--once") { 1 } else { 3 };
     let mut bench =
         Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), rounds, filters, shells: vec![PHIDELITY] };

@@ -33,8 +33,12 @@
 (declare-fun capture_count.value (Value) I32)
 (declare-fun capture (Int Value) Value)
 
-; The heap. A read that follows a store is resolved before it gets here, except in typed arrays.
+; The heap. A read that follows a store is resolved before it gets here, except in typed arrays and
+; behind many later stores. Of those the solver knows only that equal reads give equal results.
 (declare-sort Memory 0)
+(declare-fun store.bool (Memory Value I32 Bool) Memory)
+(declare-fun store.i32 (Memory Value I32 I32) Memory)
+(declare-fun store.value (Memory Value I32 Value) Memory)
 (declare-fun select.bool (Memory Value I32) Bool)
 (declare-fun select.i32 (Memory Value I32) I32)
 (declare-fun select.value (Memory Value I32) Value)

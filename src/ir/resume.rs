@@ -143,8 +143,13 @@ impl Slots {
     }
 
     pub fn update(&mut self, mut change: impl FnMut(Slot) -> Slot) {
-        for index in 0..self.len {
-            self.set(index, change(self.get(index)));
+        for (chunk, start) in self.chunks.iter_mut().zip((0..self.len).step_by(CHUNK)) {
+            for index in 0..CHUNK.min(self.len - start) {
+                let slot = change(chunk[index]);
+                if slot != chunk[index] {
+                    Rc::make_mut(chunk)[index] = slot;
+                }
+            }
         }
     }
 }

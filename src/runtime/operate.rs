@@ -116,10 +116,9 @@ impl Realm {
     #[inline(never)]
     fn arithmetic(&self, operation: Operation, operands: &[Value]) -> Result<Value, Throw> {
         use Operation::*;
-        self.generic_arithmetic.update(|count| count + 1);
         let number = |value| self.to_number(value);
         let int = |value| self.to_int32(value);
-        Ok(match (operation, operands) {
+        let result: Value = match (operation, operands) {
             (Negate, [value]) => (-number(value)?).into(),
             (BitNot, [value]) => (!int(value)?).into(),
             (Increment, [value]) => (number(value)? + 1.0).into(),
@@ -139,7 +138,10 @@ impl Realm {
                 (int(left)? as u32).wrapping_shr(int(right)? as u32).into()
             }
             _ => return Err(wrong_operand_count(operation)),
-        })
+        };
+        // Joining strings is not arithmetic.
+        self.generic_arithmetic.update(|count| count + u64::from(result.as_string().is_none()));
+        Ok(result)
     }
 
     #[inline(never)]

@@ -1,11 +1,13 @@
-//! The type lattice, dominators, and the IR's specification.
+//! The type lattice, the `.ir` text form, and the IR's specification.
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::mpsc;
 
-use phidelity::ir::text::{parse, word};
+use phidelity::ir::text::{parse, print, word};
 use phidelity::ir::{DataKind, Exits, Opcode, Region, Type, Yields};
 use phidelity::runtime::Kinds;
+use phidelity::testing::{CheckOptions, Generator, Recipe, check_with, load};
 use phidelity::validator::{Budget, Validator, Verdict};
 use pretty_assertions::assert_eq;
 use proptest::prelude::*;
@@ -31,6 +33,33 @@ proptest! {
         prop_assert_eq!(a.is_subtype_of(b), a.union(b) == b);
         prop_assert!(Type::NONE.is_subtype_of(a) && a.is_subtype_of(Type::ANY));
     }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_stage_of_a_random_program_reads_back(is_js: bool, bytes in proptest::collection::vec(any::<u8>(), 0..600)) {
+        let program = Recipe::quick(if is_js { Generator::Js } else { Generator::Cfg }).program_from_bytes(&bytes);
+        let mut options = CheckOptions::default();
+        (options.eager, options.validate) = (true, None);
+        let (sender, texts) = mpsc::channel();
+        check_with(&[load(program.source()).unwrap()], &options, move |stage| sender.send(print(stage.graph)).unwrap());
+        let texts: Vec<String> = texts.iter().collect();
+        prop_assert!(!texts.is_empty());
+        for text in texts {
+            prop_assert_eq!(print(&parse(&text).unwrap().graph), text);
+        }
+    }
+}
+
+#[test]
+fn the_sample_of_version_1_reads_back_and_is_proved() {
+    let sample = include_str!("../formats/version-1.ir");
+    let graph = parse(sample).unwrap().graph;
+    assert_eq!(print(&graph), sample);
+    let verdict = Validator::new(Budget::default()).validate(&graph);
+    assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
 }
 
 fn opcode_table() -> String {

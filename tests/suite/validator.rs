@@ -123,7 +123,7 @@ proptest::proptest! {
 #[test]
 fn no_mutant_that_behaves_differently_is_proved() {
     let mut tally = phidelity::testing::mutation::Tally::default();
-    (0..8).for_each(|seed| tally.add_generated_program(seed));
+    (0..16).for_each(|seed| tally.add_generated_program(seed));
     assert_eq!(tally.unsound, Vec::<String>::new());
     assert!(
         tally.total.reached > 50 && tally.total.refuted > 200 && tally.satisfiable_blocks > 20,

@@ -22,6 +22,6 @@ pub use facts::Mark;
 pub use prover::{Effort, Prover};
 pub use replay::{Datum, Definitions, Replay, apply, dependencies};
 pub use smt::Theory;
-pub use solver::{Budget, z3_version};
+pub use solver::{Budget, forget_answers, z3_version};
 pub use steer::BOUNDARY_NUMBERS;
 pub use term::{Epoch, Head, Part, Sort, Term, Terms, Unknown};

@@ -60,7 +60,7 @@ impl Prover {
         let mut facts = Vec::new();
         for &variable in mentioned {
             let Some(cases) = definitions.get(&variable) else { continue };
-            // A store cannot be said to the solver, so a part of the heap is tied down only by replay.
+            // A store means nothing to the solver, so a part of the heap is tied down only by replay.
             let sayable =
                 |value: Term| self.terms[value].sort != Sort::Memory || self.terms[value].args.is_empty();
             if cases.iter().all(|(_, value)| sayable(*value)) {

@@ -180,6 +180,11 @@ pub fn check(query: &Query, budget: Budget) -> Answer {
     })
 }
 
+/// Empties this thread's cache, for a benchmark.
+pub fn forget_answers() {
+    SOLVERS.with_borrow_mut(|solvers| (solvers.answers, solvers.cached_bytes) = Default::default());
+}
+
 /// The values of the query's probes in some model, if z3 finds one.
 pub fn model(query: &Query, budget: Budget) -> Option<Vec<Probe>> {
     let (answer, probes) = SOLVERS.with_borrow_mut(|solvers| solvers.run(query, budget));

@@ -18,7 +18,7 @@ fn without_numbers(line: &str) -> String {
 /// In a `console` block, the lines after a command occur in its output, in order. `...` skips some.
 #[test]
 fn each_command_prints_what_is_shown() {
-    for page in ["docs/command-line.md", "docs/tour.md", "docs/ci.md"] {
+    for page in ["README.md", "docs/command-line.md", "docs/tour.md", "docs/ci.md"] {
         let sandbox = Sandbox::new();
         for folder in ["examples", "tests"] {
             std::os::unix::fs::symlink(repository(folder), sandbox.path(folder)).unwrap();
