@@ -11,7 +11,7 @@ use crate::evaluator::Program;
 use crate::ir::{BailoutKind, Cfg, Entry, Graph};
 use crate::optimizer::{self, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
-use crate::validator::{self, Validator};
+use crate::validator::{self, Validator, Verdict};
 use crate::x64::{self, CompileError};
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
@@ -122,6 +122,9 @@ impl Tiering {
             Validation::Record | Validation::Require => {
                 let validator = validator.get_or_insert_with(|| self.new_validator());
                 let (verdict, time) = self.options.verdicts.of(stage.graph, self.options.budget, validator);
+                if matches!(*verdict, Verdict::Unknown { .. }) {
+                    validator.economize();
+                }
                 let before = previous.and_then(|previous| previous.verdict.as_ref());
                 changed = !before.is_some_and(|before| Rc::ptr_eq(before, &verdict));
                 (Some(verdict), if changed { time } else { Duration::ZERO })

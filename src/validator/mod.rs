@@ -57,11 +57,28 @@ pub fn check_structure(graph: &Graph) -> Option<Verdict> {
 pub struct Validator {
     prover: Prover,
     specifications: Specifications,
+    /// What is tried, in order, on a graph that the first and quick try leaves unknown.
+    retries: &'static [Effort],
 }
 
 impl Validator {
     pub fn new(budget: Budget) -> Validator {
-        Validator { prover: Prover::new(budget), specifications: Specifications::default() }
+        Validator {
+            prover: Prover::new(budget),
+            specifications: Specifications::default(),
+            retries: &[Effort::Abstract, Effort::Full],
+        }
+    }
+
+    /// From now on, leaves out the exact theories. Once one stage is unknown, so is its compilation, and
+    /// each later stage would spend the whole budget on much the same goal.
+    pub(crate) fn economize(&mut self) {
+        self.retries = &[Effort::Abstract];
+    }
+
+    /// Proves all that it otherwise would, and gives up sooner on a counterexample.
+    pub(crate) fn search_briefly(&mut self) {
+        self.prover.greatest_search = Effort::Abstract;
     }
 
     /// Once the flag is set, from any thread, a graph that needs the solver is unknown.
@@ -82,13 +99,10 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
-        // The first try settles nearly every graph. Large queries wait for a second, exact theories for a third.
-        [Effort::Abstract, Effort::Full].into_iter().fold(
-            self.attempt(graph, Effort::Quick),
-            |verdict, effort| {
-                if matches!(verdict, Verdict::Unknown { .. }) { self.attempt(graph, effort) } else { verdict }
-            },
-        )
+        let first = self.attempt(graph, Effort::Quick);
+        self.retries.iter().fold(first, |verdict, effort| {
+            if matches!(verdict, Verdict::Unknown { .. }) { self.attempt(graph, *effort) } else { verdict }
+        })
     }
 
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the

@@ -71,6 +71,7 @@ impl Tally {
             let (original, mut random) = (lab::run(script, None), fastrand::Rng::with_seed(seed));
             for (compilation, stages) in original.compilations.iter().enumerate() {
                 let mut validator = Validator::new(Budget::default());
+                validator.search_briefly();
                 if !stages.iter().all(|graph| matches!(validator.validate(graph), Verdict::Proved { .. })) {
                     continue;
                 }

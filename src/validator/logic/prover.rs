@@ -14,7 +14,10 @@ use super::term::{Head, Sort, Term, Terms};
 use crate::ir::meaning::Domain;
 use crate::ir::{Constant, Prim, Scalar};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// How many of a string constant's characters the solver is told.
+const MAX_CHARACTERS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
     /// One small query. For a question whose answer may well be no.
     Quick,
@@ -35,6 +38,8 @@ pub struct Prover {
     answers: FxHashMap<(Theory, bool, Vec<Term>), Answer>,
     /// The conditions for which no state was found, each with the effort that was spent.
     pub(super) fruitless: FxHashSet<(Effort, Vec<Term>)>,
+    /// The most that is spent on looking for a counterexample.
+    pub greatest_search: Effort,
     /// Whether the last goal that was not proved ran out of budget.
     pub exhausted: bool,
     /// The queries that were asked, if someone wants them.
@@ -54,6 +59,7 @@ impl Prover {
             bulky: FxHashSet::default(),
             answers: FxHashMap::default(),
             fruitless: FxHashSet::default(),
+            greatest_search: Effort::Full,
             exhausted: false,
             transcript: None,
             cancel: None,
@@ -156,10 +162,13 @@ impl Prover {
         };
         let products = uses(&[Prim::Mul, Prim::Div, Prim::Rem, Prim::FMul, Prim::FDiv, Prim::FRem]);
         let floats = cone.iter().any(|term| matches!(self.terms[*term].sort, Sort::F32 | Sort::F64));
-        self.query(Theory::Abstract, true, &near, goal)
-            || self.query(Theory::Abstract, true, &all, goal)
-            || (effort == Effort::Full && products && self.query(Theory::Integers, true, &near, goal))
-            || (effort == Effort::Full && floats && self.query(Theory::Exact, false, &near, goal))
+        if self.query(Theory::Abstract, true, &near, goal) || self.query(Theory::Abstract, true, &all, goal) {
+            return true;
+        }
+        effort == Effort::Full
+            && !self.is_plainly_open(&near, goal)
+            && ((products && self.query(Theory::Integers, true, &near, goal))
+                || (floats && self.query(Theory::Exact, false, &near, goal)))
     }
 
     fn query(&mut self, theory: Theory, with_rewrites: bool, facts: &[Term], goal: Term) -> bool {
@@ -193,7 +202,7 @@ impl Prover {
         goal: Term,
     ) -> (Vec<Term>, Vec<usize>) {
         let mut assertions = [facts, &[self.terms.prim(Prim::Not, &[goal])]].concat();
-        assertions.extend(self.lengths_of_strings(&assertions));
+        assertions.extend(self.contents_of_strings(&assertions));
         let mut rules = Vec::new();
         if theory == Theory::Exact {
             return (assertions, rules);
@@ -216,19 +225,31 @@ impl Prover {
         (assertions, rules)
     }
 
-    /// To the solver a string constant is only an id.
-    fn lengths_of_strings(&mut self, assertions: &[Term]) -> Vec<Term> {
+    /// To the solver a string constant is only an id, so it is told the lengths and characters that it
+    /// may be asked for.
+    fn contents_of_strings(&mut self, assertions: &[Term]) -> Vec<Term> {
         let cone = self.terms.cone(assertions, |_| false);
-        let is_asked = cone.iter().any(|term| self.terms[*term].head == Head::Prim(Prim::StringLength));
-        let length = |term: Term| {
-            let Constant::String(units) = self.terms.as_constant(term)? else { return None };
-            let sides = [
-                self.terms.scalar(Scalar::I32(units.len() as i32)),
-                self.terms.prim(Prim::StringLength, &[term]),
-            ];
-            Some(self.terms.prim(Prim::Same, &sides))
-        };
-        cone.into_iter().filter(|_| is_asked).filter_map(length).collect()
+        let asks = |prim: Prim| cone.iter().any(|term| self.terms[*term].head == Head::Prim(prim));
+        let (asks_length, asks_characters) = (asks(Prim::StringLength), asks(Prim::CharCode));
+        let mut facts = Vec::new();
+        for string in cone {
+            let Some(Constant::String(units)) = self.terms.as_constant(string).cloned() else { continue };
+            let terms = &mut self.terms;
+            let mut reads = Vec::from_iter(
+                asks_length.then(|| (terms.prim(Prim::StringLength, &[string]), units.len() as i32)),
+            );
+            for (index, &unit) in
+                (0..).zip(units.iter().take(if asks_characters { MAX_CHARACTERS } else { 0 }))
+            {
+                let index = terms.scalar(Scalar::I32(index));
+                reads.push((terms.prim(Prim::CharCode, &[string, index]), unit.into()));
+            }
+            facts.extend(reads.into_iter().map(|(read, value)| {
+                let value = terms.scalar(Scalar::I32(value));
+                terms.prim(Prim::Same, &[read, value])
+            }));
+        }
+        facts
     }
 
     /// A whole constant counts as an application of `Whole`, which is how the solver is given it.

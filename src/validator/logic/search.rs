@@ -16,11 +16,11 @@ use crate::ir::{Prim, Scalar};
 use crate::runtime::Kinds;
 
 /// How many states are tried from each start, in the first search and in the later ones.
-const TRIALS: [usize; 2] = [60, 250];
+const TRIALS: [usize; 2] = [60, 200];
 /// How many terms may be evaluated from each start, over all its trials.
-const EVALUATIONS: usize = 400_000;
-/// The share of a proof's budget that a model gets in the exact theories.
-const EXACT_SHARE: u32 = 8;
+const EVALUATIONS: usize = 150_000;
+/// The share of a proof's budget that a model gets. Giving up here only makes a refuted graph unknown.
+const MODEL_SHARE: u32 = 4;
 
 struct Search<'a> {
     prover: &'a mut Prover,
@@ -45,15 +45,21 @@ impl Prover {
         facts.extend(self.one_shape_each(&mentioned));
         let wanted = [&facts[..], &[self.terms.prim(Prim::Not, &[goal])]].concat();
         // A goal that is not proved in one stage mostly comes up again in the next.
+        let effort = effort.min(self.greatest_search);
         let key = (effort, wanted.clone());
         if self.fruitless.contains(&key) {
             return None;
         }
-        let order = dependencies(&self.terms, definitions, &wanted);
-        let inputs = order.iter().copied().filter(|term| is_input(&self.terms[*term])).collect();
-        let found = Search { prover: self, definitions, wanted, order, inputs }.run(&facts, goal, effort);
+        let found = Search::new(self, definitions, wanted).run(&facts, goal, effort);
         self.fruitless.extend(found.is_none().then_some(key));
         found
+    }
+
+    /// Whether a state turns up which shows that the goal does not follow from these facts alone. That
+    /// is far quicker to see here than in an exact theory.
+    pub(super) fn is_plainly_open(&mut self, facts: &[Term], goal: Term) -> bool {
+        let wanted = [facts, &[self.terms.prim(Prim::Not, &[goal])]].concat();
+        Search::new(self, &Definitions::default(), wanted).improve(Choices::default(), TRIALS[1]).is_some()
     }
 
     fn definitions_as_facts(&mut self, mentioned: &[Term], definitions: &Definitions) -> Vec<Term> {
@@ -96,20 +102,30 @@ impl Prover {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(prover: &'a mut Prover, definitions: &'a Definitions, wanted: Vec<Term>) -> Self {
+        let order = dependencies(&prover.terms, definitions, &wanted);
+        let inputs = order.iter().copied().filter(|term| is_input(&prover.terms[*term])).collect();
+        Search { prover, definitions, wanted, order, inputs }
+    }
+
     fn run(&mut self, facts: &[Term], goal: Term, effort: Effort) -> Option<Replay> {
         if effort == Effort::Quick {
             return self.improve(Choices::default(), TRIALS[0]);
         }
-        let budget = self.prover.budget;
-        let mut outline = self.model(Theory::Abstract, budget, facts, goal)?;
-        let mut found = self.improve(outline.clone(), TRIALS[1]);
-        // Exact arithmetic is affordable only on the goal, and on the facts that are about nothing else.
         let local = self.facts_within(facts, goal);
-        for theory in [Theory::Integers, Theory::Exact].into_iter().filter(|_| effort == Effort::Full) {
-            let budget = Budget { rlimit: budget.rlimit / EXACT_SHARE, ..budget };
+        let mut outline = self.model(Theory::Abstract, &local, goal)?;
+        if effort == Effort::Abstract {
+            return self.improve(outline, TRIALS[1]);
+        }
+        let mut found = self.model(Theory::Abstract, facts, goal).and_then(|whole| {
+            outline = whole.clone();
+            self.improve(whole, TRIALS[1])
+        });
+        // Exact arithmetic is affordable only on the goal, and on the facts that are about nothing else.
+        for theory in [Theory::Integers, Theory::Exact] {
             found = found.or_else(|| {
-                outline.inputs.extend(self.model(theory, budget, &local, goal)?.inputs);
+                outline.inputs.extend(self.model(theory, &local, goal)?.inputs);
                 self.improve(outline.clone(), TRIALS[1])
             });
         }
@@ -129,13 +145,14 @@ impl Search<'_> {
         facts.iter().copied().filter(is_within).collect()
     }
 
-    fn model(&mut self, theory: Theory, budget: Budget, facts: &[Term], goal: Term) -> Option<Choices> {
+    fn model(&mut self, theory: Theory, facts: &[Term], goal: Term) -> Option<Choices> {
         if self.prover.is_cancelled() {
             return None;
         }
         let (assertions, _) = self.prover.refutation(theory, true, facts, goal);
         let (terms, inputs) = (&self.prover.terms, self.inputs_of(&[facts, &[goal]].concat()));
         let query = Query::new(terms, theory, &assertions, &inputs);
+        let budget = Budget { rlimit: self.prover.budget.rlimit / MODEL_SHARE, ..self.prover.budget };
         let probes = solver::model(&query, budget.for_theory(theory))?;
         let data = inputs
             .iter()

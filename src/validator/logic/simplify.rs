@@ -105,6 +105,11 @@ impl Prover {
                 Constant::String(units) => Some(self.terms.scalar(Scalar::I32(units.len() as i32))),
                 _ => None,
             },
+            Prim::CharCode => {
+                let index = usize::try_from(self.only_value(b)?).ok()?;
+                let Constant::String(units) = self.terms.as_constant(a)? else { return None };
+                Some(self.terms.scalar(Scalar::I32((*units.get(index)?).into())))
+            }
             _ => self.by_intervals(prim, a, b).map(|truth| self.truth(truth)),
         }
     }

@@ -12,7 +12,8 @@ use super::term::Sort;
 const OLDEST_Z3: (u32, u32, u32) = (4, 13, 3);
 /// The cache is emptied when its queries reach this many bytes.
 const MAX_CACHED_BYTES: usize = 32 << 20;
-/// A solver's tables only grow, so it is replaced after this many queries.
+/// A solver's tables only grow, so it is replaced after this many queries. One for an exact theory, whose
+/// queries are few and large, is never used again.
 const QUERIES_PER_SOLVER: usize = 2000;
 
 /// What one query may cost.
@@ -153,7 +154,7 @@ impl Solvers {
         let session = self.sessions.entry(query.theory).or_insert_with(|| Session::new(query.theory));
         let outcome = session.run(query, budget);
         let (gave_up, queries) = (outcome.0 == Answer::Unknown, session.queries);
-        if gave_up || queries >= QUERIES_PER_SOLVER {
+        if gave_up || queries >= QUERIES_PER_SOLVER || query.theory != Theory::Abstract {
             self.sessions.remove(&query.theory);
         }
         // A used solver now and then gives up on an easy query. "Unknown" must not depend on what came before.

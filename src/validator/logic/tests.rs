@@ -4,7 +4,7 @@
 use fastrand::Rng;
 
 use super::replay::{Choices, Datum, Definitions, Replay};
-use super::search::BOUNDARY_NUMBERS;
+use super::steer::BOUNDARY_NUMBERS;
 use super::{Budget, Prover, Sort, Term, Unknown};
 use crate::ir::meaning::Domain;
 use crate::ir::{Constant, Prim, Scalar};

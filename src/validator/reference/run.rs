@@ -6,6 +6,7 @@ use super::specification::{Action, Edge, Source, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{FunctionId, Prim};
+use crate::runtime::Kinds;
 use crate::validator::failure::Checked;
 use crate::validator::heap::Heap;
 use crate::validator::logic::{Part, Term};
@@ -208,7 +209,11 @@ impl Session<'_> {
             match step.action {
                 Action::Nothing => machine.proceed(self, 0, None),
                 Action::Capture(index) => {
-                    result = Some(self.prover.apply(Prim::Capture(index), &operands));
+                    // Verified bytecode reads only the captures that its own closure has, and each is a cell.
+                    let cell = self.prover.apply(Prim::Capture(index), &operands);
+                    let is_cell = self.has_kind(cell, Kinds::CELL);
+                    self.prover.assume(is_cell);
+                    result = Some(cell);
                     machine.proceed(self, 0, result);
                 }
                 Action::Operate(operation) => match self.model(&mut machine, operation, &operands) {

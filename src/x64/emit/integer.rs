@@ -153,19 +153,16 @@ impl Emitter<'_> {
             self.exit_if(Cc::NOT_ZERO, exits.overflow);
         }
         let Some(exit) = exits.negative_zero else { return };
-        self.asm.mov(W32, SCRATCH, dividend);
-        if wants_quotient {
-            self.asm.alu(Alu::Xor, W32, SCRATCH, divisor);
-        }
-        self.exit_on_negative_zero(if wants_quotient { RAX } else { RDX }, SCRATCH, Cc::SIGN, exit);
+        let (zero, witness) = if wants_quotient { (dividend, divisor) } else { (RDX, dividend) };
+        self.exit_on_negative_zero(zero, witness, exit);
     }
 
-    /// Exits if the result is zero and the sign of `witness` meets the condition. That is tested first,
-    /// since it is the easier one to predict.
-    fn exit_on_negative_zero(&mut self, result: Gpr, witness: Gpr, negative: Cc, exit: Label) {
+    /// Exits if `zero` is zero and `witness` is negative. The sign is tested first, since it is the easier
+    /// one to predict.
+    fn exit_on_negative_zero(&mut self, zero: Gpr, witness: Gpr, exit: Label) {
         self.asm.test(W32, witness, witness);
-        self.asm.unless(negative.is(false), |asm| {
-            asm.test(W32, result, result);
+        self.asm.unless(Cc::NO_SIGN, |asm| {
+            asm.test(W32, zero, zero);
             asm.jump_if(Cc::ZERO, exit);
         });
     }
@@ -192,14 +189,12 @@ impl Emitter<'_> {
         self.asm.shift_imm(Shift::RightSigned, W64, result, shift as u8);
         self.asm.shift_imm(Shift::RightSigned, W32, SCRATCH, 31);
         self.asm.alu(Alu::Sub, W32, result, SCRATCH);
-        let mut negative = Cc::SIGN;
         if inst.opcode == Opcode::RemI32 {
             self.asm.mul_imm(result, result, (size as i32).wrapping_neg());
             self.asm.alu(Alu::Add, W32, result, dividend);
         } else {
             if divisor < 0 {
                 self.asm.neg(result);
-                negative = Cc::NO_SIGN;
             }
             if exits.overflow.is_some() {
                 self.asm.mul_imm(SCRATCH, result, divisor);
@@ -207,8 +202,13 @@ impl Emitter<'_> {
                 self.exit_if(Cc::NOT_EQUAL, exits.overflow);
             }
         }
-        if let Some(exit) = exits.negative_zero {
-            self.exit_on_negative_zero(result, dividend, negative, exit);
+        match exits.negative_zero {
+            Some(exit) if inst.opcode == Opcode::RemI32 => self.exit_on_negative_zero(result, dividend, exit),
+            Some(exit) if divisor < 0 => {
+                self.asm.test(W32, dividend, dividend);
+                self.asm.jump_if(Cc::ZERO, exit);
+            }
+            _ => {}
         }
     }
 
