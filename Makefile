@@ -15,7 +15,7 @@ demo: build
 	$(BINARY) check --require-native examples/demo.js
 
 test: z3
-	cargo test --locked
+	cargo test --locked --no-fail-fast
 
 # The binary looks for z3 in ../lib/phidelity first: see build.rs.
 install: build

@@ -196,7 +196,10 @@ impl Arguments {
     /// The pipelines agree. Whether that is enough depends on what was proved and what ran.
     fn conclude(&self, report: &Report, text: &mut String) -> (&'static str, String) {
         let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
-        let agreement = "interpreter, reference, ir and native agree";
+        let agreement = format!(
+            "interpreter, reference{} and native agree",
+            if self.flags.skip_ir { "" } else { ", ir" }
+        );
         *text += &format!("{agreement} on output, exception, globals and live objects\n");
         text.extend(
             self.engines.commands.iter().map(|engine| format!("`{engine}` agrees on output and exception\n")),

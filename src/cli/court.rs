@@ -61,10 +61,11 @@ pub fn consult(
 
 /// The flags that make `check` judge a program as these do.
 pub fn spell(flags: &CheckFlags) -> Vec<String> {
-    let CheckFlags { no_smt, compiler, solver, .. } = flags;
+    let CheckFlags { no_smt, skip_ir, compiler, solver, .. } = flags;
     let mut words: Vec<String> = Vec::new();
     words.extend(compiler.eager.then(|| "--eager".into()));
     words.extend(no_smt.then(|| "--no-smt".into()));
+    words.extend(skip_ir.then(|| "--skip-ir".into()));
     words.extend(compiler.disable.iter().flat_map(|pass| ["--disable".into(), pass.clone()]));
     words.extend(compiler.fault.iter().flat_map(|fault| ["--fault".into(), fault.name().into()]));
     words.extend(compiler.force_guards.map(|forcing| match forcing {

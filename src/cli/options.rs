@@ -77,6 +77,9 @@ pub struct CheckFlags {
     /// Prove nothing: only verify each graph's structure, and compare the pipelines
     #[arg(long, conflicts_with = "emit_smt")]
     pub no_smt: bool,
+    /// Go faster: run optimized graphs on the evaluator only to explain a failure of native code
+    #[arg(long)]
+    pub skip_ir: bool,
     #[command(flatten)]
     pub compiler: CompilerFlags,
     #[command(flatten)]
@@ -90,6 +93,7 @@ impl CheckFlags {
             compiler: self.compiler.options(passes)?,
             eager: self.compiler.eager,
             force_guards: self.compiler.force_guards,
+            skip_ir: self.skip_ir,
             only_stage: None,
             time_limit: self.max_seconds,
             queries: self.solver.queries()?,

@@ -29,7 +29,7 @@ use crate::runtime;
 use crate::validator::Budget;
 
 /// A pipeline has hung once it has run for this long, plus this many times as long as the interpreter.
-const PATIENCE: (Duration, u32) = (Duration::from_secs(10), 200);
+const PATIENCE: (Duration, u32) = (Duration::from_secs(2), 200);
 
 #[derive(Clone)]
 #[non_exhaustive]
@@ -41,6 +41,9 @@ pub struct CheckOptions {
     pub force_guards: Option<Forcing>,
     /// z3's budget for each query. With `None`, only the structure of each graph is verified.
     pub validate: Option<Budget>,
+    /// Runs optimized graphs on the evaluator only to explain a failure of native code. That is quicker,
+    /// and misses a wrong step that native code survives with no visible effect.
+    pub skip_ir: bool,
     /// Uses z3 on this pass's stage alone.
     pub only_stage: Option<String>,
     /// For the whole check.
@@ -55,6 +58,7 @@ impl Default for CheckOptions {
             eager: false,
             force_guards: None,
             validate: Some(Budget::default()),
+            skip_ir: false,
             only_stage: None,
             time_limit: None,
             queries: None,
@@ -98,7 +102,8 @@ pub fn check_with(
         let run = |tier, patience, show| {
             let recorder = Recorder::new(&watchdog, options.queries.clone(), show);
             // The native pipeline's graphs are those that the evaluator's has just verified.
-            let is_verified = tier == Tier::Native && shared.validation == Validation::Verify;
+            let is_verified =
+                tier == Tier::Native && shared.validation == Validation::Verify && !options.skip_ir;
             let validation = if is_verified { Validation::Off } else { shared.validation };
             Run::of(scripts, engine::Options { tier, validation, ..shared.clone() }, recorder, patience)
         };
@@ -118,13 +123,20 @@ pub fn check_with(
             if outcome.is_some() {
                 break;
             }
-            let mut run = run(tier, patience, show);
-            outcome = run.judge(&observed, &watchdog);
+            if tier == Tier::Ir && options.skip_ir {
+                continue;
+            }
+            let mut pipeline = run(tier, patience, show);
+            outcome = pipeline.judge(&observed, &watchdog);
             if tier != Tier::Reference {
-                compilations = run.compilations;
+                compilations = pipeline.compilations;
             }
             if tier == Tier::Native {
-                stats = run.stats;
+                stats = pipeline.stats;
+            }
+            // A mismatch is the back end's only if the evaluator does not have it too.
+            if tier == Tier::Native && options.skip_ir && matches!(outcome, Some(Outcome::Mismatch(_))) {
+                outcome = run(Tier::Ir, patience, None).judge(&observed, &watchdog).or(outcome);
             }
         }
         Report { outcome: outcome.unwrap_or(Outcome::Agreed), observed, compilations, stats }

@@ -53,6 +53,18 @@ fn a_mismatch_names_both_pipelines_and_the_place() {
 }
 
 #[test]
+fn without_the_ir_pipeline_a_mismatch_is_still_put_in_its_place() {
+    let sandbox = Sandbox::new();
+    for (fault, pipeline) in [("wrong-upsilon", "ir"), ("remainder-sign", "native")] {
+        let witness = repository(&format!("tests/faults/{fault}.js"));
+        let check = ["check", "--no-smt", "--skip-ir", &witness];
+        sandbox.run(&check).exits(0).says("interpreter, reference and native agree");
+        let report = sandbox.run(&[&check[..], &["--json", "--fault", fault]].concat()).exits(1).json();
+        assert_eq!(report["mismatch"]["right"]["pipeline"], pipeline);
+    }
+}
+
+#[test]
 fn exceptions_randomness_and_the_clock_agree() {
     let sandbox = Sandbox::with("a.js", "print(Math.random(), Date.now());\nnull.x");
     let report = sandbox.run(&["check", "--json", "a.js"]).exits(0).json();

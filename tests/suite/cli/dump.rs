@@ -61,3 +61,23 @@ fn a_page_marks_the_counterexample() {
     let arguments = ["dump", &witness, "--function=f", "--format=html", "--fault=wrong-upsilon"];
     Sandbox::new().run(&arguments).exits(0).says("<aside class=\"refuted\">").says("class=\"guilty\"><rect");
 }
+
+#[test]
+#[ignore = "it needs `chromium` on the path"]
+fn in_a_browser_a_click_follows_a_value_through_the_columns() {
+    const CLICK: &str = r#"<script>
+      const product = [...document.querySelectorAll("[data-defines]")].find(row => row.textContent.includes("mul_i32"));
+      product.querySelector("[data-value]").click();
+      const columns = new Set([...document.querySelectorAll(".chosen")].map(value => value.closest("section")));
+      document.body.textContent = `${columns.size > 4}: ${document.querySelector(".source.related").textContent}`;
+    </script>"#;
+    let (sandbox, demo) = (Sandbox::new(), repository("examples/demo.js"));
+    let page =
+        sandbox.run(&["dump", "--eager", &demo, "--function=sumOfSquares", "--format=html"]).exits(0).stdout;
+    sandbox.write("page.html", page + CLICK);
+    let browser = "chromium $([ $(id -u) = 0 ] && echo --no-sandbox) --headless --disable-gpu --no-first-run \
+                   --disable-background-networking --disable-component-update --user-data-dir=profile";
+    let shown = sandbox.shell(&format!("{browser} --dump-dom \"file://$PWD/page.html\"")).exits(0).stdout;
+    let body = shown.split_once("<body>").unwrap().1;
+    assert!(body.starts_with("true: ") && body.contains("total += i * i"), "{body}");
+}

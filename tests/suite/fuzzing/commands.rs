@@ -61,17 +61,18 @@ fn findings_are_deduplicated_reduced_and_replayable() {
     for (flags, result) in [("--generator cfg", "refuted"), ("--no-smt", "mismatch")] {
         let report = json(
             &folder,
-            &format!("fuzz {flags} --fault wrong-upsilon --seed 1 --count 25 --reduce-seconds 3"),
+            &format!("fuzz {flags} --fault int32-phi-takes-double --seed 1 --count 40 --reduce-seconds 2"),
             1,
         );
         let findings: Vec<Finding> = serde_json::from_value(report["findings"].clone()).unwrap();
         assert!(report["result"] == result || report["result"] == "mismatch", "{report}");
         assert!(findings.len() <= 4 && findings.iter().any(|finding| finding.duplicates > 0), "{report}");
-        let finding = findings.iter().find(|finding| finding.pass.as_deref() == Some("ssa")).unwrap();
+        let finding =
+            findings.iter().find(|finding| finding.pass.as_deref() == Some("specialize-phis")).unwrap();
         let replay = finding.replay.strip_prefix("phidelity ").unwrap();
         assert_eq!(run(&folder, replay).status.code(), Some(1));
         assert_eq!(
-            run(&folder, &replay.replace("--fault wrong-upsilon", "--allow-unknown")).status.code(),
+            run(&folder, &replay.replace("--fault int32-phi-takes-double", "--allow-unknown")).status.code(),
             Some(0)
         );
     }

@@ -41,7 +41,7 @@ fn branches_entries_and_arithmetic_are_counted() {
     assert_eq!((branch.saw(Event::Taken), branch.saw(Event::NotTaken)), (false, true));
     assert!(!code.sites().last().unwrap().executed());
     assert_eq!((code.calls.get(), code.entry_kinds(3)), (2, Kinds::INT32 | Kinds::TRUE));
-    assert_eq!(realm.generic_arithmetic.get(), 4);
+    assert_eq!(realm.generic_arithmetic.get(), 2, "joining strings is not arithmetic");
     assert!(code.site(pc_of(&code, |op| *op == Op::Do(Operation::Add))).executed());
 }
 
