@@ -6,8 +6,9 @@ use crate::ir::{BlockId, Cfg, Graph, Place};
 
 const BLOCK: (i32, i32) = (40, 18);
 const PITCH: (i32, i32) = (60, 34);
-/// How far an edge that skips rows swings out, to the right if it goes back.
-const SWING: i32 = 46;
+/// An edge that skips rows runs in a margin, clear of every block: the right one if it goes back.
+const MARGIN: i32 = 46;
+const LANES: i32 = 6;
 
 pub fn draw(graph: &Graph, guilty: Option<Place>) -> String {
     let cfg = Cfg::new(graph);
@@ -24,10 +25,11 @@ pub fn draw(graph: &Graph, guilty: Option<Place>) -> String {
     let centre = |block: BlockId| {
         let (column, row) = cells[block];
         let indent = (widest - row_lengths[row as usize]) * PITCH.0 / 2;
-        (SWING + BLOCK.0 / 2 + indent + column * PITCH.0, BLOCK.1 + row * PITCH.1)
+        (MARGIN + BLOCK.0 / 2 + indent + column * PITCH.0, BLOCK.1 + row * PITCH.1)
     };
 
     let (mut edges, mut nodes) = (String::new(), String::new());
+    let (right, mut detours) = (MARGIN + (widest - 1) * PITCH.0 + BLOCK.0, [0, 0]);
     for &block in cfg.order() {
         let (x, y) = centre(block);
         for &successor in graph.successors(block) {
@@ -36,10 +38,16 @@ pub fn draw(graph: &Graph, guilty: Option<Place>) -> String {
             edges += &if to_y - y == PITCH.1 {
                 format!("<path d=\"M{x} {} L{to_x} {}\"/>", y + BLOCK.1 / 2, to_y - BLOCK.1 / 2)
             } else {
-                let (side, class) = if goes_back { (1, "back") } else { (-1, "") };
-                let (from, to) = (x + side * BLOCK.0 / 2, to_x + side * BLOCK.0 / 2);
-                let out = if goes_back { from.max(to) + SWING } else { from.min(to) - SWING };
-                format!("<path class=\"{class}\" d=\"M{from} {y} C{out} {y} {out} {to_y} {to} {to_y}\"/>")
+                let count = &mut detours[usize::from(goes_back)];
+                let out = (MARGIN / LANES) * (1 + *count % LANES);
+                *count += 1;
+                let (lane, class) = if goes_back { (right + out, "back") } else { (MARGIN - out, "") };
+                let (from, to, gap) = (y + BLOCK.1 / 2, to_y - BLOCK.1 / 2, (PITCH.1 - BLOCK.1) / 3);
+                let (below, above, entry) =
+                    (from + gap, to - gap, to_x + (lane - to_x).signum() * BLOCK.0 / 4);
+                format!(
+                    "<path class=\"{class}\" d=\"M{x} {from} V{below} H{lane} V{above} H{entry} V{to}\"/>"
+                )
             };
         }
         let is_guilty = guilty.is_some_and(|place| match place {
@@ -56,7 +64,7 @@ pub fn draw(graph: &Graph, guilty: Option<Place>) -> String {
             BLOCK.1,
         );
     }
-    let (width, height) = (2 * SWING + widest * PITCH.0, row_lengths.len() as i32 * PITCH.1);
+    let (width, height) = (2 * MARGIN + widest * PITCH.0, row_lengths.len() as i32 * PITCH.1);
     format!(
         "<figure><svg role=\"img\" aria-label=\"control-flow graph\" width=\"{width}\" height=\"{height}\">{edges}{nodes}</svg></figure>\n"
     )
