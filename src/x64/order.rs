@@ -24,7 +24,7 @@ impl Order {
 
 /// A block is cold if it is reached only through a handler, or ends in a bailout or a throw.
 fn find_cold(graph: &Graph, cfg: &Cfg) -> SecondaryMap<BlockId, bool> {
-    let mut cold: SecondaryMap<BlockId, bool> = SecondaryMap::new();
+    let mut cold: SecondaryMap<BlockId, bool> = graph.block_map();
     for &block in &cfg.order()[1..] {
         let is_rare = |id: Option<&ValueId>| {
             id.is_some_and(|id| matches!(graph[*id].opcode, Opcode::Catch | Opcode::Bailout | Opcode::Throw))

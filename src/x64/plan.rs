@@ -4,6 +4,8 @@
 //! - One that nothing needs has no code. Block resume points and claims need nothing.
 //! - A condition, or a length, with one use nearby is *folded*: its user emits it, so that a compare
 //!   and its branch are adjacent, and a length is a memory operand.
+//! - A typed array's elements never move, so their address is read once, at the array's guard, if a loop
+//!   starts between there and a use.
 //! - An exit reads an argument where the caller left it, a boxed value in its unboxed form, and a
 //!   folded condition's operands. So exits keep as little as they can in registers.
 
@@ -36,6 +38,7 @@ struct Facts {
     may_have_payload: bool,
     /// It has a use other than as the list in what may be a call of `apply`.
     escapes: bool,
+    keeps_elements: bool,
     upsilons: SmallVec<[ValueId; 2]>,
 }
 
@@ -56,8 +59,7 @@ pub enum ExitSource {
 
 impl<'a> Plan<'a> {
     pub fn new(graph: &'a Graph, cfg: &Cfg) -> Plan<'a> {
-        let mut plan =
-            Plan { graph, facts: SecondaryMap::with_capacity(graph.insts.len()), deferred_arguments: None };
+        let mut plan = Plan { graph, facts: graph.value_map(), deferred_arguments: None };
         let mut stretch = 0;
         for &block in cfg.order() {
             stretch += 1;
@@ -70,6 +72,7 @@ impl<'a> Plan<'a> {
         let insts = || cfg.order().iter().flat_map(|block| graph[*block].insts.iter().copied());
         plan.find_needed(insts().filter(|id| plan.has_effect(*id)).collect());
         insts().for_each(|id| plan.decide_folding(id));
+        plan.find_kept_elements(cfg);
         while insts().fold(false, |grew, id| plan.spread_payload(id) | grew) {}
         let function = graph.function_of(Graph::root());
         let reads_object = |id: &ValueId| {
@@ -82,6 +85,27 @@ impl<'a> Plan<'a> {
             plan.deferred_arguments = Some(only).filter(|only| !plan.facts[*only].escapes);
         }
         plan
+    }
+
+    /// Whether this guard of a typed array leaves the address of the elements in a register.
+    pub fn keeps_elements(&self, guard: ValueId) -> bool {
+        self.facts[guard].keeps_elements
+    }
+
+    fn find_kept_elements(&mut self, cfg: &Cfg) {
+        let (graph, mut cycles) = (self.graph, 0);
+        let mut cycles_before: SecondaryMap<ValueId, u32> = graph.value_map();
+        for &block in cfg.order() {
+            cycles += u32::from(cfg.is_cycle_head(block));
+            for &id in &graph[block].insts {
+                cycles_before[id] = cycles;
+                if matches!(graph[id].opcode, Opcode::LoadTyped | Opcode::StoreTyped) && self.is_needed(id) {
+                    let array = graph[id].args[0];
+                    self.facts[array].keeps_elements |=
+                        graph[array].opcode == Opcode::GuardClass && cycles_before[array] < cycles;
+                }
+            }
+        }
     }
 
     /// Whether the arguments object is made only on demand, as it is when all its uses may be `apply`'s.

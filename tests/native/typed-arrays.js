@@ -36,3 +36,17 @@ function singles_only(out, a, b) {
 var a = new Float32Array(inputs), b = new Float32Array(inputs.slice().reverse()), out = new Float32Array(a.length);
 for (i = 0; i < 100; i++) singles_only(out, a, b);
 print(out.join());
+
+// More arrays than there are registers for the addresses of their elements, and a call that keeps none.
+function many(a, b, c, d, e, f, g, h, j, k, l, m, call) {
+  for (var i = 0; i < 4; i++) {
+    a[i] = b[i] + c[i] + d[i] + e[i] + f[i] + g[1];
+    if (i & 1) call(i);
+    h[i] = j[i] + k[i] + l[i] + m[i] + a[i];
+  }
+  return h.join();
+}
+var views = copiers.concat(copiers).map(([type], n) => new type([n, n + 1, n * 2, 7]));
+views[12] = Math.max.bind(null);
+for (i = 0; i < 100; i++) results = many.apply(null, views);
+print(results);

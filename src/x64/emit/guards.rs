@@ -81,7 +81,12 @@ impl Emitter<'_> {
         let (inst, linkage) = (&self.graph[id], &self.graph.linkage);
         let (object, possible) = (self.boxed(inst.args[0]), self.kinds(inst.args[0]));
         match inst.opcode {
-            Opcode::GuardClass => self.jump_unless_class(object, possible, *inst.data.class(), exit),
+            Opcode::GuardClass => {
+                self.jump_unless_class(object, possible, *inst.data.class(), exit);
+                if self.plan.keeps_elements(id) {
+                    self.keep_elements(id);
+                }
+            }
             Opcode::GuardCallee => {
                 self.jump_if_kind(object, possible, Kinds::ANY - Kinds::OBJECT, exit);
                 let identity = match *inst.data.callee() {

@@ -1,5 +1,7 @@
 //! Loads and stores. Guards have already made each one safe.
 
+use regalloc2::{RegClass, VReg};
+
 use super::Emitter;
 use super::operands::Source;
 use crate::ir::{Opcode, Repr, ValueId, element_repr};
@@ -83,13 +85,43 @@ impl Emitter<'_> {
         let args = &self.graph[id].args;
         let owner = self.boxed(args[0]);
         self.asm.mov(W64, SCRATCH, owner.at(field));
-        self.indexed_from_scratch(args[1], size)
+        self.indexed(SCRATCH, args[1], size)
     }
 
-    fn indexed_from_scratch(&mut self, index: ValueId, size: usize) -> Mem {
+    fn typed_element_place(&mut self, id: ValueId, size: usize) -> Mem {
+        let args = &self.graph[id].args;
+        if !self.plan.keeps_elements(args[0]) {
+            return self.element_place(id, layout::TYPED_ARRAY_DATA, size);
+        }
+        let register = self.elements_of(args[0]);
+        let elements = match self.virtual_anywhere(register) {
+            Rm::Register(register) => Gpr(register),
+            spilled => {
+                self.asm.mov(W64, SCRATCH, spilled);
+                SCRATCH
+            }
+        };
+        self.indexed(elements, args[1], size)
+    }
+
+    pub(super) fn keep_elements(&mut self, guard: ValueId) {
+        self.begin();
+        let (array, register) = (self.boxed(self.graph[guard].args[0]), self.elements_of(guard));
+        let elements = self.virtual_result(register);
+        self.asm.mov(W64, elements, array.at(layout::TYPED_ARRAY_DATA));
+    }
+
+    fn elements_of(&mut self, guard: ValueId) -> VReg {
+        self.kept_elements[guard].unwrap_or_else(|| {
+            let register = self.new_virtual(RegClass::Int);
+            *self.kept_elements[guard].insert(register)
+        })
+    }
+
+    fn indexed(&mut self, base: Gpr, index: ValueId, size: usize) -> Mem {
         match self.constant_int(index).and_then(|index| index.checked_mul(size as i32)) {
-            Some(offset) => SCRATCH.at(offset),
-            None => SCRATCH.indexed(self.int(index), size),
+            Some(offset) => base.at(offset),
+            None => base.indexed(self.int(index), size),
         }
     }
 
@@ -149,14 +181,14 @@ impl Emitter<'_> {
         self.asm.test(W64, SCRATCH, SCRATCH);
         self.asm.jump_if(Cc::ZERO, rope);
         self.asm.bind(flat);
-        let (unit, result) = (self.indexed_from_scratch(args[1], 2), self.result(id));
+        let (unit, result) = (self.indexed(SCRATCH, args[1], 2), self.result(id));
         self.asm.load_extended(result, unit, 2, false);
     }
 
     fn load_typed(&mut self, id: ValueId) {
         let class = *self.graph[id].data.class();
         let size = class.element_size().expect("the graph is verified");
-        let (element, result) = (self.element_place(id, layout::TYPED_ARRAY_DATA, size), self.result(id));
+        let (element, result) = (self.typed_element_place(id, size), self.result(id));
         if element_repr(class) == Repr::Int32 {
             let signed = matches!(class, Class::Int8Array | Class::Int16Array);
             return self.asm.load_extended(result, element, size, signed);
@@ -169,7 +201,7 @@ impl Emitter<'_> {
         let inst = &self.graph[id];
         let (class, value) = (*inst.data.class(), inst.args[2]);
         let size = class.element_size().expect("the graph is verified");
-        let element = self.element_place(id, layout::TYPED_ARRAY_DATA, size);
+        let element = self.typed_element_place(id, size);
         if element_repr(class) == Repr::Int32 {
             let value = self
                 .constant_int(value)

@@ -100,6 +100,8 @@ struct Emitter<'a> {
     operands: usize,
     edits: usize,
     registers: SecondaryMap<ValueId, Option<VReg>>,
+    /// For a typed array's guard, the register with the address of its elements.
+    kept_elements: SecondaryMap<ValueId, Option<VReg>>,
     /// The room at the bottom of the frame for the operands of calls.
     outgoing_slots: usize,
 
@@ -139,9 +141,10 @@ impl<'a> Emitter<'a> {
             insts: 0,
             operands: 0,
             edits: 0,
-            registers: SecondaryMap::new(),
+            registers: graph.value_map(),
+            kept_elements: SecondaryMap::new(),
             outgoing_slots: 0,
-            labels: SecondaryMap::new(),
+            labels: graph.block_map(),
             skipped: SecondaryMap::new(),
             past_poll: SecondaryMap::new(),
             block: graph.start,

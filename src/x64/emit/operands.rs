@@ -141,6 +141,16 @@ impl Emitter<'_> {
         self.place(allocation)
     }
 
+    /// The same for a register that stands for no value of the graph.
+    pub(super) fn virtual_anywhere(&mut self, register: VReg) -> Rm {
+        let allocation = self.ask(Operand::any_use(register));
+        self.place(allocation)
+    }
+
+    pub(super) fn virtual_result(&mut self, register: VReg) -> Gpr {
+        Gpr(number(self.ask(Operand::reg_def(register))))
+    }
+
     pub(super) fn int_source(&mut self, value: ValueId) -> Source {
         let home = self.plan.home(value);
         match self.constant_int(value) {
