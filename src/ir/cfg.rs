@@ -30,7 +30,7 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(graph: &Graph) -> Cfg {
-        let mut cfg = Cfg { order: reverse_postorder(graph), nodes: SecondaryMap::new() };
+        let mut cfg = Cfg { order: reverse_postorder(graph), nodes: graph.block_map() };
         for (rank, &block) in (0..).zip(&cfg.order) {
             cfg.nodes[block].rank = Some(rank);
             for &successor in graph.successors(block) {
@@ -127,7 +127,7 @@ impl Cfg {
                 self.nodes[dominator].size += self.nodes[block].size;
             }
         }
-        let mut next_free: SecondaryMap<BlockId, u32> = SecondaryMap::new();
+        let mut next_free: SecondaryMap<BlockId, u32> = SecondaryMap::with_capacity(self.order.len());
         for &block in &self.order {
             if let Some(dominator) = self.nodes[block].dominator {
                 self.nodes[dominator].children.push(block);
@@ -141,8 +141,8 @@ impl Cfg {
 
 /// Visits the last successor first, so that a block's first successor comes right after it.
 fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
-    let mut seen: SecondaryMap<BlockId, bool> = SecondaryMap::new();
-    let mut order = Vec::new();
+    let mut seen: SecondaryMap<BlockId, bool> = graph.block_map();
+    let mut order = Vec::with_capacity(graph.blocks.len());
     let mut stack = vec![(graph.start, graph.successors(graph.start).iter().rev())];
     seen[graph.start] = true;
     while let Some((block, successors)) = stack.last_mut() {

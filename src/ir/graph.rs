@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -175,6 +175,12 @@ pub struct Graph {
     constants: FxHashMap<Constant, ValueId>,
 }
 
+fn filled<K: EntityRef, T: Clone + Default>(length: usize) -> SecondaryMap<K, T> {
+    let mut map = SecondaryMap::new();
+    map.resize(length);
+    map
+}
+
 impl Graph {
     /// A graph with one empty block, for the first function of `linkage`.
     pub fn new(linkage: Linkage, entry: Entry, form: Form) -> Graph {
@@ -183,6 +189,16 @@ impl Graph {
         let frames = [Frame { function: FunctionId::new(0), caller: None }].into_iter().collect();
         let (insts, resumes, constants) = (PrimaryMap::new(), PrimaryMap::new(), FxHashMap::default());
         Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants }
+    }
+
+    /// A table with room for every value, which is cheaper than one that grows an entry at a time.
+    pub(crate) fn value_map<T: Clone + Default>(&self) -> SecondaryMap<ValueId, T> {
+        filled(self.insts.len())
+    }
+
+    /// The same for blocks.
+    pub(crate) fn block_map<T: Clone + Default>(&self) -> SecondaryMap<BlockId, T> {
+        filled(self.blocks.len())
     }
 
     /// The frame of the compiled function itself.

@@ -4,12 +4,13 @@
 //! something from the runtime, and the linkage asks the runtime itself. A linkage that was read from
 //! a file has the facts and not the things, so its graph can be validated but not run.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{Field, FunctionId, ObjectId, ShapeId, Text};
-use crate::bytecode::Function;
+use crate::bytecode::{Flow, Function};
 use crate::runtime::{self, Attributes, Class, Code, Key, Object, Realm, Shape};
 
 /// An object that operations reach without naming it.
@@ -66,9 +67,22 @@ impl ShapeFacts {
     }
 }
 
+#[derive(Clone)]
+struct LinkedFunction {
+    function: Rc<Function>,
+    /// Traced once, since the verifier asks after every pass.
+    flow: Rc<OnceCell<Flow>>,
+}
+
+impl From<Rc<Function>> for LinkedFunction {
+    fn from(function: Rc<Function>) -> LinkedFunction {
+        LinkedFunction { function, flow: Rc::default() }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Linkage {
-    functions: PrimaryMap<FunctionId, Rc<Function>>,
+    functions: PrimaryMap<FunctionId, LinkedFunction>,
     objects: PrimaryMap<ObjectId, ObjectFacts>,
     shapes: PrimaryMap<ShapeId, ShapeFacts>,
     live_codes: SecondaryMap<FunctionId, Option<Rc<Code>>>,
@@ -93,11 +107,15 @@ impl Linkage {
 
     /// For a graph that will not be run.
     pub fn detached(function: Rc<Function>) -> Linkage {
-        Linkage { functions: [function].into_iter().collect(), ..Linkage::default() }
+        Linkage { functions: [function.into()].into_iter().collect(), ..Linkage::default() }
     }
 
     pub fn function(&self, id: FunctionId) -> &Rc<Function> {
-        &self.functions[id]
+        &self.functions[id].function
+    }
+
+    pub(crate) fn flow(&self, id: FunctionId) -> &Flow {
+        self.functions[id].flow.get_or_init(|| Flow::of(self.function(id)))
     }
 
     pub fn object(&self, id: ObjectId) -> &ObjectFacts {
@@ -109,7 +127,7 @@ impl Linkage {
     }
 
     pub fn functions(&self) -> impl ExactSizeIterator<Item = (FunctionId, &Rc<Function>)> {
-        self.functions.iter()
+        self.functions.iter().map(|(id, linked)| (id, &linked.function))
     }
 
     pub fn objects(&self) -> impl ExactSizeIterator<Item = (ObjectId, &ObjectFacts)> {
@@ -140,7 +158,7 @@ impl Linkage {
 
     pub fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
         self.find_code(code).unwrap_or_else(|| {
-            let id = self.functions.push(code.function.clone());
+            let id = self.functions.push(code.function.clone().into());
             self.live_codes[id] = Some(code.clone());
             id
         })
@@ -210,7 +228,7 @@ impl Linkage {
     }
 
     pub(super) fn declare_function(&mut self, function: Rc<Function>) {
-        self.functions.push(function);
+        self.functions.push(function.into());
     }
 
     pub(super) fn declare_object(&mut self, facts: ObjectFacts) {

@@ -14,14 +14,14 @@
 //! 9. Once converted, every operand has the representation that its use wants. So a float32 meets a
 //!    double operation only through a conversion: float32 coherency.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, FunctionId, Graph, Inst, Opcode, Region, ResumeId,
-    Site, Slot, ValueId,
+    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, Graph, Inst, Opcode, Region, ResumeId, Site, Slot,
+    ValueId,
 };
-use crate::bytecode::{Flow, Op, Operation};
+use crate::bytecode::{Op, Operation};
 use crate::runtime::Intrinsic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,14 +55,12 @@ type Point = (BlockId, usize);
 struct Verifier<'a> {
     graph: &'a Graph,
     cfg: Cfg,
-    flows: PrimaryMap<FunctionId, Flow>,
     /// The first point at which each instruction has run.
     defined: SecondaryMap<ValueId, Option<Point>>,
 }
 
 pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
-    let flows = graph.linkage.functions().map(|(_, function)| Flow::of(function)).collect();
-    let mut verifier = Verifier { graph, cfg: Cfg::new(graph), flows, defined: SecondaryMap::new() };
+    let mut verifier = Verifier { graph, cfg: Cfg::new(graph), defined: graph.value_map() };
     let order = verifier.cfg.order().to_vec();
     let in_block = |block: BlockId| {
         move |message| VerifyError { place: Place::Block(block), message: format!("{block}: {message}") }
@@ -115,7 +113,7 @@ impl Verifier<'_> {
     /// How many slots the frame has before the instruction at the site.
     fn site(&self, Site { frame, pc }: Site) -> Result<usize, String> {
         let function = self.graph.function_of(frame);
-        let flow = &self.flows[self.graph.frames[frame].function];
+        let flow = self.graph.linkage.flow(self.graph.frames[frame].function);
         let depth = ((pc as usize) < function.code.len()).then(|| flow.depth(pc)).flatten();
         let depth = depth.ok_or_else(|| format!("the function of {frame} never reaches pc {pc}"))?;
         Ok((function.locals + depth) as usize)

@@ -74,8 +74,8 @@ struct Plan {
 impl Plan {
     /// Finds liveness by walking back from each use to the definition.
     fn new(graph: &Graph, cfg: &Cfg, context: &Context) -> Result<Plan, Cancelled> {
-        let mut reads: SecondaryMap<ValueId, SmallVec<[ValueId; 2]>> = SecondaryMap::new();
-        let mut used_in: SecondaryMap<ValueId, Vec<BlockId>> = SecondaryMap::new();
+        let mut reads: SecondaryMap<ValueId, SmallVec<[ValueId; 2]>> = graph.value_map();
+        let mut used_in: SecondaryMap<ValueId, Vec<BlockId>> = graph.value_map();
         let placed = instructions(graph, cfg);
         for &(block, id) in &placed {
             context.poll()?;

@@ -11,7 +11,7 @@ pub struct Uses(SecondaryMap<ValueId, SmallVec<[ValueId; 2]>>);
 
 impl Uses {
     pub fn new(graph: &Graph, cfg: &Cfg) -> Uses {
-        let mut users: SecondaryMap<_, SmallVec<_>> = SecondaryMap::new();
+        let mut users: SecondaryMap<_, SmallVec<_>> = graph.value_map();
         for (_, id) in instructions(graph, cfg) {
             graph[id].args.iter().for_each(|&arg| users[arg].push(id));
         }

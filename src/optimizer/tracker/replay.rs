@@ -22,7 +22,7 @@ impl Replay {
     /// Gives every instruction the type that the fixed point implies, be it narrower or wider.
     pub fn run(graph: &mut Graph, cx: &Context) -> Result<Replay, Cancelled> {
         let mut replay =
-            Replay { cfg: Cfg::new(graph), reads: FxHashMap::default(), ends: SecondaryMap::new() };
+            Replay { cfg: Cfg::new(graph), reads: FxHashMap::default(), ends: graph.block_map() };
         let order = replay.cfg.order().to_vec();
         let has_cycle = order.iter().any(|block| replay.cfg.is_cycle_head(*block));
         loop {
