@@ -14,10 +14,19 @@ use super::walk::{State, Walk};
 use crate::bytecode::Operation;
 use crate::ir::meaning::{self, Domain, Meaning};
 use crate::ir::text::word;
-use crate::ir::{Callee, Constant, Data, Opcode, Prim, Repr, ValueId, Variable, generic_result, term};
+use crate::ir::{
+    BlockId, Callee, Constant, Data, Opcode, Prim, Repr, ValueId, Variable, generic_result, term,
+};
 use crate::runtime::{Class, Kinds};
 
 pub type Operands = SmallVec<[Term; 4]>;
+
+/// One evaluation of a recover expression. It rests on the facts of its block.
+pub struct Recovered {
+    block: BlockId,
+    operands: Operands,
+    result: Option<Term>,
+}
 
 impl Walk<'_> {
     pub fn value(&mut self, id: ValueId) -> Term {
@@ -111,11 +120,20 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// A recover expression's value, here and now.
+    /// A recover expression's value, here and now. Like any other value it keeps the term that a dominator
+    /// gave it, since the reference has that one, and later facts might spell it differently.
     pub fn recover(&mut self, root: ValueId) -> Checked<Term> {
         for step in self.graph.recover_order(root) {
             let operands = self.operands(step)?;
+            let earlier = self.recovered.get(&step).filter(|earlier| {
+                earlier.operands == operands && self.cfg.dominates(earlier.block, self.block)
+            });
+            if let Some(earlier) = earlier {
+                self.values[step] = earlier.result;
+                continue;
+            }
             self.values[step] = self.compute(step, &operands, None)?;
+            self.recovered.insert(step, Recovered { block: self.block, operands, result: self.values[step] });
         }
         Ok(self.value(root))
     }

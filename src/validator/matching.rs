@@ -119,11 +119,18 @@ impl<'a> Walk<'a> {
         }
         let lost = match self.session.run_to(state.reference.clone(), &state.heap, &destination, false) {
             Ok(None) => return Ok(()),
-            Ok(Some(mut arrived)) => {
-                self.compare(&mut arrived, &rows, &state.heap, purpose)?;
-                state.reference = arrived;
-                return Ok(());
-            }
+            Ok(Some(mut arrived)) => match self.compare(&mut arrived, &rows, &state.heap, purpose) {
+                Ok(()) => {
+                    state.reference = arrived;
+                    return Ok(());
+                }
+                Err(later) if is_there => {
+                    self.session.trace.clear();
+                    let here = self.compare(&mut state.reference, &rows, &state.heap, purpose);
+                    return here.map_err(|here| self.session.neither(here, &later));
+                }
+                Err(failure) => return Err(failure),
+            },
             Err(lost) => lost,
         };
         if is_there {

@@ -48,6 +48,12 @@ impl<'a> Session<'a> {
         Box::new(Failure { complaint, goal, facts, shown: Vec::new(), exhausted })
     }
 
+    /// Two ways to meet one obligation have failed. A counterexample must defeat both.
+    pub fn neither(&mut self, mut shown: Box<Failure>, other: &Failure) -> Box<Failure> {
+        shown.goal = shown.goal.zip(other.goal).map(|(a, b)| self.prover.terms.prim(Prim::Or, &[a, b]));
+        shown
+    }
+
     /// A failure that any state on this path confirms, unless there is none.
     pub fn unreachable(&mut self, complaint: impl FnOnce() -> String) -> Checked {
         let never = self.prover.truth(false);

@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 
 use super::failure::Checked;
 use super::heap::Heap;
+use super::instructions::Recovered;
 use super::logic::{Effort, Epoch, Mark, Sort, Term, Unknown};
 use super::matching::Purpose;
 use super::reference::{Activation, Machine};
 use super::session::Session;
-use crate::bytecode::{Flow, Local};
+use crate::bytecode::Local;
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{
     BlockId, Callee, Cfg, Claim, Data, Entry, Graph, Opcode, Place, Prim, ValueId, Variable, term,
@@ -53,6 +54,7 @@ pub struct Walk<'a> {
     pub session: Session<'a>,
     /// Each result, as a JavaScript value.
     pub values: SecondaryMap<ValueId, Option<Term>>,
+    pub recovered: FxHashMap<ValueId, Recovered>,
     pub arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
     /// The block being visited, and the instruction.
     pub block: BlockId,
@@ -80,7 +82,8 @@ impl<'a> Walk<'a> {
             graph,
             cfg: Cfg::new(graph),
             session,
-            values: SecondaryMap::new(),
+            values: graph.value_map(),
+            recovered: FxHashMap::default(),
             arrivals: SecondaryMap::new(),
             block: graph.start,
             place: Place::Block(graph.start),
@@ -174,7 +177,7 @@ impl<'a> Walk<'a> {
             (self.graph.frames[Graph::root()].function, self.graph.function_of(Graph::root()));
         let count = match self.graph.entry {
             Entry::Call => function.entry_locals(),
-            Entry::Osr(pc) => function.locals + Flow::of(function).depth(pc).unwrap_or(0),
+            Entry::Osr(pc) => function.locals + self.graph.linkage.flow(root).depth(pc).unwrap_or(0),
         };
         let slots: Vec<Term> = (0..count).map(|slot| self.entry_slot(slot)).collect();
         let callee = slots[Local::CALLEE.index()];

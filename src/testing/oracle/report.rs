@@ -172,7 +172,10 @@ impl Refutation {
 
 impl fmt::Display for Refutation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, at {}\n{}", self.headline(), self.location, self.counterexample)
+        // Bytecode may have no source.
+        let place =
+            if self.location.position.line == 0 { String::new() } else { format!(", at {}", self.location) };
+        write!(f, "{}{place}\n{}", self.headline(), self.counterexample)
     }
 }
 
