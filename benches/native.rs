@@ -143,10 +143,10 @@ impl Bench {
                 );
             }
         }
-        println!(
-            "geometric mean of the ratios: {:.2}",
-            (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
-        );
+        if !logarithms.is_empty() {
+            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+            println!("geometric mean of the ratios: {mean:.2}");
+        }
     }
 }
 

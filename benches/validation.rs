@@ -1,7 +1,7 @@
 //! The speed of proofs and of campaigns.
 //!
-//! `cargo bench --bench validation -- [NAME...]` runs the parts whose names contain a `NAME`: `octane`,
-//! `growth` and `campaigns`.
+//! `cargo bench --bench validation -- [NAME...]` runs the parts whose names contain a `NAME`: `growth`,
+//! `octane` and `campaigns`.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -147,7 +147,11 @@ fn growth() {
 fn campaigns() {
     println!("\nPrograms a second{:>16}{:>10}{:>8}", "one job", "two jobs", "ratio");
     for generator in ["js", "cfg"] {
-        for (label, flags) in [("with SMT", "--count=300"), ("without", "--count=1500 --no-smt")] {
+        for (label, flags) in [
+            ("with SMT", "--count=300"),
+            ("without", "--count=1500 --no-smt"),
+            ("and with --skip-ir", "--count=1500 --no-smt --skip-ir"),
+        ] {
             let [one, two] = [1, 2].map(|jobs| {
                 let (report, _) =
                     ask(&format!("fuzz --seed=1 --generator={generator} --jobs={jobs} {flags}"), None);
@@ -161,6 +165,7 @@ fn campaigns() {
 
 fn main() {
     let Some((_, filters)) = common::arguments() else { return };
-    let parts: [(&str, fn()); 3] = [("octane", octane), ("growth", growth), ("campaigns", campaigns)];
+    // A child's peak memory is never less than its parent's, so `growth` runs while this process is small.
+    let parts: [(&str, fn()); 3] = [("growth", growth), ("octane", octane), ("campaigns", campaigns)];
     parts.into_iter().filter(|(name, _)| common::is_wanted(&filters, name)).for_each(|(_, run)| run());
 }
