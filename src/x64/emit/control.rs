@@ -1,6 +1,6 @@
 //! Phis, jumps, branches, polls, and the ways out that are not exits.
 
-use regalloc2::{Operand, VReg};
+use regalloc2::VReg;
 
 use super::Emitter;
 use super::operands::class_of;
@@ -100,8 +100,7 @@ impl Emitter<'_> {
             Some(bits) => {
                 self.begin();
                 let register = self.new_virtual(class_of(repr));
-                let number =
-                    self.ask(Operand::reg_def(register)).as_reg().map_or(0, |real| real.hw_enc() as u8);
+                let Gpr(number) = self.virtual_result(register);
                 match repr {
                     Repr::Float64 | Repr::Float32 => self.load_float_bits(Xmm(number), bits),
                     _ => self.load_bits(Gpr(number), bits),

@@ -137,11 +137,11 @@ impl Emitter<'_> {
 
     /// A register or a spill slot. The value is not a constant.
     pub(super) fn anywhere(&mut self, value: ValueId) -> Rm {
-        let allocation = self.read(value, OperandConstraint::Any);
-        self.place(allocation)
+        let register = self.virtual_of(value);
+        self.virtual_anywhere(register)
     }
 
-    /// The same for a register that stands for no value of the graph.
+    /// The same for a virtual register, which need not stand for a value of the graph.
     pub(super) fn virtual_anywhere(&mut self, register: VReg) -> Rm {
         let allocation = self.ask(Operand::any_use(register));
         self.place(allocation)
