@@ -87,6 +87,7 @@ faults! {
     AbsNeverOverflows "abs-never-overflows" "range" "The absolute value of an int32 is taken to be an int32";
     RemainderNeverNegativeZero "remainder-never-negative-zero" "range" "A remainder by a positive number loses its check for -0";
     BoundsIgnoreNegative "bounds-ignore-negative" "range" "A bounds check is removed though the index may be negative";
+    IndexWrapsIntoBounds "index-wraps-into-bounds" "range" "A bounds check stands in for the overflow check of a sum that may wrap from below";
     TruncateFractions "truncate-fractions" "range" "Truncation is pushed into the operands of a sum that may be fractions";
     TruncateHugeProduct "truncate-huge-product" "range" "A product is truncated though the double may have lost its low bits";
     CompareTruncates "compare-truncates" "range" "A comparison counts as a use that truncates";

@@ -13,12 +13,14 @@
 //! |---|---|
 //! | `interval.rs` | Arithmetic on intervals |
 //! | `analysis.rs` | The intervals at each instruction, and which phis they rest on |
+//! | `indices.rs` | A bounds check stands in for its index's overflow check |
 //! | `truncate.rs` | Arithmetic whose uses want only its low 32 bits wraps, with no check |
 //!
 //! The validator knows nothing of a phi but its type, so each phi that a removed check rests on gets a
 //! claim. Together the claims are inductive, because they are a fixed point of the analysis.
 
 mod analysis;
+mod indices;
 mod interval;
 mod truncate;
 
@@ -54,6 +56,10 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
                 changed = true;
             }
         }
+    }
+    for &block in cfg.order() {
+        let is_retired = |id| replacements.is_replaced(id) || truncation.wraps(id);
+        changed |= indices::merge_checks(graph, block, &mut ranges, context, is_retired);
     }
     changed |= truncation.apply(graph, &cfg, &mut ranges, &mut replacements, context);
     ranges.write_claims(graph);

@@ -1,4 +1,4 @@
-//! Models of the elements of arrays and typed arrays, at int32 indices.
+//! Models of the elements of arrays and typed arrays.
 
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Constant, Prim, Repr, element_repr, term};
@@ -16,8 +16,21 @@ impl Session<'_> {
             let usable = self.has_kind(array, Kinds::ANY - Kinds::NULLISH);
             return Err(self.failure(Some(usable), "the receiver is not known to be an array".into()));
         };
-        self.require_primitive(key, Kinds::INT32)?;
-        Ok((class, meaning::from_value(self.prover, key, Repr::Int32)))
+        match self.require_primitive(key, Kinds::INT32) {
+            Ok(()) => Ok((class, meaning::from_value(self.prover, key, Repr::Int32))),
+            Err(_) if class != Class::Array && self.is(key, Kinds::NUMBER) => {
+                Ok((class, self.typed_index(key)))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// To a typed array, -0 is 0, and any other number that is no int32 is as far out of bounds as -1.
+    fn typed_index(&mut self, number: Term) -> Term {
+        let (is_int32, p) = (self.has_kind(number, Kinds::INT32), &mut *self.prover);
+        let (int32, negative_zero) =
+            (meaning::from_value(p, number, Repr::Int32), p.constant(&Constant::number(-0.0)));
+        term!(p, (Ite is_int32 int32 (Ite (Same number negative_zero) [I32(0)] [I32(-1)])))
     }
 
     pub(super) fn get_element(&mut self, heap: &Heap, array: Term, key: Term) -> Checked<Term> {

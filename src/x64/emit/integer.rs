@@ -71,6 +71,10 @@ impl Emitter<'_> {
                 left.at(if op == Alu::Add { constant } else { constant.wrapping_neg() }),
             );
         }
+        if exits.overflow.is_none() && op == Alu::Add {
+            let (left, right, result) = (self.int(left), self.int(right), self.result(id));
+            return self.asm.lea(W32, result, left.indexed(right, 1));
+        }
         let (result, right) = (Gpr(self.overwriting(id, left)), self.int_source(right));
         self.alu(op, W32, result, right);
         // The exit may read the left operand from the result's register, so the operation is undone.

@@ -116,6 +116,7 @@ pub const TYPED_ARRAYS: &[&str] = &[
     "$place1 = $typed1[0];\n$typed2[«0¦1»] = $value;\n$place1 -= $typed1[0];",
     "$place1 = «words¦bytes»[0];\n«bytes¦shorts¦unsigned»[0] = $value;\n$place1 -= «words¦bytes»[0];",
     "for (let $i = «0¦0¦-1¦$int1 % 3»; $i «<¦<¦<=» $typed1.length; $i++) {\n$place $plus $typed1[$i«¦¦ + 1¦ - 1»];\n}",
+    "$place1 = $typed1[0];\n$place1 -= $typed1[«$int1 + $int1¦$int1 + $int1¦$int1 - $int2¦($int1 & 2147483647) + $int2»];",
     "for (let $i = 0; $i < 4; $i++) {\n$typed1[$i] = $typed2[0] «+¦*¦-» $number;\n}",
     "«$typed[$slot]++¦--$typed[$slot]¦$typed.fill($value)¦clamped[$slot] = $number»;",
 ];
