@@ -121,17 +121,20 @@ impl Script {
 
     fn warm_up(&mut self, choices: &mut Choices, plan: &Plan, unit: usize, audience: Audience) {
         // A loop here is compiled too, with the hot function inlined.
-        let rounds = match (choices.one_in(8), audience) {
-            (_, Audience::AnyEngine) => super::WARM_UP_ROUNDS,
-            (true, _) => 3,
-            (false, _) => 1,
+        let (rounds, calls_in_loop) = match (choices.one_in(8), audience) {
+            (_, Audience::AnyEngine) => (super::WARM_UP_ROUNDS, super::WARM_UP_CALLS),
+            (true, _) => (3, 1),
+            (false, _) => (1, 0),
         };
+        for _ in calls_in_loop..super::WARM_UP_CALLS {
+            self.call(choices, plan, tame_argument);
+        }
         if rounds > 1 {
             self.code.emit(&format!("Push 0; SetLocal {ROUND}"));
             self.code.label(&format!("warm{unit}"));
             self.code.emit("LoopHint");
         }
-        for _ in 0..super::WARM_UP_CALLS {
+        for _ in 0..calls_in_loop {
             self.call(choices, plan, tame_argument);
         }
         if rounds > 1 {

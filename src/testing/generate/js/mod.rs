@@ -91,7 +91,7 @@ const THEMES: &[(usize, Theme)] = {
 /// Only built-ins take part, so that the hot functions are all that is compiled.
 const QUIET_REPORT: &str = "var results = [];\nconst report = results.push.bind(results);\n";
 const QUIET_SUMMARY: &str = "results = [].concat.apply([], results);
-print(results.map(String), results.map(Object.is.bind(null, -0)));\n";
+print.apply(null, results.concat(results.map(Object.is.bind(null, -0))));\n";
 const LOUD_REPORT: &str = r#"function show(v) { return Object.is(v, -0) ? "-0" : typeof v === "string" ? `"${v}"` : String(v); }
 function report(result) { print([].concat(result).map(show).join(" ")); }
 "#;
@@ -138,10 +138,16 @@ impl Writer<'_, '_> {
 
         let parameters: Vec<_> =
             parameters.into_iter().map(|wanted| (wanted, self.expand(world::constant(wanted)))).collect();
-        // A loop here is compiled too, with the hot function inlined.
-        let eager_rounds = if self.choices.one_in(8) { 3 } else { 1 };
-        let warm_up = self.calls(&name, &parameters, Mood::Tame, WARM_UP_CALLS);
-        text += &self.repeat(&warm_up, eager_rounds, WARM_UP_ROUNDS);
+        let has_loop = self.choices.one_in(8);
+        let first_calls = self.calls(&name, &parameters, Mood::Tame, WARM_UP_CALLS - 1);
+        let last_call = self.calls(&name, &parameters, Mood::Tame, 1);
+        let warm_up = [&*first_calls, &*last_call].concat();
+        text += &match self.audience {
+            // The loop is compiled too, with the hot function inlined.
+            Audience::EagerEngine if has_loop => first_calls + &repeat(&last_call, 3),
+            Audience::EagerEngine => warm_up.clone(),
+            Audience::AnyEngine => repeat(&warm_up, WARM_UP_ROUNDS),
+        };
         let count = self.choices.within(2..=4);
         let mut surprises = self.calls(&name, &parameters, Mood::Edge, count);
         text += &surprises;
@@ -153,7 +159,9 @@ impl Writer<'_, '_> {
             surprises += &call;
         }
         // An engine that compiles late needs these rounds to compile again, with what it has learnt.
-        text += &self.repeat(&(warm_up + &surprises), 0, WARM_UP_ROUNDS / 2);
+        if self.audience == Audience::AnyEngine {
+            text += &repeat(&(warm_up + &surprises), WARM_UP_ROUNDS / 2);
+        }
         text += &world::report_state(&text);
         text
     }
@@ -220,14 +228,10 @@ impl Writer<'_, '_> {
         };
         (0..count).map(&mut call).collect()
     }
+}
 
-    fn repeat(&self, calls: &str, eager_rounds: usize, rounds: usize) -> String {
-        match if self.audience == Audience::EagerEngine { eager_rounds } else { rounds } {
-            0 => String::new(),
-            1 => calls.to_owned(),
-            rounds => format!("for (let round = 0; round < {rounds}; round++) {{\n{calls}}}\n"),
-        }
-    }
+fn repeat(calls: &str, rounds: usize) -> String {
+    format!("for (let round = 0; round < {rounds}; round++) {{\n{calls}}}\n")
 }
 
 /// Indents each line by the braces that are open around it.

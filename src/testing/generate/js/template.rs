@@ -64,7 +64,12 @@ impl Writer<'_, '_> {
     fn choose_alternatives(&mut self, template: &str) -> String {
         let mut text = template.to_owned();
         while let Some(start) = text.find("$(") {
-            let end = start + text[start..].find(')').expect("a template closes its brackets");
+            let mut depth = 0;
+            let closes = |letter: char| {
+                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                letter == ')' && depth == 0
+            };
+            let end = start + text[start..].find(closes).expect("a template closes its brackets");
             let (eager, any) = text[start + 2..end].split_once('¦').expect("two audiences");
             let chosen = if self.audience == Audience::EagerEngine { eager } else { any }.to_owned();
             text.replace_range(start..=end, &chosen);

@@ -49,7 +49,7 @@ const GLOBALS: &[Global] = &[
         "floats",
         "var floats = new Float32Array([$fraction, 0.1, «16777216¦3.3», $fraction]);",
         "[].slice.call(floats)",
-        "«floats[«0¦1»] = $extreme¦floats = new Float64Array([0.1, 0.2, 0.3, 0.7])»",
+        "«floats[«0¦1»] = $extreme¦floats = new Float64Array([0.1, 0.2, 0.3, 0.7])¦$(report([].slice.call(new Int32Array(floats.buffer)))¦)»",
     ),
     global(
         "Point",
