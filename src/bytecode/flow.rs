@@ -1,7 +1,5 @@
 //! Which instructions can be reached, and how deep the operand stack is before each.
 
-use std::collections::BTreeSet;
-
 use super::{Function, Pc};
 
 #[derive(Clone, Debug)]
@@ -74,11 +72,16 @@ pub(super) fn catch_targets(function: &Function) -> Vec<Option<Pc>> {
     if function.handlers.is_empty() {
         return targets;
     }
-    let mut unclaimed: BTreeSet<Pc> =
-        (0..).zip(&function.code).filter(|(_, op)| op.may_throw()).map(|(pc, _)| pc).collect();
+    // A claimed pc says where to go on, so that nested handlers do not each walk the same code.
+    let mut resume_at: Vec<Pc> = vec![0; function.code.len()];
     for handler in &function.handlers {
-        for pc in unclaimed.extract_if(handler.covers.clone(), |_| true) {
-            targets[pc as usize] = Some(handler.target);
+        let (mut pc, end) = (handler.covers.start, handler.covers.end);
+        while pc < end {
+            let skip = &mut resume_at[pc as usize];
+            if *skip == 0 && function.code[pc as usize].may_throw() {
+                targets[pc as usize] = Some(handler.target);
+            }
+            pc = std::mem::replace(skip, end.max(*skip)).max(pc + 1);
         }
     }
     targets

@@ -4,12 +4,13 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::history::{Compiled, History, Setback};
+use super::precedents::Case;
 use super::tiering::Tiering;
 use super::{Compilation, Failure, StageRecord, Tier, Validation};
 use crate::bytecode::Pc;
 use crate::evaluator::Program;
-use crate::ir::{BailoutKind, Cfg, Entry, Graph};
-use crate::optimizer::{self, Cancelled, OsrRequest, Request, Stage};
+use crate::ir::{BailoutKind, BlockKind, Entry, Graph};
+use crate::optimizer::{Built, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
 use crate::validator::{self, Validator, Verdict};
 use crate::x64::{self, CompileError};
@@ -35,6 +36,7 @@ impl Tiering {
         self.serial.set(serial);
         self.update_function_stats(code, |stats| stats.compilations += 1);
 
+        self.options.observer.iter().for_each(|observer| observer.begins(&code.function));
         let prune = history.with_entry(osr_pc, |entry| entry.may_prune());
         let (graph, mut record) =
             self.optimize(&Request { realm, code: code.clone(), osr, failures: &has_failed, prune });
@@ -72,6 +74,23 @@ impl Tiering {
 
     /// Gives no graph if the compilation was cancelled or refuted.
     fn optimize(&self, request: &Request) -> (Option<Graph>, Compilation) {
+        let built = Built::new(request, &self.options.optimizer);
+        let (Ok(Built { graph, .. }), Some(precedents)) = (&built, &self.options.precedents) else {
+            return self.run_passes(request, built);
+        };
+        if self.options.tier == Tier::Native {
+            let known = precedents.follow(request, graph).map(|(graph, record)| (Some(graph), record));
+            return known.unwrap_or_else(|| self.run_passes(request, built));
+        }
+        let case = Case::new(request, graph);
+        let (graph, record) = self.run_passes(request, built);
+        if let Some(graph) = &graph {
+            precedents.set(case, graph, &record);
+        }
+        (graph, record)
+    }
+
+    fn run_passes(&self, request: &Request, built: Result<Built, Cancelled>) -> (Option<Graph>, Compilation) {
         let mut record = Compilation {
             function: request.code.function.clone(),
             osr: request.osr.as_ref().map(|osr| osr.pc),
@@ -82,11 +101,11 @@ impl Tiering {
             cancelled: false,
         };
         let mut validator = None;
-        let graph = optimizer::compile(request, &self.options.optimizer, |stage| {
+        let observe = |stage: Stage| {
             self.options.observer.iter().for_each(|observer| observer.stage(&record.function, &stage));
             if record.stages.is_empty() {
-                record.instructions =
-                    Cfg::new(stage.graph).order().iter().map(|block| stage.graph[*block].insts.len()).sum();
+                let reached = stage.graph.blocks.values().filter(|block| block.kind != BlockKind::Dead);
+                record.instructions = reached.map(|block| block.insts.len()).sum();
                 record.inlined_calls = stage.graph.frames.len() - 1;
             }
             let judged = self.judge(&stage, record.stages.last(), &mut validator);
@@ -95,7 +114,8 @@ impl Tiering {
             record.compile_time += stage.time;
             record.stages.push(judged);
             if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
-        });
+        };
+        let graph = built.and_then(|built| built.optimize(observe));
         // A proof is about the function and entry that the graph names, so they must be the ones asked for.
         let graph = graph.ok().filter(|graph| {
             Rc::ptr_eq(graph.function_of(Graph::root()), &record.function)

@@ -3,6 +3,7 @@
 mod compile;
 mod history;
 mod options;
+mod precedents;
 mod report;
 mod tiering;
 mod verdicts;
@@ -17,6 +18,7 @@ use crate::optimizer::OptionsError;
 use crate::runtime::{self, Cause, Realm, Throw};
 pub use crate::x64::Forcing;
 pub use options::{Observer, Options, Tier, Validation};
+pub use precedents::Precedents;
 pub use report::{Compilation, Failure, FunctionStats, StageRecord, Stats};
 use tiering::Tiering;
 pub use verdicts::Verdicts;
@@ -61,6 +63,10 @@ impl Engine {
     /// Runs bytecode as a script, if the verifier accepts it. Engines can share one script.
     pub fn run(&self, script: &Rc<Function>) -> Result<(), Failure> {
         bytecode::verify(script).map_err(|error| Failure::Invalid(error.to_string()))?;
+        self.run_verified(script)
+    }
+
+    pub(crate) fn run_verified(&self, script: &Rc<Function>) -> Result<(), Failure> {
         runtime::with_big_stack(|| {
             self.realm.run_script(script.clone()).map(drop).map_err(|throw| self.explain(&throw))
         })

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{StageRecord, Verdicts};
+use super::{Precedents, StageRecord, Verdicts};
 use crate::bytecode::Function;
 use crate::ir::Graph;
 use crate::optimizer::{self, Stage};
@@ -38,6 +38,9 @@ pub enum Validation {
 
 /// Sees what the compiler makes, as it makes it.
 pub trait Observer {
+    /// Called before the graph is built.
+    fn begins(&self, _function: &Rc<Function>) {}
+
     /// Called before the stage is validated. A compilation's first stage is `build`.
     fn stage(&self, _function: &Rc<Function>, _stage: &Stage) {}
 
@@ -63,6 +66,9 @@ pub struct Options {
     /// The verdicts so far, which a clone of these options shares.
     #[doc(hidden)]
     pub verdicts: Rc<Verdicts>,
+    /// The `Ir` tier leaves its compilations here, and the `Native` tier runs no pass on one that it finds.
+    #[doc(hidden)]
+    pub precedents: Option<Rc<Precedents>>,
     /// Gives [`Observer::judged`] each SMT query, as an SMT-LIB script.
     #[doc(hidden)]
     pub record_queries: bool,

@@ -35,7 +35,7 @@ pub enum Failure {
     Broken(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StageRecord {
     pub name: String,
     pub changed: bool,
@@ -45,7 +45,7 @@ pub struct StageRecord {
     pub validation_time: Duration,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Compilation {
     pub function: Rc<Function>,
     /// The loop hint that it is entered at.

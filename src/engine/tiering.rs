@@ -12,7 +12,7 @@ use crate::evaluator::{Outcome, Program};
 use crate::ir::{Entry, FunctionId, Graph, Linkage};
 use crate::optimizer::OsrRequest;
 use crate::runtime::{Cause, Code, FrameState, Invocation, Osr, Realm, Throw, Tiers, Value};
-use crate::x64::{self, Bailout, Machine};
+use crate::x64::{self, Bailout, BailoutCause, Machine};
 use crate::{interpreter, reference};
 
 pub struct Tiering {
@@ -127,7 +127,7 @@ impl Tiering {
             Outcome::BailedOut { at, frames } => self.bail_out(
                 realm,
                 serial,
-                Bailout { graph: program.graph(), at, forced: false, frames: Ok(frames) },
+                Bailout { graph: program.graph(), at, cause: BailoutCause::Failed, frames: Ok(frames) },
             ),
             Outcome::Broken(message) => Err(self.broken(program.graph(), &message)),
         }
@@ -156,11 +156,13 @@ impl Tiering {
 
     /// Finishes the call in the interpreter. After an OSR entry it leaves that to the frame that entered.
     pub fn bail_out(&self, realm: &Realm, serial: u32, bailout: Bailout) -> Result<Value, Throw> {
-        let Bailout { graph, at, forced, frames } = bailout;
+        let Bailout { graph, at, cause, frames } = bailout;
         let frames = frames.map_err(|message| self.broken(graph, &message))?;
         self.stats.borrow_mut().bailouts += 1;
-        if !forced {
-            self.learn_from_bailout(graph, at, serial);
+        match cause {
+            BailoutCause::Failed => self.learn_from_bailout(graph, at, serial),
+            BailoutCause::Outdated => self.retire(graph, serial, Setback::Bailout(graph[at].reason)),
+            BailoutCause::Forced => {}
         }
         if graph.entry == Entry::Call {
             return interpreter::resume(realm, frames);
@@ -182,7 +184,16 @@ impl Tiering {
             *stats.bailouts.entry(format!("{:?}", guard.reason)).or_default() += 1;
             stats.repeated_bailouts += u32::from(is_repeat);
         });
+        self.retire(
+            graph,
+            serial,
+            if is_repeat { Setback::NoProgress } else { Setback::Bailout(guard.reason) },
+        );
+    }
 
+    /// Stops entering the code of this compilation.
+    fn retire(&self, graph: &Graph, serial: u32, setback: Setback) {
+        let code = graph.linkage.live_code(FunctionId::from_u32(0));
         let history = History::of(code);
         let osr = if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None };
         // An old activation may bail out after its code has been replaced.
@@ -197,11 +208,7 @@ impl Tiering {
         if let Compiled::Native(unit) = dropped {
             history.retired.borrow_mut().push(unit);
         }
-        self.set_back(
-            code,
-            osr,
-            if is_repeat { Setback::NoProgress } else { Setback::Bailout(guard.reason) },
-        );
+        self.set_back(code, osr, setback);
     }
 
     #[inline(never)]

@@ -13,9 +13,9 @@ use super::{BlockId, Graph};
 struct Node {
     /// Position in reverse postorder, for a reachable block.
     rank: Option<u32>,
-    predecessors: SmallVec<[BlockId; 2]>,
+    predecessors: SmallVec<[BlockId; 4]>,
     dominator: Option<BlockId>,
-    children: SmallVec<[BlockId; 2]>,
+    children: SmallVec<[BlockId; 4]>,
     /// The block's subtree, as a span of a preorder walk of the dominator tree.
     first: u32,
     size: u32,
@@ -101,13 +101,16 @@ impl Cfg {
 
     fn find_dominators(&mut self) {
         let start = self.order[0];
+        // With no cycle, one sweep sees every predecessor before its block.
+        let has_cycle = self.order.iter().any(|block| self.is_cycle_head(*block));
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
                 let known = |from: &BlockId| *from == start || self.nodes[*from].dominator.is_some();
                 let from = self.predecessors(block).iter().copied().filter(known);
                 let dominator = from.reduce(|a, b| self.common_dominator(a, b));
-                changed |= std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator;
+                changed |=
+                    std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator && has_cycle;
             }
         }
     }
@@ -127,7 +130,8 @@ impl Cfg {
                 self.nodes[dominator].size += self.nodes[block].size;
             }
         }
-        let mut next_free: SecondaryMap<BlockId, u32> = SecondaryMap::with_capacity(self.order.len());
+        let mut next_free: SecondaryMap<BlockId, u32> = SecondaryMap::new();
+        next_free.resize(self.nodes.keys().len());
         for &block in &self.order {
             if let Some(dominator) = self.nodes[block].dominator {
                 self.nodes[dominator].children.push(block);
@@ -143,7 +147,8 @@ impl Cfg {
 fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
     let mut seen: SecondaryMap<BlockId, bool> = graph.block_map();
     let mut order = Vec::with_capacity(graph.blocks.len());
-    let mut stack = vec![(graph.start, graph.successors(graph.start).iter().rev())];
+    let mut stack = Vec::with_capacity(graph.blocks.len());
+    stack.push((graph.start, graph.successors(graph.start).iter().rev()));
     seen[graph.start] = true;
     while let Some((block, successors)) = stack.last_mut() {
         match successors.find(|successor| !seen[**successor]) {

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::signature::Exits;
@@ -175,6 +175,8 @@ pub struct Graph {
     constants: FxHashMap<Constant, ValueId>,
 }
 
+const MAX_RESERVED_INSTS: usize = 256;
+
 fn filled<K: EntityRef, T: Clone + Default>(length: usize) -> SecondaryMap<K, T> {
     let mut map = SecondaryMap::new();
     map.resize(length);
@@ -187,8 +189,26 @@ impl Graph {
         let mut blocks = PrimaryMap::new();
         let start = blocks.push(Block::default());
         let frames = [Frame { function: FunctionId::new(0), caller: None }].into_iter().collect();
-        let (insts, resumes, constants) = (PrimaryMap::new(), PrimaryMap::new(), FxHashMap::default());
+        // A first guess at the size, which saves most of the copying as the arenas grow.
+        let ops = linkage.function(FunctionId::new(0)).code.len().min(MAX_RESERVED_INSTS);
+        let (insts, resumes) = (PrimaryMap::with_capacity(ops), PrimaryMap::with_capacity(ops / 2));
+        let constants = FxHashMap::with_capacity_and_hasher(ops / 8, FxBuildHasher);
         Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants }
+    }
+
+    /// A copy that holds nothing of a realm's, and so cannot be run.
+    pub(crate) fn detached(&self) -> Graph {
+        let mut copy = self.clone();
+        copy.linkage.let_go();
+        copy
+    }
+
+    /// Whether the two are the same in every id and fact, though perhaps for different realms.
+    pub(crate) fn is_twin_of(&self, other: &Graph) -> bool {
+        let Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants: _ } = self;
+        linkage.has_facts_of(&other.linkage)
+            && (entry, form, start, frames) == (&other.entry, &other.form, &other.start, &other.frames)
+            && (insts, blocks, resumes) == (&other.insts, &other.blocks, &other.resumes)
     }
 
     /// A table with room for every value, which is cheaper than one that grows an entry at a time.
@@ -238,6 +258,12 @@ impl Graph {
         let id = self.add(inst);
         self[block].insts.push(id);
         id
+    }
+
+    /// Empties a block that is about to be filled again.
+    pub(crate) fn take_insts(&mut self, block: BlockId) -> Vec<ValueId> {
+        let room = Vec::with_capacity(self[block].insts.len() + 2);
+        std::mem::replace(&mut self[block].insts, room)
     }
 
     pub fn constant(&mut self, constant: Constant) -> ValueId {

@@ -23,11 +23,16 @@ pub enum Role {
 impl Role {
     pub const ALL: [Role; 2] = [Role::ObjectPrototype, Role::StringPrototype];
 
-    pub fn object(self, realm: &Realm) -> Object {
+    /// The class that it is the standard prototype of.
+    fn class(self) -> Class {
         match self {
-            Role::ObjectPrototype => realm.prototypes.object.clone(),
-            Role::StringPrototype => realm.prototypes.string.clone(),
+            Role::ObjectPrototype => Class::Ordinary,
+            Role::StringPrototype => Class::String,
         }
+    }
+
+    pub fn object(self, realm: &Realm) -> Object {
+        realm.standard_prototype(self.class()).clone()
     }
 }
 
@@ -71,12 +76,12 @@ impl ShapeFacts {
 struct LinkedFunction {
     function: Rc<Function>,
     /// Traced once, since the verifier asks after every pass.
-    flow: Rc<OnceCell<Flow>>,
+    flow: OnceCell<Rc<Flow>>,
 }
 
 impl From<Rc<Function>> for LinkedFunction {
     fn from(function: Rc<Function>) -> LinkedFunction {
-        LinkedFunction { function, flow: Rc::default() }
+        LinkedFunction { function, flow: OnceCell::new() }
     }
 }
 
@@ -110,12 +115,25 @@ impl Linkage {
         Linkage { functions: [function.into()].into_iter().collect(), ..Linkage::default() }
     }
 
+    /// Keeps the facts, and drops the things.
+    pub(super) fn let_go(&mut self) {
+        self.live_codes.clear();
+        self.live_objects.clear();
+        self.live_shapes.clear();
+    }
+
+    pub(super) fn has_facts_of(&self, other: &Linkage) -> bool {
+        let address = |(_, function): (FunctionId, &Rc<Function>)| Rc::as_ptr(function);
+        self.functions().map(address).eq(other.functions().map(address))
+            && (&self.objects, &self.shapes) == (&other.objects, &other.shapes)
+    }
+
     pub fn function(&self, id: FunctionId) -> &Rc<Function> {
         &self.functions[id].function
     }
 
-    pub(crate) fn flow(&self, id: FunctionId) -> &Flow {
-        self.functions[id].flow.get_or_init(|| Flow::of(self.function(id)))
+    pub(crate) fn flow(&self, id: FunctionId) -> &Rc<Flow> {
+        self.functions[id].flow.get_or_init(|| Rc::new(Flow::of(self.function(id))))
     }
 
     pub fn object(&self, id: ObjectId) -> &ObjectFacts {
@@ -158,7 +176,9 @@ impl Linkage {
 
     pub fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
         self.find_code(code).unwrap_or_else(|| {
-            let id = self.functions.push(code.function.clone().into());
+            let id = self
+                .functions
+                .push(LinkedFunction { function: code.function.clone(), flow: code.flow().clone().into() });
             self.live_codes[id] = Some(code.clone());
             id
         })
@@ -168,7 +188,7 @@ impl Linkage {
         let is_it = |other: &Object| other.address() == object.address();
         self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)).unwrap_or_else(
             || {
-                let role = Role::ALL.into_iter().find(|role| is_it(&role.object(realm)));
+                let role = Role::ALL.into_iter().find(|role| is_it(realm.prototypes.of_class(role.class())));
                 let id = self.objects.push(ObjectFacts { class: object.class(), role });
                 self.live_objects[id] = Some(object.clone());
                 id

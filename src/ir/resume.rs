@@ -3,7 +3,10 @@
 //! A guard rebuilds frames from one. The validator reads the same thing as a statement: "the
 //! reference is at this pc now, with these slots".
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
+
+use smallvec::SmallVec;
 
 use super::{FrameId, ResumeId, ValueId, Variable};
 use crate::bytecode::Pc;
@@ -90,9 +93,9 @@ const CHUNK: usize = 16;
 
 /// A row of slots whose clones share every chunk that they do not change. Without sharing, a
 /// function's resume points would take its length times its locals.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slots {
-    chunks: Vec<Rc<[Slot; CHUNK]>>,
+    chunks: SmallVec<[Rc<[Slot; CHUNK]>; 2]>,
     len: usize,
 }
 
@@ -135,7 +138,8 @@ impl Slots {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Slot> + '_ {
-        self.chunks.iter().flat_map(|chunk| chunk.iter().copied()).take(self.len)
+        let chunks = &self.chunks[..];
+        (0..self.len).map(move |index| chunks[index / CHUNK][index % CHUNK])
     }
 
     pub fn values(&self) -> impl Iterator<Item = ValueId> + '_ {
@@ -151,6 +155,12 @@ impl Slots {
                 }
             }
         }
+    }
+}
+
+impl Hash for Slots {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.iter().for_each(|slot| slot.hash(hasher));
     }
 }
 

@@ -101,9 +101,12 @@ impl Graph {
 
     /// Recomputes every type of an SSA graph as a least fixed point: phis start empty and grow.
     pub fn reflow_types(&mut self, cfg: &Cfg) {
-        let order: Vec<ValueId> =
-            cfg.order().iter().flat_map(|block| self[*block].insts.iter().copied()).collect();
+        let mut order = Vec::with_capacity(self.insts.len());
+        cfg.order().iter().for_each(|block| order.extend_from_slice(&self[*block].insts));
         let mut received: SecondaryMap<ValueId, Type> = SecondaryMap::with_default(Type::NONE);
+        received.resize(self.insts.len());
+        // What grows along a forward edge is taken in by the same sweep.
+        let has_cycle = cfg.order().iter().any(|block| cfg.is_cycle_head(*block));
         let mut grew = true;
         while std::mem::take(&mut grew) {
             for &id in &order {
@@ -112,7 +115,7 @@ impl Graph {
                     if self[id].opcode == Opcode::Phi { inferred.intersect(received[id]) } else { inferred };
                 if let Data::Phi(phi) = self[id].data {
                     let joined = received[phi].union(self[self[id].args[0]].ty);
-                    grew |= std::mem::replace(&mut received[phi], joined) != joined;
+                    grew |= std::mem::replace(&mut received[phi], joined) != joined && has_cycle;
                 }
             }
         }

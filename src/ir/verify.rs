@@ -16,6 +16,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{
     BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, Graph, Inst, Opcode, Region, ResumeId, Site, Slot,
@@ -250,7 +251,7 @@ impl Verifier<'_> {
                 }
             }
         }
-        let mut fed: Vec<ValueId> = graph[block]
+        let mut fed: SmallVec<[ValueId; 16]> = graph[block]
             .insts
             .iter()
             .filter_map(|id| match graph[*id].data {
@@ -259,7 +260,8 @@ impl Verifier<'_> {
             })
             .collect();
         let next = graph.successors(block).iter().flat_map(|next| graph.phis(*next));
-        let mut hungry: Vec<ValueId> = next.filter(|phi| graph[*phi].opcode == Opcode::Phi).collect();
+        let mut hungry: SmallVec<[ValueId; 16]> =
+            next.filter(|phi| graph[*phi].opcode == Opcode::Phi).collect();
         fed.sort_unstable();
         hungry.sort_unstable();
         require!(fed == hungry, "its Upsilons feed {fed:?}, but the phis that follow are {hungry:?}");

@@ -15,6 +15,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::analysis::{SlotLiveness, instructions};
 use super::edit::remove_instructions;
@@ -28,7 +29,8 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let resumes = resumes_in_use(graph, &cfg, &placed);
     let cleared = clear_dead_slots(graph, &resumes, context)?;
 
-    let mut marks = Marks::default();
+    let pending = Vec::with_capacity(4 * placed.len());
+    let mut marks = Marks { needs: graph.value_map(), upsilons: graph.value_map(), pending };
     for &id in &placed {
         match graph[id].data {
             Data::Phi(phi) => marks.upsilons[phi].push(id),
@@ -80,8 +82,8 @@ fn clear_dead_slots(graph: &mut Graph, resumes: &[ResumeId], context: &Context) 
         context.poll()?;
         let site = graph[id].site;
         let function = graph.function_of(site.frame).clone();
-        let live =
-            liveness.entry(graph.frames[site.frame].function).or_insert_with(|| SlotLiveness::of(&function));
+        let linked = graph.frames[site.frame].function;
+        let live = liveness.entry(linked).or_insert_with(|| SlotLiveness::of(graph, linked));
         let is_read_later = |slot: usize| {
             function.code[site.pc as usize..]
                 .iter()
@@ -110,10 +112,9 @@ enum Need {
     Computed,
 }
 
-#[derive(Default)]
 struct Marks {
     needs: SecondaryMap<ValueId, Need>,
-    upsilons: SecondaryMap<ValueId, Vec<ValueId>>,
+    upsilons: SecondaryMap<ValueId, SmallVec<[ValueId; 4]>>,
     pending: Vec<(ValueId, Need)>,
 }
 

@@ -92,7 +92,7 @@ pub fn restore(graph: &mut Graph, cfg: &Cfg, context: &Context) -> Result<(), Ca
     let mut replacements = Replacements::default();
     for block in dominator_preorder(cfg) {
         context.poll()?;
-        for id in std::mem::take(&mut graph[block].insts) {
+        for id in graph.take_insts(block) {
             replacements.update_operands(graph, id);
             if let Some(repr) = graph[id].opcode.info().converts_to {
                 let source = unconverted(graph, graph[id].args[0]);

@@ -33,7 +33,7 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     if loops.is_empty() {
         return Ok(false);
     }
-    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: SecondaryMap::new() };
+    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: graph.value_map() };
     for block in dominator_preorder(&cfg) {
         context.poll()?;
         hoister.memory.enter(graph, &cfg, block);
@@ -64,7 +64,7 @@ impl Hoister<'_> {
         for &block in &cycle.body {
             self.context.poll()?;
             let on_every_trip = self.cfg.dominates(block, cycle.last_on_every_trip);
-            for id in std::mem::take(&mut graph[block].insts) {
+            for id in graph.take_insts(block) {
                 let inst = &graph[id];
                 let may_bail_out = inst.may_bail_out();
                 let moves = !inst.opcode.info().pinned

@@ -24,4 +24,5 @@ mod tracker;
 pub use context::{Cancelled, Context, Failures, OsrRequest, Request};
 pub use fault::Fault;
 pub use insert_conversions::restore;
+pub(crate) use pipeline::Built;
 pub use pipeline::{BUILD, BuiltinPass, ExtraPass, Options, OptionsError, PASSES, Pass, Stage, compile};

@@ -217,18 +217,41 @@ pub struct Stage<'a> {
 pub fn compile(
     request: &Request,
     options: &Options,
-    mut observer: impl FnMut(Stage) -> Result<(), Cancelled>,
+    observer: impl FnMut(Stage) -> Result<(), Cancelled>,
 ) -> Result<Graph, Cancelled> {
-    let context = Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
-    context.poll()?;
-    let start = Instant::now();
-    let mut graph = super::build::build(request, &context)?;
-    observer(Stage { name: BUILD, graph: &graph, changed: true, time: start.elapsed() })?;
-    for pass in options.passes() {
+    Built::new(request, options)?.optimize(observer)
+}
+
+/// A compilation whose passes are still to run.
+pub(crate) struct Built<'a> {
+    pub graph: Graph,
+    time: Duration,
+    options: &'a Options,
+    context: Context<'a>,
+}
+
+impl<'a> Built<'a> {
+    pub fn new(request: &'a Request, options: &'a Options) -> Result<Built<'a>, Cancelled> {
+        let context =
+            Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
         context.poll()?;
         let start = Instant::now();
-        let changed = pass.run(&mut graph, &context)?;
-        observer(Stage { name: pass.name(), graph: &graph, changed, time: start.elapsed() })?;
+        let graph = super::build::build(request, &context)?;
+        Ok(Built { graph, time: start.elapsed(), options, context })
     }
-    Ok(graph)
+
+    pub fn optimize(
+        self,
+        mut observer: impl FnMut(Stage) -> Result<(), Cancelled>,
+    ) -> Result<Graph, Cancelled> {
+        let Built { mut graph, time, options, context } = self;
+        observer(Stage { name: BUILD, graph: &graph, changed: true, time })?;
+        for pass in options.passes() {
+            context.poll()?;
+            let start = Instant::now();
+            let changed = pass.run(&mut graph, &context)?;
+            observer(Stage { name: pass.name(), graph: &graph, changed, time: start.elapsed() })?;
+        }
+        Ok(graph)
+    }
 }

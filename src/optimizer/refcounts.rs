@@ -64,7 +64,7 @@ fn ownership(graph: &Graph, origin: ValueId) -> Ownership {
 
 struct Plan {
     /// What each instruction keeps alive: its operands, and what its bailout reads.
-    reads: SecondaryMap<ValueId, SmallVec<[ValueId; 2]>>,
+    reads: SecondaryMap<ValueId, SmallVec<[ValueId; 4]>>,
     live_in: SecondaryMap<BlockId, Vec<ValueId>>,
     owned: EntitySet<ValueId>,
     /// The counts that a block's only predecessor still had at its end.
@@ -74,8 +74,8 @@ struct Plan {
 impl Plan {
     /// Finds liveness by walking back from each use to the definition.
     fn new(graph: &Graph, cfg: &Cfg, context: &Context) -> Result<Plan, Cancelled> {
-        let mut reads: SecondaryMap<ValueId, SmallVec<[ValueId; 2]>> = graph.value_map();
-        let mut used_in: SecondaryMap<ValueId, Vec<BlockId>> = graph.value_map();
+        let mut reads: SecondaryMap<ValueId, SmallVec<[ValueId; 4]>> = graph.value_map();
+        let mut used_in: SecondaryMap<ValueId, SmallVec<[BlockId; 4]>> = graph.value_map();
         let placed = instructions(graph, cfg);
         for &(block, id) in &placed {
             context.poll()?;
@@ -92,17 +92,17 @@ impl Plan {
                 graph.each_resume_input(resume, read);
             }
         }
-        let mut live_in: SecondaryMap<BlockId, Vec<ValueId>> = SecondaryMap::new();
+        let mut live_in: SecondaryMap<BlockId, Vec<ValueId>> = graph.block_map();
         for &(home, value) in &placed {
             let mut pending = std::mem::take(&mut used_in[value]);
             while let Some(block) = pending.pop() {
                 if block != home && live_in[block].last() != Some(&value) {
                     live_in[block].push(value);
-                    pending.extend(cfg.predecessors(block));
+                    pending.extend_from_slice(cfg.predecessors(block));
                 }
             }
         }
-        Ok(Plan { reads, live_in, owned: EntitySet::new(), handed_over: SecondaryMap::new() })
+        Ok(Plan { reads, live_in, owned: EntitySet::new(), handed_over: graph.block_map() })
     }
 
     fn live_out(&self, graph: &Graph, block: BlockId) -> Values {
@@ -128,8 +128,8 @@ impl Plan {
     fn place(&mut self, graph: &mut Graph, block: BlockId, context: &Context) {
         let mut live = self.live_out(graph, block);
         live.retain(|&value| self.owned.contains(value));
-        let (mut backwards, mut for_upsilons) = (Vec::new(), Vec::new());
         let mut insts = std::mem::take(&mut graph[block].insts);
+        let (mut backwards, mut for_upsilons) = (Vec::with_capacity(2 * insts.len()), Vec::new());
         let is_head = |&&id: &&ValueId| graph[id].opcode.is_phi() || graph[id].opcode == Opcode::Catch;
         let rest = insts.split_off(insts.iter().take_while(is_head).count());
         for &id in rest.iter().rev() {

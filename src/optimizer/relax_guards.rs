@@ -17,7 +17,6 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::tracker::replay::Replay;
 use super::{Cancelled, Context, Fault};
@@ -82,31 +81,29 @@ fn tolerated_kinds(
     cx: &Context,
 ) -> Result<SecondaryMap<ValueId, Kinds>, Cancelled> {
     let mut tolerated = SecondaryMap::with_default(Kinds::ANY);
+    tolerated.resize(graph.insts.len());
     let mut shrank = true;
     while std::mem::take(&mut shrank) {
         for &block in replay.cfg.order().iter().rev() {
             cx.poll()?;
             for &id in graph[block].insts.iter().rev() {
                 let own = tolerated[id];
-                let demands: SmallVec<[(ValueId, Kinds); 4]> = match graph[id].opcode {
-                    Opcode::LocalPhi if cx.fault(Fault::RelaxForgetsPhis) => continue,
-                    Opcode::Pin if cx.fault(Fault::RelaxForgetsFolds) => continue,
+                let mut demand = |source: ValueId, kinds: Kinds| {
+                    shrank |= !tolerated[source].within(kinds);
+                    tolerated[source] = tolerated[source] & kinds;
+                };
+                match graph[id].opcode {
+                    Opcode::LocalPhi if cx.fault(Fault::RelaxForgetsPhis) => {}
+                    Opcode::Pin if cx.fault(Fault::RelaxForgetsFolds) => {}
                     Opcode::LocalPhi => {
-                        replay.inputs(graph, block, id).map(|fact| (fact.source, own)).collect()
+                        replay.inputs(graph, block, id).for_each(|fact| demand(fact.source, own))
                     }
-                    Opcode::GetLocal => {
-                        replay.reads.get(&id).map(|fact| (fact.source, own)).into_iter().collect()
-                    }
+                    Opcode::GetLocal => replay.reads[id].iter().for_each(|fact| demand(fact.source, own)),
                     _ => {
                         let operands = graph[id].args.iter().enumerate();
                         operands
-                            .map(|(index, arg)| (*arg, operand_tolerance(graph, id, index, own)))
-                            .collect()
+                            .for_each(|(index, arg)| demand(*arg, operand_tolerance(graph, id, index, own)));
                     }
-                };
-                for (source, kinds) in demands {
-                    shrank |= !tolerated[source].within(kinds);
-                    tolerated[source] = tolerated[source] & kinds;
                 }
             }
         }

@@ -13,7 +13,8 @@
 //!
 //! The pin has no uses. It tells `relax-guards` that the type is still relied on.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::tracker::replay::Replay;
 use super::{Cancelled, Context, Fault};
@@ -23,15 +24,16 @@ use crate::runtime::Kinds;
 pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
     let types_before: Vec<Type> = graph.insts.values().map(|inst| inst.ty).collect();
     let replay = Replay::run(graph, cx)?;
-    let mut replaced: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-    let mut needs_claims = false;
+    let mut replaced: SecondaryMap<ValueId, Option<ValueId>> = graph.value_map();
+    let (mut has_twins, mut needs_claims) = (false, false);
     for &block in replay.cfg.order() {
         cx.poll()?;
         let mut insts = std::mem::take(&mut graph[block].insts);
         insts.retain(|&id| {
             let is_read = graph[id].opcode == Opcode::GetLocal;
             let twin = if is_read { available_twin(graph, &replay, id) } else { retire_guard(graph, id, cx) };
-            replaced.extend(twin.map(|twin| (id, replaced.get(&twin).copied().unwrap_or(twin))));
+            replaced[id] = twin.map(|twin| replaced[twin].unwrap_or(twin));
+            has_twins |= twin.is_some();
             needs_claims |= is_read && twin.is_some();
             !is_read || twin.is_none()
         });
@@ -40,10 +42,10 @@ pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
     if needs_claims {
         claim_available_values(graph, &replay);
     }
-    if replaced.is_empty() && graph.insts.values().map(|inst| inst.ty).eq(types_before) {
+    if !has_twins && graph.insts.values().map(|inst| inst.ty).eq(types_before) {
         return Ok(false);
     }
-    graph.replace_uses(|value| replaced.get(&value).copied().unwrap_or(value));
+    graph.replace_uses(|value| replaced[value].unwrap_or(value));
     // A twin may have a narrower type than what it replaces.
     Replay::run(graph, cx)?.refresh_post_conditions(graph);
     Ok(true)
@@ -51,7 +53,7 @@ pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
 
 /// An earlier value that can stand for this `get_local`.
 fn available_twin(graph: &Graph, replay: &Replay, read: ValueId) -> Option<ValueId> {
-    replay.reads.get(&read)?.available.filter(|twin| graph[*twin].ty.is_subtype_of(graph[read].ty))
+    replay.reads[read]?.available.filter(|twin| graph[*twin].ty.is_subtype_of(graph[read].ty))
 }
 
 /// Turns a type guard that cannot fail into a pin, and gives the value that its uses are to take.
@@ -77,7 +79,7 @@ fn claim_available_values(graph: &mut Graph, replay: &Replay) {
         let stated: FxHashSet<ValueId> = graph[block].claims.iter().map(|claim| claim.values()[0]).collect();
         let unstated = graph.phis(block).filter(|phi| !stated.contains(phi));
         let claims: Vec<Claim> = unstated
-            .filter_map(|phi| Some(Claim::Same { phi, value: replay.reads[&phi].available? }))
+            .filter_map(|phi| Some(Claim::Same { phi, value: replay.reads[phi]?.available? }))
             .collect();
         graph[block].claims.extend(claims);
     }

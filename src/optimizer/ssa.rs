@@ -17,7 +17,8 @@
 //! A catch edge is an ordinary edge, so a variable that a handler reads needs nothing special either.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::edit::{Replacements, forward_trivial_phis, insert_at_end, tidy_blocks};
 use super::{Cancelled, Context, Fault};
@@ -69,12 +70,13 @@ impl Threader {
             Data::Variable(variable) => Some(variable.index() + 1),
             _ => None,
         });
+        let resumes = graph.resumes.len();
         Threader {
             blank: std::iter::repeat_n(Slot::OptimizedOut, named.max().unwrap_or(0)).collect(),
-            at_tail: SecondaryMap::new(),
+            at_tail: graph.block_map(),
             replacements: Replacements::default(),
-            templates: std::mem::take(&mut graph.resumes),
-            filled: FxHashMap::default(),
+            templates: std::mem::replace(&mut graph.resumes, PrimaryMap::with_capacity(resumes)),
+            filled: FxHashMap::with_capacity_and_hasher(resumes, FxBuildHasher),
             recent: FxHashMap::default(),
         }
     }
@@ -88,7 +90,7 @@ impl Threader {
             row.set(graph[phi].data.variable().index(), Slot::Value(phi));
         }
         graph[block].resume = graph[block].resume.map(|resume| self.fill(graph, resume, &row));
-        for id in std::mem::take(&mut graph[block].insts) {
+        for id in graph.take_insts(block) {
             match graph[id].opcode {
                 Opcode::GetLocal => {
                     let variable = *graph[id].data.variable();
@@ -109,7 +111,8 @@ impl Threader {
 
     /// The resume point that the template means while the variables are as in `row`.
     fn fill(&mut self, graph: &mut Graph, template: ResumeId, row: &Slots) -> ResumeId {
-        let chain: Vec<_> = std::iter::successors(Some(template), |&id| self.templates[id].caller).collect();
+        let chain: SmallVec<[ResumeId; 4]> =
+            std::iter::successors(Some(template), |&id| self.templates[id].caller).collect();
         let mut caller = None;
         for template in chain.into_iter().rev().map(|id| &self.templates[id]) {
             let slots = self.recent.entry(template.slots.len()).or_insert_with(|| template.slots.clone());

@@ -13,6 +13,8 @@
 //!
 //! No value is ever in two slots at once, so the graph can be started at any pc from any slots.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use crate::bytecode::{Flow, Function, Local, Op, Pc};
@@ -25,7 +27,7 @@ use crate::ir::{
 pub fn compile(linkage: Linkage) -> Graph {
     let graph = Graph::new(linkage, Entry::Call, Form::Converted);
     let function = graph.function_of(Graph::root()).clone();
-    let flow = Flow::of(&function);
+    let flow = graph.linkage.flow(graph.frames[Graph::root()].function).clone();
     let edges_into = count_edges(&function, &flow);
     let mut compiler = Compiler {
         graph,
@@ -90,7 +92,7 @@ impl Path {
 struct Compiler<'a> {
     graph: Graph,
     function: &'a Function,
-    flow: Flow,
+    flow: Rc<Flow>,
     edges_into: Vec<u32>,
     merges: FxHashMap<Pc, BlockId>,
     paths: Vec<Path>,

@@ -154,7 +154,7 @@ impl SharedCache {
     }
 
     pub fn clear(&self) {
-        self.0.borrow_mut().fill(None);
+        self.0.borrow_mut().iter_mut().filter(|entry| entry.is_some()).for_each(|entry| *entry = None);
     }
 
     /// Runs `action` on an entry that applies to the receiver now. It must run no script.

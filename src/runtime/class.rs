@@ -28,6 +28,10 @@ pub enum Class {
 }
 
 impl Class {
+    pub fn holds_floats(self) -> bool {
+        matches!(self, Class::Float32Array | Class::Float64Array)
+    }
+
     pub const ALL: [Class; 21] = {
         use Class::*;
         [

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{fmt, ptr};
 
 use super::{Global, Key, Kinds, Realm, Site, Value};
-use crate::bytecode::{Constant, ConstantId, Flow, Function, Pc};
+use crate::bytecode::{Constant, ConstantId, Flow, Function, Liveness, Pc};
 
 /// There is one for each function that the realm has made a closure of.
 #[repr(C)]
@@ -26,7 +26,8 @@ pub struct Code {
     globals: Box<[OnceCell<Rc<Global>>]>,
     children: Box<[OnceCell<Rc<Code>>]>,
     sites: OnceCell<Box<[Site]>>,
-    frame_size: OnceCell<u32>,
+    flow: OnceCell<Rc<Flow>>,
+    liveness: OnceCell<Rc<Liveness>>,
     entry_kinds: Box<[Cell<Kinds>]>,
 }
 
@@ -46,7 +47,8 @@ impl Code {
             globals: function.constants.iter().map(|_| OnceCell::new()).collect(),
             children: function.children.iter().map(|_| OnceCell::new()).collect(),
             sites: OnceCell::new(),
-            frame_size: OnceCell::new(),
+            flow: OnceCell::new(),
+            liveness: OnceCell::new(),
             entry_kinds: (0..function.entry_locals()).map(|_| Cell::default()).collect(),
             function,
         })
@@ -90,7 +92,16 @@ impl Code {
     /// The most slots that a frame has: its locals, and its stack at the highest.
     #[inline]
     pub fn frame_size(&self) -> usize {
-        *self.frame_size.get_or_init(|| self.function.locals + Flow::of(&self.function).max_depth()) as usize
+        (self.function.locals + self.flow().max_depth()) as usize
+    }
+
+    #[inline]
+    pub fn flow(&self) -> &Rc<Flow> {
+        self.flow.get_or_init(|| Rc::new(Flow::of(&self.function)))
+    }
+
+    pub fn liveness(&self) -> &Rc<Liveness> {
+        self.liveness.get_or_init(|| Rc::new(Liveness::of(&self.function)))
     }
 
     /// What the interpreter has seen in one of the locals that a call fills.

@@ -72,7 +72,7 @@ impl Realm {
 
     /// `OrdinaryCreateFromConstructor`. With no `new.target`, the prototype is the class's standard one.
     pub fn new_instance(&self, class: Class, new_target: &Value) -> Result<Object, Throw> {
-        let prototype = self.prototype_for(new_target, self.prototypes.of_class(class))?;
+        let prototype = self.prototype_for(new_target, self.standard_prototype(class))?;
         Ok(self.new_object_of(class, Some(&prototype)))
     }
 
@@ -195,6 +195,7 @@ impl Realm {
 
     #[cold]
     pub fn error(&self, error_type: ErrorType, message: &str) -> Throw {
+        self.require(super::builtins::Part::Error);
         let error = self.new_object_of(Class::Error, Some(self.prototypes.error(error_type)));
         // A message may quote a script's string, which can be as long as a string may be.
         let message: String = message.chars().take(1000).collect();

@@ -3,7 +3,7 @@
 use super::{
     Attributes, Class, Code, Descriptor, Enumeration, Internal, Object, PropertyKey, Realm, Throw, Value,
 };
-use crate::bytecode::{ConstantId, Definition, Flow, Op, Operation, Pc};
+use crate::bytecode::{ConstantId, Definition, Op, Operation, Pc};
 
 /// How many properties the code after the `NewObject` at `pc` defines on it. This is only a guess: it
 /// follows the stack's height in a straight line, as far as the object stays there.
@@ -23,7 +23,7 @@ fn literal_size(code: &[Op], pc: Pc) -> u8 {
 /// The property or global that the callee of the call at `pc` was loaded from, if it plainly was.
 fn callee_name(code: &Code, pc: Pc) -> Option<ConstantId> {
     let ops = &code.function.code;
-    let flow = Flow::of(&code.function);
+    let flow = code.flow();
     let callee = (flow.depth(pc)? as usize).checked_sub(ops.get(pc as usize)?.stack_effect().0)?;
     // The last instruction to touch the callee's slot either made the callee, or swapped it into place.
     let touches = |at: &Pc| match (ops[*at as usize], flow.depth(*at)) {

@@ -97,6 +97,10 @@ impl Global {
 impl Realm {
     /// The binding for this name, whether or not anything is bound to it yet.
     pub fn global(&self, name: &Key) -> Rc<Global> {
+        if let Some(known) = self.globals.borrow().get(name) {
+            return known.clone();
+        }
+        self.require_global(name);
         let new = || Global {
             value: Cell::new(Value::HOLE),
             writable: Cell::new(false),
@@ -110,6 +114,9 @@ impl Realm {
     }
 
     pub(super) fn global_property(&self, name: &Key) -> Option<Property> {
+        if !self.globals.borrow().contains_key(name) {
+            self.require_global(name);
+        }
         self.globals.borrow().get(name)?.property()
     }
 
@@ -133,6 +140,7 @@ impl Realm {
     }
 
     pub(super) fn global_property_names(&self) -> Vec<Key> {
+        self.require_whole_library();
         let globals = self.globals_by_age(|global| global.property.borrow().is_some());
         globals.iter().map(|global| global.name.clone()).collect()
     }

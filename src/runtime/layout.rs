@@ -102,6 +102,8 @@ pub const REALM_DEPTH: i32 = offset_of!(Realm, depth) as i32;
 pub const REALM_ATTENTION: i32 = offset_of!(Realm, attention) as i32;
 /// u8, 0 or 1: no object that has been a prototype has had an indexed property.
 pub const REALM_NO_INDEXED_PROTOTYPES: i32 = offset_of!(Realm, no_indexed_prototypes) as i32;
+/// A byte: 1 while [`Realm::has_private_floats`].
+pub const REALM_FLOATS_ARE_PRIVATE: i32 = offset_of!(Realm, floats_are_private) as i32;
 
 pub fn code_identity(code: &Code) -> usize {
     std::ptr::from_ref(code).expose_provenance()

@@ -22,6 +22,7 @@ pub mod layout;
 pub mod math;
 pub mod number;
 mod operate;
+mod private_floats;
 mod profile;
 mod properties;
 mod realm;

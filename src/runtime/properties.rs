@@ -100,9 +100,9 @@ impl Realm {
     /// The prototype of a primitive's wrapper.
     pub(super) fn prototype_of_primitive(&self, value: &Value) -> Option<&Object> {
         match value.unpack() {
-            Unpacked::String(_) => Some(&self.prototypes.string),
-            Unpacked::Number(_) => Some(&self.prototypes.number),
-            Unpacked::Boolean(_) => Some(&self.prototypes.boolean),
+            Unpacked::String(_) => Some(self.standard_prototype(Class::String)),
+            Unpacked::Number(_) => Some(self.standard_prototype(Class::Number)),
+            Unpacked::Boolean(_) => Some(self.standard_prototype(Class::Boolean)),
             _ => None,
         }
     }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::builtins::{AGE_OF_FIRST_SCRIPT_GLOBAL, Library, Part};
 use super::cache::SharedCache;
 use super::heap::{self, Flavor, Watch};
+use super::private_floats::PrivateFloats;
 use super::{
     Cause, Class, Code, Global, Host, JsString, Key, Names, Object, Options, Prototypes, Shape, Shapes,
-    Throw, Tiers, Value, builtins,
+    Throw, Tiers, Value,
 };
 use crate::bytecode::Function;
 
@@ -37,6 +39,7 @@ pub struct Realm {
     pub depth: Cell<u32>,
     pub(super) attention: AtomicU8,
     pub(super) no_indexed_prototypes: Cell<bool>,
+    pub(super) floats_are_private: Cell<bool>,
     /// How many built-in and bound functions are running.
     pub(super) native_depth: Cell<u32>,
     /// How many arithmetic operations have run on boxed values, in the interpreter or by `operate`.
@@ -48,6 +51,8 @@ pub struct Realm {
     pub global_object: Object,
     pub(super) globals: RefCell<FxHashMap<Key, Rc<Global>>>,
     pub(super) global_age: Cell<u64>,
+    pub(super) library: Library,
+    pub(super) private_floats: PrivateFloats,
     pub(super) shared_cache: SharedCache,
     /// The empty shapes that have no prototype to keep them.
     pub(super) bare_shapes: RefCell<Vec<Shape>>,
@@ -102,6 +107,7 @@ impl Realm {
             depth: Cell::new(0),
             attention: AtomicU8::new(0),
             no_indexed_prototypes: Cell::new(true),
+            floats_are_private: Cell::new(true),
             native_depth: Cell::new(0),
             generic_arithmetic: Cell::new(0),
             host: Host::new(options),
@@ -110,7 +116,9 @@ impl Realm {
             prototypes,
             global_object: Object::with_room(global_shape, 0, 0),
             globals: RefCell::default(),
-            global_age: Cell::new(0),
+            global_age: Cell::new(AGE_OF_FIRST_SCRIPT_GLOBAL),
+            library: Library::default(),
+            private_floats: PrivateFloats::default(),
             shared_cache: SharedCache::new(),
             bare_shapes: RefCell::new(vec![bare]),
             characters: Box::new([const { OnceCell::new() }; 256]),
@@ -128,7 +136,7 @@ impl Realm {
         });
         // SAFETY: the byte stays in the `Rc`, and the realm withdraws the watch as it is dropped.
         realm.watch.get_or_init(|| unsafe { Watch::new(&realm.attention) });
-        builtins::install(&realm);
+        realm.require(Part::Core);
         realm
     }
 
@@ -244,7 +252,7 @@ impl Realm {
     pub fn live_objects(&self) -> usize {
         self.forget();
         heap::collect_cycles();
-        heap::live_objects().saturating_sub(self.objects_before)
+        heap::live_objects().saturating_sub(self.objects_before + self.library.late_objects())
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::oracle::{Aspect, Mismatch, Refutation, StageVerdict};
 use super::outside::Transcript;
 use super::{CheckOptions, Outcome, Program, Report, check, check_with, load};
+use crate::bytecode::Function;
 use crate::ir::{Cfg, Opcode};
 use crate::optimizer::Stage;
 
@@ -138,25 +139,32 @@ impl Trial {
                 };
             }
         };
-        let seen = Rc::new(RefCell::new(Seen::default()));
-        let observer = seen.clone();
-        let report = check_with(std::slice::from_ref(&script), options, move |stage| {
-            if with_coverage && stage.changed {
-                observer.borrow_mut().note(stage);
-            }
-        });
-        let coverage = if with_coverage { seen.take().into_coverage(&report) } else { Coverage::default() };
-        let mut trial = Trial { coverage, ..Trial::of_report(&report) };
+        let scripts = [script];
+        let mut trial = match with_coverage {
+            true => Trial::with_coverage(&scripts, options),
+            false => Trial::of_report(&check(&scripts, options)),
+        };
         // The proof stopped the program. If it goes wrong when it is let run, the graph lacks more than a claim.
         if let Some(failure) =
             trial.failure.as_mut().filter(|failure| failure.kind == FailureKind::NotInductive)
             && let Outcome::Mismatch(mismatch) =
-                check(&[script], &CheckOptions { validate: None, ..options.clone() }).outcome
+                check(&scripts, &CheckOptions { validate: None, ..options.clone() }).outcome
         {
             failure.kind = FailureKind::Refuted;
             failure.report += &format!("\nwithout the proof, {mismatch}");
         }
         trial
+    }
+
+    fn with_coverage(scripts: &[Rc<Function>], options: &CheckOptions) -> Trial {
+        let seen = Rc::new(RefCell::new(Seen::default()));
+        let observer = seen.clone();
+        let report = check_with(scripts, options, move |stage| {
+            if stage.changed {
+                observer.borrow_mut().note(stage);
+            }
+        });
+        Trial { coverage: seen.take().into_coverage(&report), ..Trial::of_report(&report) }
     }
 
     pub fn of_failure(failure: Failure) -> Trial {

@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::ir::{BlockId, Cfg, Form, Graph, Opcode, Ownership, Place, Repr, ValueId, VerifyError};
 use crate::runtime::Kinds;
@@ -81,7 +82,7 @@ impl Counts {
         if info.unwinds {
             self.recent.clear();
         }
-        let mut used = inst.args.to_vec();
+        let mut used: SmallVec<[ValueId; 32]> = SmallVec::from_slice(&inst.args);
         if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
             graph.each_resume_input(resume, |value| used.push(value));
         }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::bare_stores::is_of_floats;
 use super::helpers::{self, THREW};
-use super::{Bailout, Unit};
+use super::{Bailout, BailoutCause, Unit};
 use crate::evaluator;
-use crate::ir::{Graph, Repr, ValueId};
+use crate::ir::{Graph, Opcode, Repr, ValueId};
 use crate::optimizer::Fault;
 use crate::runtime::{Kinds, Value};
 
@@ -133,7 +134,14 @@ pub unsafe extern "sysv64" fn leave(unit: &Unit, index: u32, saved: *const Saved
         let frames = evaluator::rebuild_frames(graph, resume, |value| values.get(value));
         give_up_counts(values);
         unit.linked.machine.aside.free();
-        let forced = unit.linked.was_forced(exit.at);
-        (unit.on_bailout)(unit.realm(), Bailout { graph, at: exit.at, forced, frames })
+        let is_outdated = unit.linked.floats_were_private && !unit.realm().has_private_floats();
+        let cause = if unit.linked.was_forced(exit.at) {
+            BailoutCause::Forced
+        } else if is_outdated && is_of_floats(inst, Opcode::GuardClass) {
+            BailoutCause::Outdated
+        } else {
+            BailoutCause::Failed
+        };
+        (unit.on_bailout)(unit.realm(), Bailout { graph, at: exit.at, cause, frames })
     })
 }

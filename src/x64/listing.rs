@@ -1,12 +1,21 @@
 //! The adapter to regalloc2: machine instructions as nothing but their operands.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use regalloc2::checker::Checker;
-use regalloc2::{Block, Inst, InstRange, Operand, Output, PRegSet, RegClass, RegallocOptions, VReg};
+use regalloc2::{Block, Ctx, Inst, InstRange, Operand, Output, PRegSet, RegClass, RegallocOptions, VReg};
 use smallvec::SmallVec;
 
 use super::{CompileError, registers};
+
+/// After a larger function, the memory is worth more than the time.
+const MAX_INSTS_TO_KEEP_TABLES: usize = 2000;
+
+thread_local! {
+    /// The allocator's tables from the last compilation, which save it from growing new ones.
+    static TABLES: Cell<Option<Box<Ctx>>> = const { Cell::new(None) };
+}
 
 pub struct ListedInst {
     pub operands: Range<usize>,
@@ -38,8 +47,11 @@ impl Listing {
     pub fn allocate(&self, check: bool) -> Result<Output, CompileError> {
         let machine = registers::machine();
         let options = RegallocOptions { validate_ssa: check, ..RegallocOptions::default() };
-        let output = regalloc2::run(self, &machine, &options)
+        let mut tables = TABLES.take().unwrap_or_default();
+        regalloc2::run_with_ctx(self, &machine, &options, &mut tables)
             .map_err(|error| CompileError::Broken(format!("regalloc2: {error}")))?;
+        let output = std::mem::take(&mut tables.output);
+        TABLES.set(Some(tables).filter(|_| self.insts.len() <= MAX_INSTS_TO_KEEP_TABLES));
         if check {
             let mut checker = Checker::new(self, &machine);
             checker.prepare(&output);

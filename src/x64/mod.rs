@@ -4,6 +4,7 @@
 //! through `listing`, and then writes the bytes with `encode`. At run time Rust comes in by `entry`, and
 //! the code goes out by `helpers` and `exit`.
 
+mod bare_stores;
 mod disassemble;
 mod emit;
 mod encode;
@@ -65,11 +66,20 @@ pub enum CompileError {
     Broken(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BailoutCause {
+    /// The guess was wrong.
+    Failed,
+    /// See [`Forcing`].
+    Forced,
+    /// The graph may be right, but its code was made while the realm's float arrays were private.
+    Outdated,
+}
+
 pub struct Bailout<'a> {
     pub graph: &'a Graph,
     pub at: ValueId,
-    /// See [`Forcing`].
-    pub forced: bool,
+    pub cause: BailoutCause,
     /// Outermost first, or the post-condition that was false.
     pub frames: Result<Vec<FrameState>, String>,
 }

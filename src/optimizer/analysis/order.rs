@@ -4,13 +4,17 @@ use crate::ir::{BlockId, Cfg, Graph, ValueId};
 
 /// Every reachable instruction with its block. Operands come before their users, phis' inputs aside.
 pub fn instructions(graph: &Graph, cfg: &Cfg) -> Vec<(BlockId, ValueId)> {
-    cfg.order().iter().flat_map(|&block| graph[block].insts.iter().map(move |&id| (block, id))).collect()
+    let mut placed = Vec::with_capacity(graph.insts.len());
+    for &block in cfg.order() {
+        placed.extend(graph[block].insts.iter().map(|&id| (block, id)));
+    }
+    placed
 }
 
 /// The dominator tree from the top down. A block also follows all its predecessors, except along
 /// retreating edges. Once a block fails to dominate the current one, it dominates no later one.
 pub fn dominator_preorder(cfg: &Cfg) -> Vec<BlockId> {
-    let mut order = Vec::new();
+    let mut order = Vec::with_capacity(cfg.order().len());
     let mut pending = vec![cfg.order()[0]];
     while let Some(block) = pending.pop() {
         order.push(block);

@@ -2,20 +2,28 @@
 //!
 //! This is "strong" liveness: a copy makes its source live only if its destination is.
 
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
 
-use crate::bytecode::{Flow, Function, Local, Op, Pc};
+use crate::bytecode::{Local, Op, Pc};
+use crate::ir::{FunctionId, Graph};
+
+const WORD_BITS: usize = Block::BITS as usize;
 
 pub struct SlotLiveness {
-    /// Before each instruction: the locals, then the stack.
-    live: Vec<FixedBitSet>,
+    /// A row of bits before each instruction: the locals, then the stack.
+    live: Vec<Block>,
+    /// How many words a row has.
+    width: usize,
 }
 
 impl SlotLiveness {
-    pub fn of(function: &Function) -> SlotLiveness {
-        let (flow, locals) = (Flow::of(function), function.locals as usize);
+    pub fn of(graph: &Graph, function: FunctionId) -> SlotLiveness {
+        let (function, flow) = (graph.linkage.function(function), graph.linkage.flow(function));
+        let locals = function.locals as usize;
         let mut row = FixedBitSet::with_capacity(locals + flow.max_depth() as usize + 1);
-        let mut live = vec![row.clone(); function.code.len()];
+        let width = row.as_slice().len();
+        let words_at = |pc: Pc| pc as usize * width..(pc as usize + 1) * width;
+        let mut live = vec![0; width * function.code.len()];
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (index, &op) in function.code.iter().enumerate().rev() {
@@ -23,23 +31,32 @@ impl SlotLiveness {
                 let Some(depth) = flow.depth(pc) else { continue };
                 row.clear();
                 for next in op.jump_target().into_iter().chain(op.falls_through().then_some(pc + 1)) {
-                    row.union_with(&live[next as usize]);
+                    row.as_mut_slice()
+                        .iter_mut()
+                        .zip(&live[words_at(next)])
+                        .for_each(|(word, more)| *word |= more);
                 }
                 step_back(&mut row, op, locals + depth as usize);
                 if let Some(handler) = flow.catch_target(pc) {
-                    row.extend(live[handler as usize].ones().take_while(|&slot| slot < locals));
+                    // A handler sees the locals, and nothing of the stack.
+                    for (index, (word, more)) in
+                        row.as_mut_slice().iter_mut().zip(&live[words_at(handler)]).enumerate()
+                    {
+                        let kept = locals.saturating_sub(index * WORD_BITS) as u32;
+                        *word |= more & !Block::MAX.unbounded_shl(kept);
+                    }
                 }
-                if row != live[index] {
-                    live[index].clone_from(&row);
-                    changed = true;
+                for (known, word) in live[words_at(pc)].iter_mut().zip(row.as_slice()) {
+                    changed |= std::mem::replace(known, *word) != *word;
                 }
             }
         }
-        SlotLiveness { live }
+        SlotLiveness { live, width }
     }
 
     pub fn is_used(&self, pc: Pc, slot: usize) -> bool {
-        self.live[pc as usize].contains(slot)
+        let row = &self.live[pc as usize * self.width..][..self.width];
+        row.get(slot / WORD_BITS).is_some_and(|word| word >> (slot % WORD_BITS) & 1 == 1)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Use lists, and what each phi receives.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::instructions;
@@ -42,15 +43,19 @@ pub struct Incoming {
 /// Every phi of an SSA graph, and its inputs.
 pub struct PhiInputs {
     phis: Vec<(BlockId, ValueId)>,
-    inputs: SecondaryMap<ValueId, Vec<Incoming>>,
+    inputs: FxHashMap<ValueId, SmallVec<[Incoming; 2]>>,
 }
 
 impl PhiInputs {
     pub fn new(graph: &Graph, cfg: &Cfg) -> PhiInputs {
-        let mut table = PhiInputs { phis: Vec::new(), inputs: SecondaryMap::new() };
+        let mut table = PhiInputs { phis: Vec::new(), inputs: FxHashMap::default() };
         for (block, id) in instructions(graph, cfg) {
             if let Data::Phi(phi) = graph[id].data {
-                table.inputs[phi].push(Incoming { from: block, upsilon: id, value: graph[id].args[0] });
+                table.inputs.entry(phi).or_default().push(Incoming {
+                    from: block,
+                    upsilon: id,
+                    value: graph[id].args[0],
+                });
             } else if graph[id].opcode.is_phi() {
                 table.phis.push((block, id));
             }
@@ -65,6 +70,6 @@ impl PhiInputs {
 
     /// In reverse postorder of the predecessors, so retreating edges come last.
     pub fn of(&self, phi: ValueId) -> &[Incoming] {
-        &self.inputs[phi]
+        self.inputs.get(&phi).map_or(&[], |inputs| inputs)
     }
 }

@@ -71,8 +71,7 @@ impl Builder<'_> {
         (kind_suits && !code.function.uses_arguments && code.calls.get() > 0 && self.has_room_for(&code))
             .then_some(())?;
         let function = self.graph.linkage.link_code(&code);
-        let plan =
-            self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(&code.function, None))).clone();
+        let plan = self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(&code, None))).clone();
         // The head of an irreducible cycle could not keep the callers' values.
         plan.is_reducible().then_some(())?;
         if forwards {

@@ -49,7 +49,7 @@ use crate::runtime::{self, Code, Object};
 pub fn build(request: &Request, cx: &Context) -> Result<Graph, Cancelled> {
     let osr = request.osr.as_ref().map(|osr| osr.pc);
     let graph = Graph::new(Linkage::new(&request.code), osr.map_or(Entry::Call, Entry::Osr), Form::Cps);
-    let plan = Rc::new(Plan::new(&request.code.function, osr));
+    let plan = Rc::new(Plan::new(&request.code, osr));
     let mut builder = Builder {
         request,
         cx,

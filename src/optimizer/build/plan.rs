@@ -4,10 +4,13 @@
 //! is a back edge, and its target is a header. Every other block has all its ways in before it.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::bytecode::{Flow, Function, Liveness, Local, Op, Pc};
+use crate::runtime::Code;
 
 /// A block's place in the order.
 pub type Rank = usize;
@@ -28,22 +31,24 @@ pub struct Node {
 }
 
 pub struct Plan {
-    pub flow: Flow,
-    pub liveness: Liveness,
+    pub flow: Rc<Flow>,
+    pub liveness: Rc<Liveness>,
     pub nodes: Vec<Node>,
     ranks: FxHashMap<Pc, Rank>,
     /// The OSR loop's header, and the blocks with its own back edges. Other ways in go to rank 0.
     osr_loop: Option<(Pc, FxHashSet<Pc>)>,
 }
 
+type Targets = SmallVec<[Pc; 4]>;
+
 /// Stands for the OSR loop's preheader, among the first pcs of blocks.
 const PREHEADER: Pc = Pc::MAX;
 
 impl Plan {
-    pub fn new(function: &Function, osr: Option<Pc>) -> Plan {
-        let flow = Flow::of(function);
+    pub fn new(code: &Code, osr: Option<Pc>) -> Plan {
+        let (function, flow) = (&*code.function, code.flow().clone());
         let blocks = basic_blocks(function, osr);
-        let mut edges: FxHashMap<Pc, Vec<Pc>> =
+        let mut edges: FxHashMap<Pc, Targets> =
             blocks.iter().map(|(start, end)| (*start, targets(function, &flow, *start..*end))).collect();
         let mut order = reverse_postorder(&edges, 0);
         let osr_loop = osr.map(|header| {
@@ -53,12 +58,12 @@ impl Plan {
                 .flat_map(|(_, targets)| targets)
                 .filter(|target| **target == header)
                 .for_each(|target| *target = PREHEADER);
-            edges.insert(PREHEADER, vec![header]);
+            edges.insert(PREHEADER, [header].into_iter().collect());
             order = reverse_postorder(&edges, PREHEADER);
             (header, latches)
         });
         let ranks: FxHashMap<Pc, Rank> = order.iter().copied().zip(0..).collect();
-        let mut predecessors = vec![Vec::new(); order.len()];
+        let mut predecessors = vec![SmallVec::new(); order.len()];
         for (rank, start) in order.iter().enumerate() {
             edges[start].iter().for_each(|target| predecessors[ranks[target]].push(rank));
         }
@@ -70,7 +75,7 @@ impl Plan {
         for header in (0..nodes.len()).rev() {
             nodes[header].cycle = classify(function, &nodes, &predecessors, header);
         }
-        Plan { flow, liveness: Liveness::of(function), nodes, ranks, osr_loop }
+        Plan { flow, liveness: code.liveness().clone(), nodes, ranks, osr_loop }
     }
 
     /// The block that an edge from block `from` to this pc goes to.
@@ -108,18 +113,19 @@ fn basic_blocks(function: &Function, osr: Option<Pc>) -> FxHashMap<Pc, Pc> {
     starts.windows(2).map(|pair| (pair[0], pair[1])).collect()
 }
 
-fn targets(function: &Function, flow: &Flow, pcs: Range<Pc>) -> Vec<Pc> {
+fn targets(function: &Function, flow: &Flow, pcs: Range<Pc>) -> Targets {
     let last = function.code[pcs.end as usize - 1];
-    let mut targets: Vec<Pc> =
+    let mut targets: Targets =
         last.falls_through().then_some(pcs.end).into_iter().chain(last.jump_target()).collect();
     targets.extend(pcs.filter_map(|pc| flow.catch_target(pc)));
     targets.dedup();
     targets
 }
 
-fn reverse_postorder(edges: &FxHashMap<Pc, Vec<Pc>>, entry: Pc) -> Vec<Pc> {
-    let mut seen: FxHashSet<Pc> = [entry].into_iter().collect();
-    let mut order = Vec::new();
+fn reverse_postorder(edges: &FxHashMap<Pc, Targets>, entry: Pc) -> Vec<Pc> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(edges.len(), FxBuildHasher);
+    seen.insert(entry);
+    let mut order = Vec::with_capacity(edges.len());
     let mut stack = vec![(entry, edges[&entry].iter().rev())];
     while let Some((start, targets)) = stack.last_mut() {
         match targets.find(|target| seen.insert(**target)) {
@@ -135,7 +141,12 @@ fn reverse_postorder(edges: &FxHashMap<Pc, Vec<Pc>>, entry: Pc) -> Vec<Pc> {
 }
 
 /// Walks back from the header's back edges. `None` if it has none.
-fn classify(function: &Function, nodes: &[Node], predecessors: &[Vec<Rank>], header: Rank) -> Option<Cycle> {
+fn classify(
+    function: &Function,
+    nodes: &[Node],
+    predecessors: &[SmallVec<[Rank; 2]>],
+    header: Rank,
+) -> Option<Cycle> {
     let mut pending: Vec<Rank> =
         predecessors[header].iter().copied().filter(|from| *from >= header).collect();
     if pending.is_empty() {

@@ -37,6 +37,10 @@ pub fn tidy_blocks(graph: &mut Graph) -> Cfg {
 /// Puts instructions after all that the block computes, but before its Upsilons and its terminator.
 pub fn insert_at_end(graph: &mut Graph, block: BlockId, added: &[ValueId]) {
     let leaves = |&id: &ValueId| graph[id].opcode == Opcode::Upsilon || graph[id].ends_block();
-    let (last, first): (Vec<ValueId>, Vec<ValueId>) = graph[block].insts.iter().copied().partition(leaves);
-    graph[block].insts = [&first, added, &last].concat();
+    let insts = graph[block].insts.iter().copied();
+    let mut ordered = Vec::with_capacity(insts.len() + added.len());
+    ordered.extend(
+        insts.clone().filter(|id| !leaves(id)).chain(added.iter().copied()).chain(insts.filter(leaves)),
+    );
+    graph[block].insts = ordered;
 }

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Replacements;
@@ -19,7 +20,7 @@ pub fn forward_trivial_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
     let inputs = PhiInputs::new(graph, cfg);
     let mut search = Search { graph, replacements: Replacements::default(), narrows: SecondaryMap::new() };
     // The phis to look at again when this one turns out to be another value.
-    let mut waiting: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
+    let mut waiting: FxHashMap<ValueId, SmallVec<[ValueId; 4]>> = FxHashMap::default();
     let mut pending: VecDeque<ValueId> = inputs.phis().iter().map(|&(_, phi)| phi).collect();
     while let Some(phi) = pending.pop_front() {
         if search.replacements.is_replaced(phi) {
@@ -35,14 +36,14 @@ pub fn forward_trivial_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
             _ => {
                 let phis = others.iter().flat_map(|&other| search.chain(other));
                 phis.filter(|&link| graph[link].opcode == Opcode::Phi)
-                    .for_each(|link| waiting[link].push(phi));
+                    .for_each(|link| waiting.entry(link).or_default().push(phi));
                 if common.is_none() || search.narrows[phi].is_some() {
                     continue;
                 }
                 search.narrows[phi] = common.into();
             }
         }
-        pending.extend(std::mem::take(&mut waiting[phi]));
+        pending.extend(waiting.remove(&phi).unwrap_or_default());
     }
     search.replacements.apply(graph)
 }

@@ -1,7 +1,7 @@
 //! Replacing and removing instructions, many at a time, in one sweep.
 
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Claim, Data, Graph, Opcode, ValueId};
 
@@ -17,6 +17,9 @@ impl Replacements {
     pub fn replace(&mut self, old: ValueId, new: ValueId) {
         let new = self.resolve(new);
         assert_ne!(old, new, "a value cannot replace itself");
+        if self.by.get(old).is_none() {
+            self.by.resize(2 * old.index() + 64);
+        }
         self.by[old] = new.into();
         self.any = true;
     }

@@ -3,7 +3,7 @@
 //! Everything is filed under the *origins* of its operands, so guards and conversions hide no twin.
 //! A fact about the heap carries a [`Stamp`], and counts only while no write may have come between.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::fold::Folded;
@@ -51,8 +51,9 @@ pub struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    pub fn new(cfg: &'a Cfg, context: &'a Context<'a>) -> Known<'a> {
-        Known { cfg, context, block: cfg.order()[0], memory: Memory::default(), facts: FxHashMap::default() }
+    pub fn new(graph: &Graph, cfg: &'a Cfg, context: &'a Context<'a>) -> Known<'a> {
+        let facts = FxHashMap::with_capacity_and_hasher(graph.insts.len() / 3, FxBuildHasher);
+        Known { cfg, context, block: cfg.order()[0], memory: Memory::default(), facts }
     }
 
     pub fn enter(&mut self, graph: &mut Graph, block: BlockId) {

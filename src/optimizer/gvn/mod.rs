@@ -40,7 +40,7 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut cfg = Cfg::new(graph);
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        let mut round = Round::new(&cfg, context);
+        let mut round = Round::new(graph, &cfg, context);
         for block in dominator_preorder(&cfg) {
             context.poll()?;
             round.visit_block(graph, block);
@@ -74,9 +74,16 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn new(cfg: &'a Cfg, context: &'a Context<'a>) -> Round<'a> {
+    fn new(graph: &Graph, cfg: &'a Cfg, context: &'a Context<'a>) -> Round<'a> {
         let (replacements, dropped) = (Replacements::default(), EntitySet::new());
-        Round { context, known: Known::new(cfg, context), replacements, dropped, rewrote: false, cut: false }
+        Round {
+            context,
+            known: Known::new(graph, cfg, context),
+            replacements,
+            dropped,
+            rewrote: false,
+            cut: false,
+        }
     }
 
     fn visit_block(&mut self, graph: &mut Graph, block: BlockId) {

@@ -20,19 +20,18 @@ use crate::runtime::Kinds;
 const MAX_WALKS: usize = 12;
 
 /// An index into [`Ranges::facts`].
-type FactId = usize;
+type FactId = u32;
 /// The fact that an int32 is an int32.
 const NOTHING: FactId = 0;
 
 struct Fact {
     interval: Interval,
-    premises: SmallVec<[FactId; 2]>,
+    premises: SmallVec<[FactId; 4]>,
     /// The phi that it is about, and its block.
     phi: Option<(BlockId, ValueId)>,
     relied_on: bool,
 }
 
-#[derive(Default)]
 pub struct Ranges {
     facts: Vec<Fact>,
     /// What was known of an instruction's first and last operands when it ran.
@@ -73,7 +72,7 @@ impl Ranges {
     }
 
     pub fn operands(&self, id: ValueId) -> [Interval; 2] {
-        self.operands[id].map(|fact| self.facts[fact].interval)
+        self.operands[id].map(|fact| self.facts[fact as usize].interval)
     }
 
     pub fn is_below_length(&self, guard: ValueId) -> bool {
@@ -84,7 +83,7 @@ impl Ranges {
     pub fn rely_on_operands(&mut self, id: ValueId) {
         let mut pending = self.operands[id].to_vec();
         while let Some(fact) = pending.pop() {
-            let fact = &mut self.facts[fact];
+            let fact = &mut self.facts[fact as usize];
             if fact.interval != Interval::INT32 && !std::mem::replace(&mut fact.relied_on, true) {
                 pending.extend(&fact.premises);
             }
@@ -105,7 +104,7 @@ impl Ranges {
 
     fn add(&mut self, interval: Interval, premises: &[FactId]) -> FactId {
         self.facts.push(Fact { interval, premises: premises.into(), phi: None, relied_on: false });
-        self.facts.len() - 1
+        self.facts.len() as FactId - 1
     }
 }
 
@@ -117,20 +116,21 @@ struct Walk<'a> {
     ranges: Ranges,
     block: BlockId,
     /// For each origin, ever narrower facts down the dominator tree, each with the block it holds from.
-    known: SecondaryMap<ValueId, SmallVec<[(BlockId, FactId); 1]>>,
+    known: SecondaryMap<ValueId, SmallVec<[(BlockId, FactId); 2]>>,
     /// For pairs of origins, the block from which the first is less than the second.
     less: FxHashMap<(ValueId, ValueId), BlockId>,
     /// What each phi has been sent so far.
-    received: SecondaryMap<ValueId, SmallVec<[FactId; 2]>>,
+    received: SecondaryMap<ValueId, SmallVec<[FactId; 4]>>,
     /// The phis whose intervals were assumed.
     heads: Vec<(ValueId, FactId)>,
 }
 
 impl<'a> Walk<'a> {
     fn new(graph: &'a Graph, cfg: &'a Cfg, truncation: &'a Truncation, context: &'a Context<'a>) -> Walk<'a> {
-        let mut ranges = Ranges::default();
+        let facts = Vec::with_capacity(graph.insts.len());
+        let mut ranges = Ranges { facts, operands: graph.value_map(), below_length: SecondaryMap::new() };
         ranges.add(Interval::INT32, &[]);
-        let (known, less, received) = (SecondaryMap::new(), FxHashMap::default(), SecondaryMap::new());
+        let (known, less, received) = (graph.value_map(), FxHashMap::default(), graph.value_map());
         Walk {
             graph,
             cfg,
@@ -171,7 +171,7 @@ impl<'a> Walk<'a> {
         let so_far = self.union_received(phi);
         let fact =
             self.ranges.add(assumed.map_or(so_far, |assumed| assumed.union(so_far)), &self.received[phi]);
-        self.ranges.facts[fact].phi = Some((self.block, phi));
+        self.ranges.facts[fact as usize].phi = Some((self.block, phi));
         self.known[phi].push((self.block, fact));
         if self.cfg.is_cycle_head(self.block) {
             self.heads.push((phi, fact));
@@ -189,7 +189,7 @@ impl<'a> Walk<'a> {
     /// Gives each phi at the head of a cycle, what was assumed of it, and what it then received.
     fn close_cycles(&mut self) -> Vec<(ValueId, Interval, Interval)> {
         for &(phi, fact) in &self.heads {
-            self.ranges.facts[fact].premises.clone_from(&self.received[phi]);
+            self.ranges.facts[fact as usize].premises.clone_from(&self.received[phi]);
         }
         self.heads.iter().map(|&(phi, fact)| (phi, self.interval(fact), self.union_received(phi))).collect()
     }
@@ -255,7 +255,7 @@ impl<'a> Walk<'a> {
         let both = self.interval(old).intersect(interval);
         if both != self.interval(old) {
             let fact = self.ranges.add(both, premises);
-            self.ranges.facts[fact].premises.push(old);
+            self.ranges.facts[fact as usize].premises.push(old);
             self.known[origin].push((self.block, fact));
         }
     }
@@ -274,6 +274,6 @@ impl<'a> Walk<'a> {
     }
 
     fn interval(&self, fact: FactId) -> Interval {
-        self.ranges.facts[fact].interval
+        self.ranges.facts[fact as usize].interval
     }
 }

@@ -136,7 +136,7 @@ impl Truncation {
         let mut low_bits: SecondaryMap<ValueId, Option<ValueId>> = SecondaryMap::new();
         let mut retired = Vec::new();
         for &block in cfg.order() {
-            for id in std::mem::take(&mut graph[block].insts) {
+            for id in graph.take_insts(block) {
                 let sources: Vec<ValueId> =
                     graph[id].args.iter().map(|&arg| unconverted(graph, arg)).collect();
                 let Some((int32, double)) = twins(&graph[id]).filter(|_| self.wraps(id)) else {

@@ -14,6 +14,8 @@ use cranelift_entity::EntityRef;
 use crate::ir::{Graph, Opcode, Resume, Slot, Type, ValueId, Variable};
 use crate::runtime::Kinds;
 
+const USUAL_SLOTS: usize = 16;
+
 /// What is known of one live slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fact {
@@ -93,6 +95,8 @@ impl Tracker {
 
     pub fn set(&mut self, slot: usize, fact: Option<Fact>) {
         if slot >= self.slots.len() {
+            // A row is mostly filled from the bottom up, so it would otherwise grow several times.
+            self.slots.reserve(USUAL_SLOTS.saturating_sub(self.slots.len()));
             self.slots.resize(slot + 1, None);
         }
         self.slots[slot] = fact;

@@ -4,39 +4,42 @@
 //! the back edges bring, and facts only get weaker, so the sweeps end.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
 
 use super::{Fact, Tracker};
-use crate::ir::{BlockId, Cfg, Claim, Graph, Opcode, ResumeId, Type, ValueId};
+use crate::ir::{BlockId, Cfg, Claim, Graph, Opcode, Type, ValueId};
 use crate::optimizer::{Cancelled, Context, Fault};
 use crate::runtime::Kinds;
 
 pub struct Replay {
     pub cfg: Cfg,
     /// For each `local_phi` and `get_local`, what is known of its variable just before it takes a value.
-    pub reads: FxHashMap<ValueId, Fact>,
+    pub reads: SecondaryMap<ValueId, Option<Fact>>,
     ends: SecondaryMap<BlockId, Option<Tracker>>,
 }
 
 impl Replay {
     /// Gives every instruction the type that the fixed point implies, be it narrower or wider.
     pub fn run(graph: &mut Graph, cx: &Context) -> Result<Replay, Cancelled> {
-        let mut replay =
-            Replay { cfg: Cfg::new(graph), reads: FxHashMap::default(), ends: graph.block_map() };
+        let mut replay = Replay { cfg: Cfg::new(graph), reads: graph.value_map(), ends: graph.block_map() };
         let order = replay.cfg.order().to_vec();
-        let has_cycle = order.iter().any(|block| replay.cfg.is_cycle_head(*block));
-        loop {
-            let mut changed = false;
-            for &block in &order {
+        let mut first = Some(0);
+        while let Some(start) = first.take() {
+            for &block in &order[start as usize..] {
                 cx.poll()?;
                 let end = Some(replay.sweep(graph, block));
-                changed |= replay.ends[block] != end;
+                // A change that goes forward is taken in by this very sweep.
+                for &head in graph.successors(block) {
+                    if replay.cfg.is_retreating(block, head) && replay.ends[block] != end {
+                        first = first.into_iter().chain(replay.cfg.rank(head)).min();
+                    }
+                }
                 replay.ends[block] = end;
             }
-            if !changed || !has_cycle || cx.fault(Fault::StaleLoopType) {
-                return Ok(replay);
+            if cx.fault(Fault::StaleLoopType) {
+                break;
             }
         }
+        Ok(replay)
     }
 
     /// What each predecessor leaves in the variable of this phi.
@@ -52,7 +55,7 @@ impl Replay {
 
     /// Makes every exit's post-conditions agree with the types as they now are.
     pub fn refresh_post_conditions(&self, graph: &mut Graph) {
-        let mut found: FxHashMap<ResumeId, Vec<(u32, Kinds)>> = FxHashMap::default();
+        let mut found: Vec<Option<Vec<(u32, Kinds)>>> = vec![None; graph.resumes.len()];
         for &block in self.cfg.order() {
             let mut state = self.inherited(graph, block);
             for &id in &graph[block].insts {
@@ -60,9 +63,10 @@ impl Replay {
                 for resume in chain {
                     let here = state.post_conditions(graph, &graph[resume]);
                     // A resume point that several exits share may say only what holds at them all.
-                    let shared = found.entry(resume).or_insert_with(|| here.clone());
-                    if *shared != here {
-                        shared.retain(|condition| here.contains(condition));
+                    match &mut found[resume.index()] {
+                        Some(shared) if *shared == here => {}
+                        Some(shared) => shared.retain(|condition| here.contains(condition)),
+                        first => *first = Some(here),
                     }
                 }
                 self.step(graph, &mut state, id);
@@ -70,8 +74,9 @@ impl Replay {
         }
         graph
             .resumes
-            .iter_mut()
-            .for_each(|(id, resume)| resume.known = found.remove(&id).unwrap_or_default());
+            .values_mut()
+            .zip(found)
+            .for_each(|(resume, known)| resume.known = known.unwrap_or_default());
     }
 
     fn sweep(&mut self, graph: &mut Graph, block: BlockId) -> Tracker {
@@ -84,7 +89,7 @@ impl Replay {
                 _ => None,
             };
             graph[id].ty = read.map_or_else(|| graph.infer_type(&graph[id]), |fact| fact.known);
-            self.reads.extend(read.map(|fact| (id, fact)));
+            self.reads[id] = read.or(self.reads[id]);
             self.step(graph, &mut state, id);
         }
         state
@@ -99,7 +104,7 @@ impl Replay {
     }
 
     fn join(&self, graph: &Graph, block: BlockId, phi: ValueId) -> Fact {
-        let inputs = self.inputs(graph, block, phi).chain(self.reads.get(&phi).copied());
+        let inputs = self.inputs(graph, block, phi).chain(self.reads[phi]);
         let joined = inputs.reduce(|a, b| a.join(b, phi, graph)).unwrap_or(Fact::of_phi(phi, Type::ANY));
         let claimed = graph[block].claims.iter().find_map(|claim| match *claim {
             Claim::Same { phi: own, value } if own == phi => Some(value),
@@ -112,9 +117,9 @@ impl Replay {
         let inst = &graph[id];
         let fact = match inst.opcode {
             Opcode::SetLocal => Some(Fact::of(graph, inst.args[0])),
-            Opcode::LocalPhi => self.reads.get(&id).copied(),
+            Opcode::LocalPhi => self.reads[id],
             Opcode::GetLocal => {
-                self.reads.get(&id).map(|fact| Fact { available: fact.available.or(Some(id)), ..*fact })
+                self.reads[id].map(|fact| Fact { available: fact.available.or(Some(id)), ..fact })
             }
             _ => return,
         };

@@ -2,8 +2,11 @@
 
 use crate::runtime::{Invocation, Realm, Throw, Value};
 
-pub fn install(realm: &Realm) {
+pub fn install_print(realm: &Realm) {
     realm.define_method(&realm.global_object, ("print", 1, print));
+}
+
+pub fn install(realm: &Realm) {
     let console = realm.define_namespace("console");
     realm.define_method(&console, ("log", 0, print));
     realm.declare_missing(

@@ -10,6 +10,7 @@ pub type Method = (&'static str, u32, NativeFunction);
 
 impl Realm {
     fn new_native(&self, name: &Key, length: u32, function: NativeFunction, is_constructor: bool) -> Object {
+        self.library.count_object();
         let object = Object::with_room(self.shapes.native.clone(), 2, 0);
         object.set_slot(0, length.into());
         object.set_slot(1, name.clone().into());
@@ -37,6 +38,7 @@ impl Realm {
 
     /// Makes a global object that only holds functions, as `Math` does.
     pub fn define_namespace(&self, name: &str) -> Object {
+        self.library.count_object();
         let namespace = self.new_object_of(Class::Ordinary, Some(&self.prototypes.object));
         self.define(&self.global_object, name, namespace.clone(), Attributes::HIDDEN);
         namespace

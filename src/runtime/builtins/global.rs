@@ -19,10 +19,14 @@ pub fn install(realm: &Realm) {
     realm.define(global, "undefined", Value::UNDEFINED, Attributes::NONE);
     realm.define(global, "NaN", f64::NAN, Attributes::NONE);
     realm.define(global, "Infinity", f64::INFINITY, Attributes::NONE);
+    realm.define_method(global, ("eval", 1, |_, _| Err(Throw::refusal("eval"))));
+    realm.declare_missing(global, "", MISSING);
+}
+
+pub fn install_uri(realm: &Realm) {
     realm.define_methods(
-        global,
+        &realm.global_object,
         &[
-            ("eval", 1, |_, _| Err(Throw::refusal("eval"))),
             ("encodeURI", 1, |realm, call| encode(realm, call, URI_RESERVED)),
             ("encodeURIComponent", 1, |realm, call| encode(realm, call, "")),
             ("decodeURI", 1, |realm, call| decode(realm, call, URI_RESERVED)),
@@ -31,7 +35,6 @@ pub fn install(realm: &Realm) {
             ("unescape", 1, unescape),
         ],
     );
-    realm.declare_missing(global, "", MISSING);
 }
 
 fn malformed(realm: &Realm) -> Throw {

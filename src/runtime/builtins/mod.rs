@@ -1,4 +1,5 @@
 //! The standard library. Each file installs one part of it, with the helpers in `define`.
+//! `library` says when.
 
 mod array;
 mod console;
@@ -9,6 +10,7 @@ mod digits;
 mod error;
 mod function;
 mod global;
+mod library;
 mod math;
 mod number;
 mod object;
@@ -17,21 +19,5 @@ mod text;
 mod typed_array;
 mod wrapper;
 
-use super::Realm;
-
 pub use define::Method;
-
-pub(super) fn install(realm: &Realm) {
-    global::install(realm);
-    object::install(realm);
-    function::install(realm);
-    array::install(realm);
-    string::install(realm);
-    number::install(realm);
-    wrapper::install_boolean(realm);
-    date::install(realm);
-    error::install(realm);
-    math::install(realm);
-    typed_array::install(realm);
-    console::install(realm);
-}
+pub(super) use library::{AGE_OF_FIRST_SCRIPT_GLOBAL, Library, Part};

@@ -5,6 +5,7 @@ use crate::runtime::{
 };
 
 pub fn install(realm: &Realm) {
+    super::array::install_for_typed_arrays(realm);
     let prototype = &realm.prototypes.array_buffer;
     let constructor = realm.define_constructor(("ArrayBuffer", 1, construct_buffer), prototype);
     let is_view: NativeFunction =
@@ -29,7 +30,7 @@ pub fn install(realm: &Realm) {
     realm.define_methods(&base, &[("from", 1, from), ("of", 0, of)]);
     let getters: [(&str, NativeFunction); 4] = [
         ("length", |realm, call| Ok(this_view(realm, call)?.array.length().into())),
-        ("buffer", |realm, call| Ok(this_view(realm, call)?.buffer.into())),
+        ("buffer", buffer),
         ("byteOffset", |realm, call| Ok(this_view(realm, call)?.offset.into())),
         ("byteLength", |realm, call| {
             this_view(realm, call).map(|view| (view.length() as usize * view.size).into())
@@ -129,6 +130,12 @@ fn this_view<'a>(realm: &Realm, call: &Invocation<'a>) -> Result<View<'a>, Throw
     View::of(call.this).ok_or_else(|| realm.not_a(call.this, "typed array"))
 }
 
+fn buffer(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let view = this_view(realm, call)?;
+    realm.expose_buffer(view.array.class());
+    Ok(view.buffer.into())
+}
+
 /// The buffer and its length.
 fn this_buffer<'a>(realm: &Realm, call: &Invocation<'a>) -> Result<(&'a Object, usize), Throw> {
     let buffer =
@@ -180,6 +187,7 @@ impl Realm {
     /// A typed array of zeros, with a buffer of its own.
     pub fn new_typed_array(&self, class: Class, prototype: &Object, length: u64) -> Result<Object, Throw> {
         let buffer = self.new_buffer(&self.prototypes.array_buffer, length * element_size(class) as u64)?;
+        self.note_private_buffer(&buffer, class);
         self.new_view(class, prototype, &buffer, 0, length)
     }
 
@@ -228,6 +236,7 @@ fn construct(realm: &Realm, call: &Invocation, class: Class) -> Result<Value, Th
     }
     let length =
         if takes_the_rest { bytes.saturating_sub(offset) / size } else { to_index(realm, call.argument(2))? };
+    realm.expose_buffer(class);
     Ok(realm.new_view(class, &prototype, source, offset, length)?.into())
 }
 

@@ -19,6 +19,7 @@ use std::cell::Cell;
 
 pub use allocator::heap_bytes;
 pub(super) use allocator::{GRANULE, Watch, charge, free_lists, refund, replenish, wants_collection};
+pub(super) use bytes::Bytes;
 pub use cell::VariableCell;
 pub(super) use cell::{CellData, cell_header_word};
 pub(super) use collector::live_objects;

@@ -88,7 +88,7 @@ impl CheckOptions {
 
 /// Checks a program, whose scripts share one global scope. No other script may be running on this thread.
 pub fn check(scripts: &[Rc<Function>], options: &CheckOptions) -> Report {
-    check_with(scripts, options, |_| {})
+    check_showing(scripts, options, None)
 }
 
 /// [`check`], which also shows each stage of the native pipeline's compilations.
@@ -97,15 +97,18 @@ pub fn check_with(
     options: &CheckOptions,
     observer: impl FnMut(&Stage) + 'static,
 ) -> Report {
+    check_showing(scripts, options, Some(Box::new(observer)))
+}
+
+fn check_showing(scripts: &[Rc<Function>], options: &CheckOptions, show: Option<recorder::Show>) -> Report {
     runtime::with_big_stack(|| {
-        let (watchdog, shared) = (Watchdog::start(options.time_limit), options.engine_options());
+        let (watchdog, mut shared) = (Watchdog::start(options.time_limit), options.engine_options());
+        // A pass from outside may keep state, and an observer wants to see the passes run.
+        let compiles_once = !options.skip_ir && options.compiler.extra_passes.is_empty() && show.is_none();
+        shared.precedents = compiles_once.then(Rc::default);
         let run = |tier, patience, show| {
             let recorder = Recorder::new(&watchdog, options.queries.clone(), show);
-            // The native pipeline's graphs are those that the evaluator's has just verified.
-            let is_verified =
-                tier == Tier::Native && shared.validation == Validation::Verify && !options.skip_ir;
-            let validation = if is_verified { Validation::Off } else { shared.validation };
-            Run::of(scripts, engine::Options { tier, validation, ..shared.clone() }, recorder, patience)
+            Run::of(scripts, engine::Options { tier, ..shared.clone() }, recorder, patience)
         };
         let start = Instant::now();
         let mut baseline = run(Tier::Interpreter, None, None);
@@ -118,8 +121,7 @@ pub fn check_with(
         };
 
         let (mut compilations, mut stats) = (Vec::new(), Stats::default());
-        let show: recorder::Show = Box::new(observer);
-        for (tier, show) in [(Tier::Ir, None), (Tier::Native, Some(show)), (Tier::Reference, None)] {
+        for (tier, show) in [(Tier::Ir, None), (Tier::Native, show), (Tier::Reference, None)] {
             if outcome.is_some() {
                 break;
             }
@@ -180,7 +182,9 @@ impl Run {
     }
 
     fn observe(&mut self, engine: &Engine, scripts: &[Rc<Function>]) {
-        match scripts.iter().try_for_each(|script| engine.run(script)) {
+        // The interpreter goes first, and has the bytecode verified for all.
+        let run = if self.tier == Tier::Interpreter { Engine::run } else { Engine::run_verified };
+        match scripts.iter().try_for_each(|script| run(engine, script)) {
             Err(Failure::Exception { name, text, location }) => {
                 self.observation.exception = Some(Exception { name, message: text, location });
             }

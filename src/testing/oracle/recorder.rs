@@ -35,8 +35,11 @@ impl Recorder {
 }
 
 impl Observer for Recorder {
-    fn stage(&self, _: &Rc<Function>, stage: &Stage) {
+    fn begins(&self, _: &Rc<Function>) {
         self.watchdog.pause(true);
+    }
+
+    fn stage(&self, _: &Rc<Function>, stage: &Stage) {
         self.show.borrow_mut().iter_mut().for_each(|show| show(stage));
     }
 

@@ -1,7 +1,7 @@
 //! Stops a run that is out of time, or that goes on for far longer than the interpreter's did.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -24,28 +24,41 @@ struct State {
     expiry: Option<Expiry>,
 }
 
-/// Its thread ends when the last clone is dropped.
 #[derive(Clone)]
 pub struct Watchdog {
     state: Arc<Mutex<State>>,
-    _alive: mpsc::Sender<()>,
+}
+
+/// A watchdog's state, for as long as a clone of it lives, and when its time runs out.
+type Charge = (Weak<Mutex<State>>, Option<Instant>);
+
+/// One thread serves every watchdog, since a check can take less time than a new thread does.
+static CHARGES: LazyLock<Sender<Charge>> = LazyLock::new(|| {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || patrol(&receiver));
+    sender
+});
+
+fn patrol(arrivals: &Receiver<Charge>) {
+    while let Ok(first) = arrivals.recv() {
+        let mut charges = vec![first];
+        while !charges.is_empty() {
+            thread::sleep(TICK);
+            charges.extend(arrivals.try_iter());
+            charges.retain(|(state, deadline)| {
+                let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+                state.upgrade().inspect(|state| lock(state).tick(is_late)).is_some()
+            });
+        }
+    }
 }
 
 impl Watchdog {
     pub fn start(time_limit: Option<Duration>) -> Watchdog {
-        let (alive, dropped) = mpsc::channel();
-        let watchdog = Watchdog { state: Arc::default(), _alive: alive };
-        let (state, start) = (watchdog.state.clone(), Instant::now());
-        thread::spawn(move || {
-            while dropped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                let mut state = lock(&state);
-                state.tick(time_limit.is_some_and(|limit| start.elapsed() >= limit));
-                if state.expiry.is_some() {
-                    state.interrupter.iter().for_each(Interrupter::interrupt);
-                }
-            }
-        });
-        watchdog
+        let (state, deadline) =
+            (Arc::default(), time_limit.and_then(|limit| Instant::now().checked_add(limit)));
+        CHARGES.send((Arc::downgrade(&state), deadline)).expect("the patrol never ends");
+        Watchdog { state }
     }
 
     /// Turns to a new engine.
@@ -72,6 +85,9 @@ impl State {
         let is_impatient = self.patience == Some(Duration::ZERO);
         self.expiry =
             self.expiry.or(is_late.then_some(Expiry::TimeLimit)).or(is_impatient.then_some(Expiry::Patience));
+        if self.expiry.is_some() {
+            self.interrupter.iter().for_each(Interrupter::interrupt);
+        }
     }
 }
 

@@ -142,3 +142,20 @@ fn math_is_modelled_as_the_runtime_does_it() {
         bench.compare_all(Operation::Call(count as u32), &[function, Constant::UNDEFINED], count);
     }
 }
+
+#[test]
+fn a_typed_array_has_an_element_at_no_double_but_negative_zero() {
+    let mut bench = Bench::new();
+    let (class, realm) = (runtime::Class::Uint8Array, bench.realm.clone());
+    let array = realm.new_typed_array(class, realm.standard_prototype(class), 4).unwrap();
+    let array = Constant::Object(bench.linkage.link_object(&realm, &array));
+    let term = bench.prover.constant(&array);
+    let is_typed = meaning::has_class(&mut bench.prover, &term, class);
+    bench.prover.assume(is_typed);
+    let doubles = samples().into_iter().filter(|key| key.ty().within(Kinds::DOUBLE));
+    for key in doubles.filter(|key| *key != Constant::number(-0.0)) {
+        let before = bench.compared;
+        bench.compare(Operation::GetElement, &[array.clone(), key]);
+        assert_eq!(bench.compared, before + 1);
+    }
+}

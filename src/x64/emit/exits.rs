@@ -1,7 +1,7 @@
 //! Exits: each names its record and jumps to one stub, which saves the registers for Rust to read.
 
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
-use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::Emitter;
 use super::stubs::Stub;
@@ -52,10 +52,11 @@ impl Emitter<'_> {
     }
 
     fn exit_inputs(&mut self, id: ValueId, position: OperandPos) -> Box<[Input]> {
-        let (mut pending, mut inputs, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let (mut pending, mut inputs) = (SmallVec::<[ValueId; 32]>::new(), SmallVec::<[Input; 16]>::new());
+        let stamp = self.exits.len() + 1;
         self.plan.each_exit_input(id, |value| pending.push(value));
         while let Some(value) = pending.pop() {
-            if !seen.insert(value) {
+            if std::mem::replace(&mut self.last_exit[value], stamp) == stamp {
                 continue;
             }
             let (location, repr) = match self.plan.exit_source(value) {
@@ -69,7 +70,7 @@ impl Emitter<'_> {
                     (Location::Same(same), Repr::Boxed)
                 }
                 ExitSource::Value(_) if self.plan.is_folded(value) => {
-                    pending.extend(&self.graph[value].args);
+                    pending.extend_from_slice(&self.graph[value].args);
                     continue;
                 }
                 ExitSource::Value(_) => {
@@ -85,6 +86,6 @@ impl Emitter<'_> {
             };
             inputs.push(Input { value, location, repr });
         }
-        inputs.into()
+        inputs[..].into()
     }
 }

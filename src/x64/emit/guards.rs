@@ -83,6 +83,10 @@ impl Emitter<'_> {
         match inst.opcode {
             Opcode::GuardClass => {
                 self.jump_unless_class(object, possible, *inst.data.class(), exit);
+                if inst.data.class().holds_floats() && !self.bare_stores.is_empty() {
+                    self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_FLOATS_ARE_PRIVATE), 0);
+                    self.asm.jump_if(Cc::EQUAL, exit);
+                }
                 if self.plan.keeps_elements(id) {
                     self.keep_elements(id);
                 }

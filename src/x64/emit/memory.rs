@@ -210,6 +210,9 @@ impl Emitter<'_> {
         }
         let (value, single) = (self.xmm(value, element_repr(class)), class == Class::Float32Array);
         self.asm.sse(Sse::STORE.single_if(single), value, element);
+        if self.bare_stores.contains(id) {
+            return;
+        }
         let canonical = if single { f32::NAN.to_bits().into() } else { layout::CANONICAL_NAN };
         self.if_nan(value, single, move |emitter| {
             emitter.asm.sse(Sse::LOAD, FLOAT_SCRATCH, Rm::Literal(canonical));

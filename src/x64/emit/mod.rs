@@ -22,7 +22,7 @@ mod operands;
 mod shortcuts;
 mod stubs;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use regalloc2::{Allocation, Block, Edit, Inst, OperandPos, Output, PRegSet, ProgPoint, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
@@ -33,7 +33,7 @@ use super::listing::{ListedBlock, ListedInst, Listing};
 use super::order::Order;
 use super::plan::{Plan, is_condition};
 use super::registers::{RAX, SCRATCH};
-use super::{CompileError, Note, Options, Unit};
+use super::{CompileError, Note, Options, Unit, bare_stores};
 use crate::ir::{BlockId, Cfg, Graph, Opcode, ValueId};
 use crate::optimizer::Fault;
 
@@ -53,11 +53,13 @@ pub fn emit(unit: &Unit) -> Result<Emitted, CompileError> {
     let (graph, options) = (&unit.graph, &unit.options);
     let cfg = Cfg::new(graph);
     let (plan, order) = (Plan::new(graph, &cfg), Order::new(graph, &cfg));
-    let mut survey = Emitter::new(unit, &cfg, &plan);
+    let bare =
+        if unit.linked.floats_were_private { bare_stores::find(graph, &cfg) } else { EntitySet::new() };
+    let mut survey = Emitter::new(unit, &cfg, &plan, &bare);
     survey.blocks(&order);
     let allocated = survey.listing.allocate(options.check_allocation)?;
 
-    let mut emitter = Emitter::new(unit, &cfg, &plan);
+    let mut emitter = Emitter::new(unit, &cfg, &plan, &bare);
     emitter.allocated = Some(&allocated);
     emitter.outgoing_slots = survey.outgoing_slots;
     emitter.skip_empty_blocks(&order, &survey.listing, &allocated);
@@ -87,6 +89,7 @@ struct Emitter<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
     plan: &'a Plan<'a>,
+    bare_stores: &'a EntitySet<ValueId>,
     linked: &'a Linked,
     options: &'a Options,
     asm: Assembler,
@@ -122,17 +125,25 @@ struct Emitter<'a> {
     stub_labels: stubs::Labels,
     open_exit: Option<(ValueId, OperandPos)>,
     exits: Vec<Exit>,
+    /// For each value, the last exit that read it, counted from 1.
+    last_exit: SecondaryMap<ValueId, usize>,
     notes: Vec<(usize, Note)>,
 }
 
 impl<'a> Emitter<'a> {
-    fn new(unit: &'a Unit, cfg: &'a Cfg, plan: &'a Plan<'a>) -> Emitter<'a> {
+    fn new(
+        unit: &'a Unit,
+        cfg: &'a Cfg,
+        plan: &'a Plan<'a>,
+        bare_stores: &'a EntitySet<ValueId>,
+    ) -> Emitter<'a> {
         let Unit { graph, linked, options, .. } = unit;
         Emitter {
             unit: std::ptr::from_ref(unit).expose_provenance(),
             graph,
             cfg,
             plan,
+            bare_stores,
             linked,
             options,
             asm: Assembler::new(),
@@ -157,6 +168,7 @@ impl<'a> Emitter<'a> {
             stub_labels: stubs::Labels::default(),
             open_exit: None,
             exits: Vec::new(),
+            last_exit: graph.value_map(),
             notes: Vec::new(),
         }
     }
@@ -199,7 +211,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn blocks(&mut self, order: &Order) {
-        let mut numbers: SecondaryMap<BlockId, usize> = SecondaryMap::new();
+        let mut numbers: SecondaryMap<BlockId, usize> = self.graph.block_map();
         order.blocks.iter().enumerate().for_each(|(number, block)| numbers[*block] = number);
         let numbered = |blocks: &[BlockId]| blocks.iter().map(|block| Block::new(numbers[*block])).collect();
         for (number, &block) in order.blocks.iter().enumerate() {

@@ -98,3 +98,11 @@ fn a_closure_may_capture_more_than_a_block_holds() {
         "300"
     );
 }
+
+#[test]
+fn installing_a_part_of_the_library_adds_no_live_object() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let before = realm.live_objects();
+    run_in(&realm, "Object.getOwnPropertyNames(globalThis)");
+    assert_eq!(realm.live_objects(), before);
+}

@@ -1,6 +1,7 @@
 //! The runtime and the interpreter. Each test has a thread, and so a heap, to itself.
 
 mod frames;
+mod library;
 mod limits;
 mod memory;
 mod operations;

@@ -43,6 +43,9 @@ pub fn install(realm: &Realm) {
     );
     install_shared::<false>(realm, prototype);
     realm.declare_missing(prototype, "Array.prototype.", MISSING);
+}
+
+pub fn install_for_typed_arrays(realm: &Realm) {
     install_shared::<true>(realm, &realm.prototypes.typed_array);
     realm.declare_missing(&realm.prototypes.typed_array, "TypedArray.prototype.", MISSING);
 }
