@@ -6,10 +6,14 @@ Z3_VERSION := 5.5.0.0
 Z3 := .z3/lib/libz3.so
 BINARY := $(or $(CARGO_TARGET_DIR),target)/release/phidelity
 
-.PHONY: build demo test install bench fuzz z3
+.PHONY: build profile-guided demo test install bench fuzz z3
 
 build: z3
 	cargo build --release --locked
+
+# Needs llvm-profdata: `rustup component add llvm-tools`, or name another in LLVM_PROFDATA.
+profile-guided: z3
+	benches/profile-guided
 
 demo: build
 	$(BINARY) check --require-native examples/demo.js

@@ -148,9 +148,11 @@ fn campaigns() {
     println!("\nPrograms a second{:>16}{:>10}{:>8}", "one job", "two jobs", "ratio");
     for generator in ["js", "cfg"] {
         for (label, flags) in [
-            ("with SMT", "--count=300"),
-            ("without", "--count=1500 --no-smt"),
-            ("and with --skip-ir", "--count=1500 --no-smt --skip-ir"),
+            ("with SMT", "--count=500"),
+            ("and --length 1", "--count=1000 --length=1"),
+            ("without SMT", "--count=2000 --no-smt"),
+            ("and --length 1", "--count=4000 --no-smt --length=1"),
+            ("and --skip-ir", "--count=4000 --no-smt --length=1 --skip-ir"),
         ] {
             let [one, two] = [1, 2].map(|jobs| {
                 let (report, _) =

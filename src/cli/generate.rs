@@ -23,11 +23,15 @@ pub struct RecipeFlags {
     /// How many hot functions a program has
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
     size: u16,
+    /// The most statements, or blocks, in a hot function; short ones are checked faster
+    #[arg(long, value_name = "N", default_value_t = Recipe::full_length() as u8,
+          value_parser = clap::value_parser!(u8).range(1..=Recipe::full_length() as i64))]
+    length: u8,
 }
 
 impl RecipeFlags {
     pub fn recipe(&self, audience: Audience) -> Recipe {
-        Recipe { generator: self.generator, audience, size: self.size.into() }
+        Recipe { generator: self.generator, audience, size: self.size.into(), length: self.length.into() }
     }
 }
 

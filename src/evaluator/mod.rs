@@ -134,7 +134,8 @@ impl Frame<'_> {
     fn step(&mut self, id: ValueId) -> Result<Option<BlockId>, Exit> {
         let graph = &self.program.graph;
         let inst = &graph[id];
-        let operands: SmallVec<[Value; 4]> = inst.args.iter().map(|arg| self.value(*arg)).collect();
+        let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
+        inst.args.iter().for_each(|arg| operands.push(self.value(*arg)));
         let info = inst.opcode.info();
         let is_pure = !info.pinned && info.reads == Region::Nothing && inst.opcode != Opcode::GuardStack;
         let fits = |(index, operand)| graph.operand_repr(inst, index).is_none_or(|repr| repr.holds(operand));

@@ -25,8 +25,10 @@ use crate::ir::{
 
 /// Compiles the first function of `linkage`, which must be verified bytecode.
 pub fn compile(linkage: Linkage) -> Graph {
-    let graph = Graph::new(linkage, Entry::Call, Form::Converted);
+    let mut graph = Graph::new(linkage, Entry::Call, Form::Converted);
     let function = graph.function_of(Graph::root()).clone();
+    graph.insts.reserve(3 * function.code.len());
+    graph.resumes.reserve(function.code.len() + function.code.len() / 8);
     let flow = graph.linkage.flow(graph.frames[Graph::root()].function).clone();
     let edges_into = count_edges(&function, &flow);
     let mut compiler = Compiler {

@@ -12,6 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use wait_timeout::ChildExt;
 
 use super::outside::read_back;
 use super::{CheckOptions, Failure, FailureKind, Program, Trial};
@@ -22,6 +23,9 @@ use crate::validator::Budget;
 const LIFETIME: usize = 2_000;
 /// A worker stops by itself at its time limit. One that has not, this much later, has hung.
 const GRACE: Duration = Duration::from_secs(20);
+
+/// How long a worker gets to end, once its input has closed.
+const FAREWELL: Duration = Duration::from_secs(1);
 
 /// A program, and how its check differs from the one that the worker was started with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -166,6 +170,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // A worker that ends by itself writes out its profile, in an instrumented build.
+        drop(self.child.stdin.take());
+        _ = self.child.wait_timeout(FAREWELL);
         _ = self.child.kill();
         _ = self.child.wait();
     }

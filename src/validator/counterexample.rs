@@ -119,6 +119,7 @@ impl Walk<'_> {
                 goal,
                 &definitions,
                 self.session.effort,
+                failure.exhausted,
             ) {
                 let mut report = Report { walk: self, replay, definitions };
                 let found = Counterexample { structural: false, inductive: first_trips, ..located };

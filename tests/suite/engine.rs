@@ -1,6 +1,6 @@
 //! The tiers against each other on whole programs, and the engine's rules for moving between them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use phidelity::bytecode::Function;
-use phidelity::engine::{Engine, Failure, Forcing, Observer, Options, Stats, Tier, Validation};
+use phidelity::bytecode::{Function, Source};
+use phidelity::engine::{Engine, Failure, Forcing, Observer, Options, Precedents, Stats, Tier, Validation};
 use phidelity::ir::{Cfg, Graph, Opcode};
 use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass};
 use phidelity::runtime;
@@ -97,6 +97,60 @@ fn every_tier_agrees_with_the_interpreter() {
         .filter(|opcode| !compiled.0.borrow().contains(opcode))
         .collect();
     assert_eq!(missed, []);
+}
+
+#[derive(Default)]
+struct StageCount(Cell<usize>);
+
+impl Observer for StageCount {
+    fn stage(&self, _: &Rc<Function>, _: &optimizer::Stage) {
+        self.0.update(|count| count + 1);
+    }
+}
+
+#[test]
+fn a_precedent_serves_only_for_the_same_graph_and_the_same_failures() {
+    // With `null`, the guard of `o` fails once it is hoisted, and then `build` makes the same graph again.
+    let text = "function f(o, n) { for (var sum = 0, i = 0; i < n; i++) sum += o.x; return sum; }
+        function warm() { for (var k = 0; k < 100; k++) f({ x: 1 }, 2); }
+        for (var round = 0; round < 9; round++) { warm(); f(odd, 0); }";
+    let load = |text: &str| phidelity::load(Source { name: "test.js".into(), text: text.into() }).unwrap();
+    let script = load(text);
+    let run = |tier, precedents: Option<&Rc<Precedents>>, odd: &str| {
+        let stages = Rc::new(StageCount::default());
+        let options =
+            Options { precedents: precedents.cloned(), observer: Some(stages.clone()), ..checked(tier) };
+        let engine = Engine::new(options).unwrap();
+        [&load(&format!("var odd = {odd}")), &script]
+            .into_iter()
+            .for_each(|script| engine.run(script).unwrap());
+        (stages.0.get(), engine.stats().bailouts)
+    };
+    let after_evaluator = |first: &str, second: &str| {
+        let precedents = Rc::default();
+        run(Tier::Ir, Some(&precedents), first);
+        run(Tier::Native, Some(&precedents), second)
+    };
+    let (all_stages, bailouts) = run(Tier::Native, None, "null");
+    assert!(bailouts > 0);
+    assert_eq!(after_evaluator("null", "null"), (0, bailouts));
+    let (stages, same_bailouts) = after_evaluator("{ x: 1 }", "null");
+    assert!(0 < stages && stages < all_stages, "{stages} of {all_stages}");
+    assert_eq!(same_bailouts, bailouts);
+}
+
+#[test]
+fn code_with_bare_stores_of_floats_is_replaced_once_a_buffer_is_exposed() {
+    let source = "var floats = new Float32Array(1);
+        function store(array, x) { array[0] = x / x; }
+        function warm() { Array.from({ length: 300 }, () => store.call(null, floats, 0.5)); }
+        warm(); var words = new Int32Array(floats.buffer); warm();
+        store(floats, 0); print(words[0].toString(16));";
+    let (seen, stats) = observe(source, checked(Tier::Native));
+    assert!(seen.starts_with("7fc00000\n"), "{seen}");
+    // The guard's guess was right, so it is not held against the site.
+    assert!((1..=2).contains(&stats.bailouts), "{stats:?}");
+    assert!(stats.functions.iter().all(|function| function.bailouts.is_empty()), "{stats:?}");
 }
 
 #[test]

@@ -66,6 +66,7 @@ cases! {
     typed_arrays_may_overlap: "overlapping-views.ir",
     a_resume_point_is_proved_without_its_own_guard: "own-guard.ir",
     every_trip_must_make_progress: "progress.ir",
+    a_recover_expression_follows_its_phi: "recovered-each-trip.ir",
     counts_balance_on_every_path: "counts.ir",
 }
 

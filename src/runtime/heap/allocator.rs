@@ -15,7 +15,8 @@ pub const GRANULE: usize = 16;
 const CLASSES: usize = 32;
 /// The class of a block too big for the others. It has a chunk to itself.
 const LARGE: usize = 0;
-const CHUNK_BYTES: usize = 16 << 10;
+/// A new chunk is a sixteenth of the heap, within these bounds, since a collection visits even the free blocks.
+const CHUNK_BYTES: (usize, usize) = (2 << 10, 16 << 10);
 const FIRST_COLLECTION_BYTES: usize = 4 << 20;
 /// Keeps a big heap from doubling past the cap on memory before anyone looks.
 const MAX_GROWTH_BYTES: usize = 256 << 20;
@@ -154,7 +155,8 @@ fn refill(size: usize) -> *mut FreeBlock {
 impl Chunk {
     fn new(size: usize) -> Chunk {
         let block_size = size.next_multiple_of(GRANULE);
-        let blocks = if size_class(size) == LARGE { 1 } else { CHUNK_BYTES / block_size };
+        let bytes = (LISTS.with(|lists| lists.block_bytes.get()) / 16).clamp(CHUNK_BYTES.0, CHUNK_BYTES.1);
+        let blocks = if size_class(size) == LARGE { 1 } else { bytes / block_size };
         let mut chunk = Chunk { start: ptr::null_mut(), block_size, blocks };
         // SAFETY: the size is not zero.
         chunk.start = unsafe { alloc::alloc(chunk.layout()) };

@@ -116,6 +116,35 @@ struct Table {
 /// A key's address and its attributes; or zero, for the loss of extensibility.
 type Step = (usize, Attributes);
 
+/// Most shapes have one child at most, and so need no table.
+#[derive(Default)]
+struct Transitions {
+    first: Option<(Step, *mut Header)>,
+    others: FxHashMap<Step, *mut Header>,
+}
+
+impl Transitions {
+    fn get(&self, step: Step) -> Option<*mut Header> {
+        match self.first {
+            Some((known, child)) if known == step => Some(child),
+            _ => self.others.get(&step).copied(),
+        }
+    }
+
+    fn insert(&mut self, step: Step, child: *mut Header) {
+        match self.first {
+            None => self.first = Some((step, child)),
+            Some(_) => _ = self.others.insert(step, child),
+        }
+    }
+
+    fn remove(&mut self, step: Step) {
+        if self.first.take_if(|(known, _)| *known == step).is_none() {
+            self.others.remove(&step);
+        }
+    }
+}
+
 #[repr(C)]
 pub struct ShapeData {
     header: Header,
@@ -130,7 +159,7 @@ pub struct ShapeData {
     root: Cell<*const ShapeData>,
     parent: Option<(Shape, Step)>,
     table: Rc<RefCell<Table>>,
-    transitions: RefCell<FxHashMap<Step, *mut Header>>,
+    transitions: RefCell<Transitions>,
 }
 
 impl ShapeData {
@@ -155,7 +184,7 @@ impl Drop for ShapeData {
         allocator::refund(OUTSIDE_BYTES);
         let own = ptr::from_mut(self).cast::<Header>();
         if let Some((parent, step)) = &self.parent {
-            parent.data().transitions.borrow_mut().remove(step);
+            parent.data().transitions.borrow_mut().remove(*step);
             // No descendant is left, so the parent may extend the table again.
             let Table { entries, index } = &mut *self.table.borrow_mut();
             if step.0 != 0 && entries.len() == self.property_count as usize {
@@ -338,7 +367,7 @@ impl Shape {
 
     fn transition(&self, step: Step) -> Option<Shape> {
         // SAFETY: a child takes its transition away as it dies.
-        self.data().transitions.borrow().get(&step).map(|child| unsafe { Shape::revive(*child) })
+        self.data().transitions.borrow().get(step).map(|child| unsafe { Shape::revive(child) })
     }
 
     fn child(&self, step: Step, table: Rc<RefCell<Table>>, new_slots: u32) -> Shape {

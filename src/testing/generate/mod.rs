@@ -45,15 +45,22 @@ pub struct Recipe {
     pub audience: Audience,
     /// How many hot functions, each with its helpers and its calls.
     pub size: usize,
+    /// The most statements in a hot function. For `cfg` it is the most blocks, of which there are at least three.
+    #[serde(default = "Recipe::full_length")]
+    pub length: usize,
 }
 
 impl Recipe {
     /// More than a generator reads for one hot function, but for the rare long one.
     const BYTES_PER_FUNCTION: usize = 2048;
 
+    pub const fn full_length() -> usize {
+        8
+    }
+
     /// One hot function for the eager engine: what a fuzz target checks.
     pub fn quick(generator: Generator) -> Recipe {
-        Recipe { generator, audience: Audience::EagerEngine, size: 1 }
+        Recipe { generator, audience: Audience::EagerEngine, size: 1, length: Recipe::full_length() }
     }
 
     /// Any bytes will do. When they run out, each choice is the simplest one.

@@ -4,11 +4,12 @@
 //! record exactly when they have the same contents and the same sharing. No script runs.
 
 use std::collections::VecDeque;
+use std::fmt::Write;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
-use crate::runtime::{Class, Object, PropertyKey, Realm, Unpacked, Value};
+use crate::runtime::{Class, JsString, Object, PropertyKey, Realm, Unpacked, Value};
 
 /// Past this many values, only a digest is kept.
 const MAX_ENTRIES: usize = 100_000;
@@ -22,13 +23,14 @@ const MAX_SPELLED_STRING: usize = 60;
 struct Entry {
     /// The entry that first met the object that this is a part of.
     parent: Option<usize>,
-    step: String,
-    value: String,
+    /// Where its step from the parent starts in the text, where its value starts, and where that ends.
+    spans: [usize; 3],
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     entries: Vec<Entry>,
+    text: String,
     rest: u64,
 }
 
@@ -41,21 +43,28 @@ impl Snapshot {
         while let Some((entry, object)) = walk.queue.pop_front() {
             walk.record_parts(realm, entry, &object);
         }
-        Snapshot { entries: walk.entries, rest: walk.rest.finish() }
+        Snapshot { entries: walk.entries, text: walk.text, rest: walk.rest.finish() }
     }
 
     /// What each has at the first place where they differ, such as `points[3].x = 1.5`.
     pub fn difference(&self, other: &Snapshot) -> Option<[String; 2]> {
-        let index = self.entries.iter().zip(&other.entries).take_while(|(left, right)| left == right).count();
-        (self != other).then(|| [self.describe(index), other.describe(index)])
+        let is_alike =
+            |(left, right): &(&Entry, &Entry)| left == right && self.read(left) == other.read(right);
+        let index = || self.entries.iter().zip(&other.entries).take_while(is_alike).count();
+        (self != other).then(index).map(|index| [self.describe(index), other.describe(index)])
+    }
+
+    /// The entry's step and its value.
+    fn read(&self, &Entry { spans: [step, value, end], .. }: &Entry) -> (&str, &str) {
+        (&self.text[step..value], &self.text[value..end])
     }
 
     fn describe(&self, index: usize) -> String {
         match self.entries.get(index) {
             Some(entry) => {
                 let chain = std::iter::successors(Some(entry), |entry| Some(&self.entries[entry.parent?]));
-                let steps: Vec<&str> = chain.map(|entry| entry.step.as_str()).collect();
-                format!("{} = {}", steps.into_iter().rev().collect::<String>(), entry.value)
+                let steps: Vec<&str> = chain.map(|entry| self.read(entry).0).collect();
+                format!("{} = {}", steps.into_iter().rev().collect::<String>(), self.read(entry).1)
             }
             None if index == MAX_ENTRIES => {
                 format!("the digest {:016x}, past {index} equal values", self.rest)
@@ -68,6 +77,7 @@ impl Snapshot {
 #[derive(Default)]
 struct Walk {
     entries: Vec<Entry>,
+    text: String,
     rest: FxHasher,
     numbers: FxHashMap<usize, usize>,
     queue: VecDeque<(usize, Object)>,
@@ -83,14 +93,22 @@ impl Walk {
             })
         });
         if self.entries.len() < MAX_ENTRIES {
-            let value = number.map_or_else(|| spell(value), |number| format!("{value:?} #{number}"));
-            self.entries.push(Entry { parent, step: step.to_string(), value });
+            let start = self.text.len();
+            _ = write!(self.text, "{step}");
+            let middle = self.text.len();
+            _ = match (number, value.as_string()) {
+                (Some(number), _) => write!(self.text, "{value:?} #{number}"),
+                (None, Some(string)) => self.text.write_str(&spell(string)),
+                (None, None) => write!(self.text, "{value:?}"),
+            };
+            self.entries.push(Entry { parent, spans: [start, middle, self.text.len()] });
             return;
         }
         match value.unpack() {
             Unpacked::Number(number) => number.to_bits().hash(&mut self.rest),
             Unpacked::Object(_) => number.hash(&mut self.rest),
-            _ => spell(value).hash(&mut self.rest),
+            Unpacked::String(string) => spell(string).hash(&mut self.rest),
+            _ => value.kind().hash(&mut self.rest),
         }
     }
 
@@ -123,8 +141,7 @@ impl Walk {
     }
 }
 
-fn spell(value: &Value) -> String {
-    let Some(string) = value.as_string() else { return format!("{value:?}") };
+fn spell(string: &JsString) -> String {
     match string.len() {
         0..=MAX_SPELLED_STRING => crate::bytecode::text::spell_string(string.units()),
         length @ ..=MAX_STRING => {

@@ -32,12 +32,14 @@ struct Search<'a> {
 }
 
 impl Prover {
+    /// `exhausted` says that the attempt at a proof ran out of budget.
     pub fn find_counterexample(
         &mut self,
         facts: &[Term],
         goal: Term,
         definitions: &Definitions,
         effort: Effort,
+        exhausted: bool,
     ) -> Option<Replay> {
         let mut facts = facts.to_vec();
         let mentioned = dependencies(&self.terms, definitions, &[&facts[..], &[goal]].concat());
@@ -50,7 +52,7 @@ impl Prover {
         if self.fruitless.contains(&key) {
             return None;
         }
-        let found = Search::new(self, definitions, wanted).run(&facts, goal, effort);
+        let found = Search::new(self, definitions, wanted).run(&facts, goal, effort, exhausted);
         self.fruitless.extend(found.is_none().then_some(key));
         found
     }
@@ -109,7 +111,7 @@ impl<'a> Search<'a> {
         Search { prover, definitions, wanted, order, inputs }
     }
 
-    fn run(&mut self, facts: &[Term], goal: Term, effort: Effort) -> Option<Replay> {
+    fn run(&mut self, facts: &[Term], goal: Term, effort: Effort, exhausted: bool) -> Option<Replay> {
         if effort == Effort::Quick {
             return self.improve(Choices::default(), TRIALS[0]);
         }
@@ -122,6 +124,10 @@ impl<'a> Search<'a> {
             outline = whole.clone();
             self.improve(whole, TRIALS[1])
         });
+        // A model gets less budget than the proof that has just failed, and would take seconds to fail too.
+        if exhausted {
+            return found;
+        }
         // Exact arithmetic is affordable only on the goal, and on the facts that are about nothing else.
         for theory in [Theory::Integers, Theory::Exact] {
             found = found.or_else(|| {

@@ -25,6 +25,19 @@ fn a_seed_gives_the_same_program_anywhere() {
 }
 
 #[test]
+fn a_lesser_length_gives_shorter_programs_that_still_reach_native_code() {
+    for generator in [Generator::Js, Generator::Cfg] {
+        let (full, short) = (Recipe::quick(generator), Recipe { length: 1, ..Recipe::quick(generator) });
+        let bytes = |recipe: Recipe| (0..100).map(|seed| recipe.program(seed).text().len()).sum::<usize>();
+        assert!(bytes(short) * 10 < bytes(full) * 9, "{generator:?}");
+        let trials: Vec<_> =
+            (0..50).map(|seed| Trial::of(&short.program(seed), &eager(false), false)).collect();
+        assert!(trials.iter().all(|trial| trial.failure.is_none() && trial.unfinished.is_none()));
+        assert!(trials.iter().filter(|trial| trial.reached_native).count() >= 45, "{generator:?}");
+    }
+}
+
+#[test]
 fn programs_run_to_their_end_and_print_a_little() {
     for (generator, seed) in
         GENERATORS.into_iter().flat_map(|generator| (0..400).map(move |seed| (generator, seed)))

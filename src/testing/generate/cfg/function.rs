@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::expressions::Type;
-use super::skeleton::{Exit, Skeleton};
+use super::skeleton::{Exit, MIN_BLOCKS, Skeleton};
 use super::{Choices, Listing};
 
 const FIRST_PARAMETER: usize = 3;
@@ -25,10 +25,11 @@ pub struct Plan {
     pub with_strings: bool,
     pub uses_heap: bool,
     pub has_helper: bool,
+    max_blocks: usize,
 }
 
 impl Plan {
-    pub fn draw(choices: &mut Choices, with_strings: bool) -> Plan {
+    pub fn draw(choices: &mut Choices, with_strings: bool, length: usize) -> Plan {
         let palette = choices.weighted(PALETTES);
         let parameters = (0..choices.within(1..=3)).map(|_| choices.pick(palette)).collect();
         Plan {
@@ -37,6 +38,7 @@ impl Plan {
             with_strings,
             uses_heap: choices.one_in(3),
             has_helper: choices.one_in(4),
+            max_blocks: length.max(MIN_BLOCKS),
         }
     }
 }
@@ -62,7 +64,7 @@ pub struct Writer<'a, 'b> {
 }
 
 pub fn write(choices: &mut Choices, name: &str, plan: &Plan, role: Role) -> String {
-    let skeleton = Skeleton::draw(choices, if role == Role::Hot { 8 } else { 3 });
+    let skeleton = Skeleton::draw(choices, if role == Role::Hot { plan.max_blocks } else { MIN_BLOCKS });
     let variables: Vec<_> = (FIRST_PARAMETER..).zip(plan.parameters.iter().copied()).collect();
     let mut writer =
         Writer { choices, plan, role, code: Listing::default(), variables, counters: vec![], depth: 0 };

@@ -68,7 +68,7 @@ pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
     let with_strings = choices.one_in(4);
     script.code.emit(&format!("Push 1; NewCell; SetLocal {CELL}"));
     for unit in 0..recipe.size {
-        script.exercise_a_function(choices, unit, with_strings, recipe.audience);
+        script.exercise_a_function(choices, unit, with_strings, recipe);
     }
     script.code.emit("Push undefined; Return");
     let Script { code: Listing(code), handlers, children, calls } = script;
@@ -82,9 +82,9 @@ impl Script {
         choices: &mut Choices,
         unit: usize,
         with_strings: bool,
-        audience: Audience,
+        recipe: Recipe,
     ) {
-        let plan = Plan::draw(choices, with_strings);
+        let plan = Plan::draw(choices, with_strings, recipe.length);
         if plan.uses_heap {
             self.code.emit(HEAP);
         }
@@ -96,7 +96,7 @@ impl Script {
         self.code.emit(&format!("SetLocal {HOT}"));
 
         let first_call = self.calls;
-        self.warm_up(choices, &plan, unit, audience);
+        self.warm_up(choices, &plan, unit, recipe.audience);
         for _ in 0..choices.within(1..=3) {
             self.call(choices, &plan, edge_argument);
         }

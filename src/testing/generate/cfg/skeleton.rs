@@ -5,6 +5,8 @@
 
 use super::Choices;
 
+pub const MIN_BLOCKS: usize = 3;
+
 pub struct Loop {
     pub header: usize,
     /// The block with the back edge.
@@ -43,7 +45,7 @@ pub struct Skeleton {
 
 impl Skeleton {
     pub fn draw(choices: &mut Choices, max_blocks: usize) -> Skeleton {
-        let count = choices.within(3..=max_blocks);
+        let count = choices.within(MIN_BLOCKS..=max_blocks);
         let last = count - 1;
         let irreducible = count > 3 && choices.one_in(3);
         // A second way into a loop needs a second block in it.

@@ -17,6 +17,7 @@ use world::Mood;
 struct Writer<'a, 'b> {
     choices: &'a mut Choices<'b>,
     audience: Audience,
+    length: usize,
     /// Whether strings and objects may turn up where numbers are expected. If so, no sum is stored
     /// before it is converted to a number, or a string could double on each trip round a loop.
     with_strings: bool,
@@ -102,6 +103,7 @@ pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
     let mut writer = Writer {
         choices,
         audience: recipe.audience,
+        length: recipe.length,
         with_strings,
         theme: &THEMES[0].1,
         scope: Scope::default(),
@@ -171,7 +173,7 @@ impl Writer<'_, '_> {
         self.scope = Scope::default();
         // One loop at most, since it may be called from within two.
         self.scope.loops = 1;
-        self.budget = self.choices.within(0..=2);
+        self.budget = self.choices.within(0..=2).min(self.length - 1);
         let types = [self.number_type(), self.number_type()];
         let [first, second] = types.map(|wanted| self.declare("p", wanted, true));
         let default = if self.choices.one_in(6) { self.expand(" = $small") } else { String::new() };
@@ -187,7 +189,8 @@ impl Writer<'_, '_> {
 
     fn hot_function(&mut self, name: &str, parameters: &[Type]) -> String {
         self.scope = Scope::default();
-        self.budget = self.choices.weighted(&[(3, 1), (4, 2), (4, 3), (3, 5), (1, 8), (2, 0)]);
+        self.budget =
+            self.choices.weighted(&[(3, 1), (4, 2), (4, 3), (3, 5), (1, 8), (2, 0)]).min(self.length);
         let names: Vec<String> = parameters
             .iter()
             // An argument is a double until it is rounded.
