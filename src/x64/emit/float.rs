@@ -11,14 +11,13 @@ impl Emitter<'_> {
     pub(super) fn float(&mut self, id: ValueId) {
         use Opcode::*;
         let (inst, repr) = (&self.graph[id], self.graph.repr(id));
-        let sign: u64 = if repr == Repr::Float32 { 1 << 31 } else { 1 << 63 };
         match inst.opcode {
             AddF64 | AddF32 => self.float_binary(id, Sse::ADD),
             SubF64 | SubF32 => self.float_binary(id, Sse::SUB),
             MulF64 | MulF32 => self.float_binary(id, Sse::MUL),
             DivF64 | DivF32 => self.float_binary(id, Sse::DIV),
-            NegF64 | NegF32 => self.with_mask(id, Sse::XOR, sign),
-            AbsF64 | AbsF32 => self.with_mask(id, Sse::AND, sign - 1),
+            NegF64 | NegF32 => self.with_mask(id, Sse::XOR),
+            AbsF64 | AbsF32 => self.with_mask(id, Sse::AND),
             SqrtF64 | SqrtF32 => {
                 let result = Xmm(self.overwriting(id, inst.args[0]));
                 self.asm.sse(Sse::SQRT.single_if(repr == Repr::Float32), result, result);
@@ -45,9 +44,25 @@ impl Emitter<'_> {
         self.asm.sse(op.single_if(repr == Repr::Float32), result, right);
     }
 
-    fn with_mask(&mut self, id: ValueId, op: Sse, mask: u64) {
+    /// The constant that plain arithmetic takes as the second operand of its machine instruction.
+    pub(super) fn literal_of(&self, id: ValueId) -> Option<u64> {
+        use Opcode::*;
+        let repr = self.graph.repr(id);
+        let sign: u64 = if repr == Repr::Float32 { 1 << 31 } else { 1 << 63 };
+        match self.graph[id].opcode {
+            NegF64 | NegF32 => Some(sign),
+            AbsF64 | AbsF32 => Some(sign - 1),
+            AddF64 | AddF32 | SubF64 | SubF32 | MulF64 | MulF32 | DivF64 | DivF32 => {
+                self.constant_bits(self.constant_last(id).1, repr)
+            }
+            _ => None,
+        }
+    }
+
+    fn with_mask(&mut self, id: ValueId, op: Sse) {
         let result = Xmm(self.overwriting(id, self.graph[id].args[0]));
-        self.asm.sse(op, result, Rm::Literal(mask));
+        let mask = self.literal(self.literal_of(id).expect("the opcode has a mask"));
+        self.asm.sse(op, result, mask);
     }
 
     /// `minsd` and `maxsd` are wrong for NaN and for the two zeros, which compare as equal.

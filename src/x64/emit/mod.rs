@@ -17,6 +17,7 @@ mod frame;
 mod guards;
 mod integer;
 mod kinds;
+mod loop_literals;
 mod memory;
 mod operands;
 mod shortcuts;
@@ -26,6 +27,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use regalloc2::{Allocation, Block, Edit, Inst, OperandPos, Output, PRegSet, ProgPoint, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
+use self::loop_literals::LoopLiterals;
 use super::encode::{Alu, Assembler, Gpr, Label, Rm, Sse, Width::*, Xmm};
 use super::exit::Exit;
 use super::linked::Linked;
@@ -105,6 +107,7 @@ struct Emitter<'a> {
     registers: SecondaryMap<ValueId, Option<VReg>>,
     /// For a typed array's guard, the register with the address of its elements.
     kept_elements: SecondaryMap<ValueId, Option<VReg>>,
+    loop_literals: LoopLiterals,
     /// The room at the bottom of the frame for the operands of calls.
     outgoing_slots: usize,
 
@@ -154,6 +157,7 @@ impl<'a> Emitter<'a> {
             edits: 0,
             registers: graph.value_map(),
             kept_elements: SecondaryMap::new(),
+            loop_literals: LoopLiterals::new(graph, cfg),
             outgoing_slots: 0,
             labels: graph.block_map(),
             skipped: SecondaryMap::new(),
@@ -258,6 +262,9 @@ impl<'a> Emitter<'a> {
             if opcode == Opcode::Upsilon {
                 self.upsilon(id);
                 continue;
+            }
+            if opcode == Opcode::Jump {
+                self.load_loop_literals();
             }
             self.begin();
             self.current = Some(id);

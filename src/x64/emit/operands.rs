@@ -147,6 +147,10 @@ impl Emitter<'_> {
         self.place(allocation)
     }
 
+    pub(super) fn virtual_in_register(&mut self, register: VReg) -> u8 {
+        number(self.ask(Operand::reg_use(register)))
+    }
+
     pub(super) fn virtual_result(&mut self, register: VReg) -> Gpr {
         Gpr(number(self.ask(Operand::reg_def(register))))
     }
@@ -179,7 +183,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn float_source(&mut self, value: ValueId, repr: Repr) -> Rm {
-        self.constant_bits(value, repr).map_or_else(|| self.anywhere(value), Rm::Literal)
+        match self.constant_bits(value, repr) {
+            Some(bits) => self.literal(bits),
+            None => self.anywhere(value),
+        }
     }
 
     fn define(&mut self, id: ValueId, constraint: OperandConstraint, position: OperandPos) -> u8 {
