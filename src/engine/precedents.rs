@@ -52,7 +52,10 @@ pub struct Precedents(RefCell<VecDeque<(Case, Graph, Compilation)>>);
 
 impl Precedents {
     pub(super) fn set(&self, case: Case, optimized: &Graph, record: &Compilation) {
-        self.0.borrow_mut().push_back((case, optimized.detached(), record.clone()));
+        // A fact that a pass had linked would be known of this realm alone, and the verdicts may rest on it.
+        if optimized.linkage.has_facts_of(&case.built.linkage) {
+            self.0.borrow_mut().push_back((case, optimized.detached(), record.clone()));
+        }
     }
 
     /// What the passes would make of this graph, if they have had its twin. Each precedent serves once.

@@ -84,6 +84,10 @@ impl Cfg {
         self.predecessors(block).iter().any(|from| self.is_retreating(*from, block))
     }
 
+    pub(super) fn has_cycle(&self) -> bool {
+        self.order.iter().any(|block| self.is_cycle_head(*block))
+    }
+
     /// The blocks that can run between the end of `block`'s immediate dominator and its own start.
     /// For a loop header with a preheader, they are the loop.
     pub fn blocks_since_dominator(&self, block: BlockId) -> Vec<BlockId> {
@@ -102,7 +106,7 @@ impl Cfg {
     fn find_dominators(&mut self) {
         let start = self.order[0];
         // With no cycle, one sweep sees every predecessor before its block.
-        let has_cycle = self.order.iter().any(|block| self.is_cycle_head(*block));
+        let has_cycle = self.has_cycle();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {

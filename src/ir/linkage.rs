@@ -122,7 +122,7 @@ impl Linkage {
         self.live_shapes.clear();
     }
 
-    pub(super) fn has_facts_of(&self, other: &Linkage) -> bool {
+    pub(crate) fn has_facts_of(&self, other: &Linkage) -> bool {
         let address = |(_, function): (FunctionId, &Rc<Function>)| Rc::as_ptr(function);
         self.functions().map(address).eq(other.functions().map(address))
             && (&self.objects, &self.shapes) == (&other.objects, &other.shapes)

@@ -106,7 +106,7 @@ impl Graph {
         let mut received: SecondaryMap<ValueId, Type> = SecondaryMap::with_default(Type::NONE);
         received.resize(self.insts.len());
         // What grows along a forward edge is taken in by the same sweep.
-        let has_cycle = cfg.order().iter().any(|block| cfg.is_cycle_head(*block));
+        let has_cycle = cfg.has_cycle();
         let mut grew = true;
         while std::mem::take(&mut grew) {
             for &id in &order {

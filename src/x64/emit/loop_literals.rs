@@ -14,7 +14,7 @@ use crate::x64::encode::{Gpr, Rm, Xmm};
 /// Leaves most of the registers to the loop's own values.
 const MAX_KEPT: usize = 5;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LoopLiterals {
     /// By preheader, the instructions of each loop that has no loop in it, and no call to lose registers to.
     bodies: FxHashMap<BlockId, Vec<ValueId>>,

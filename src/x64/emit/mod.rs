@@ -57,11 +57,12 @@ pub fn emit(unit: &Unit) -> Result<Emitted, CompileError> {
     let (plan, order) = (Plan::new(graph, &cfg), Order::new(graph, &cfg));
     let bare =
         if unit.linked.floats_were_private { bare_stores::find(graph, &cfg) } else { EntitySet::new() };
-    let mut survey = Emitter::new(unit, &cfg, &plan, &bare);
+    let literals = LoopLiterals::new(graph, &cfg);
+    let mut survey = Emitter::new(unit, &cfg, &plan, &bare, literals.clone());
     survey.blocks(&order);
     let allocated = survey.listing.allocate(options.check_allocation)?;
 
-    let mut emitter = Emitter::new(unit, &cfg, &plan, &bare);
+    let mut emitter = Emitter::new(unit, &cfg, &plan, &bare, literals);
     emitter.allocated = Some(&allocated);
     emitter.outgoing_slots = survey.outgoing_slots;
     emitter.skip_empty_blocks(&order, &survey.listing, &allocated);
@@ -139,6 +140,7 @@ impl<'a> Emitter<'a> {
         cfg: &'a Cfg,
         plan: &'a Plan<'a>,
         bare_stores: &'a EntitySet<ValueId>,
+        loop_literals: LoopLiterals,
     ) -> Emitter<'a> {
         let Unit { graph, linked, options, .. } = unit;
         Emitter {
@@ -157,7 +159,7 @@ impl<'a> Emitter<'a> {
             edits: 0,
             registers: graph.value_map(),
             kept_elements: SecondaryMap::new(),
-            loop_literals: LoopLiterals::new(graph, cfg),
+            loop_literals,
             outgoing_slots: 0,
             labels: graph.block_map(),
             skipped: SecondaryMap::new(),
