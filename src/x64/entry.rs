@@ -1,9 +1,7 @@
 //! Entering native code from Rust.
 
-use std::io;
 use std::ptr::{self, NonNull};
 
-use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 use smallvec::SmallVec;
 
 use super::helpers::THREW;
@@ -14,14 +12,6 @@ use crate::runtime::{Code, Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value};
 
 /// Frames up to this size cannot use up half the stack before the limit on depth is reached.
 const SMALL_FRAME_BYTES: usize = STACK_BYTES / 2 / MAX_DEPTH as usize;
-
-/// The pages are writable while they are filled, and executable only afterwards.
-pub fn load(bytes: &[u8], offset: usize) -> io::Result<ExecutableBuffer> {
-    let mut pages = MutableBuffer::new(offset + bytes.len())?;
-    pages.set_len(offset + bytes.len());
-    pages[offset..].copy_from_slice(bytes);
-    pages.make_exec()
-}
 
 /// Runs a call in the native code that [`Code::entry`] names, if there is any.
 #[inline]

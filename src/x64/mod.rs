@@ -1,8 +1,8 @@
 //! The x86-64 back end: from a counted graph to code that runs. `docs/native-code.md` is its manual.
 //!
 //! `plan` decides what needs code and `order` lays the blocks out. `emit` lists operands for regalloc2,
-//! through `listing`, and then writes the bytes with `encode`. At run time Rust comes in by `entry`, and
-//! the code goes out by `helpers` and `exit`.
+//! through `listing`, and then writes the bytes with `encode`, for `pages` to load. At run time Rust
+//! comes in by `entry`, and the code goes out by `helpers` and `exit`.
 
 mod bare_stores;
 mod disassemble;
@@ -15,6 +15,7 @@ mod linked;
 mod listing;
 mod machine;
 mod order;
+mod pages;
 mod plan;
 mod registers;
 #[cfg(test)]
@@ -24,14 +25,13 @@ use std::cell::OnceCell;
 use std::num::NonZeroU32;
 use std::rc::Rc;
 
-use dynasmrt::mmap::ExecutableBuffer;
-
 use crate::ir::{BlockId, Form, Graph, ValueId};
 use crate::optimizer::Fault;
 use crate::runtime::{FrameState, Realm, Throw, Value};
 pub use entry::call_installed;
 use linked::Linked;
 pub use machine::Machine;
+use pages::Pages;
 
 /// Where a `Call` from native code enters a unit. A `Construct` enters at its first byte.
 const CALL_ENTRY: usize = 16;
@@ -109,7 +109,7 @@ pub struct Unit {
 }
 
 struct Loaded {
-    pages: ExecutableBuffer,
+    pages: Pages,
     code: std::ops::Range<usize>,
     rust_entry: *const u8,
     entry_slots: usize,
@@ -149,7 +149,7 @@ pub fn compile(
         emit::emit(&unit)?;
     // If every unit began a page, their hot first lines would all compete for one set of the caches.
     let start = machine.units.replace(machine.units.get() + 1) * 37 % 64 * 64;
-    let (pages, code) = (entry::load(&bytes, start)?, start..start + code_bytes);
+    let (pages, code) = (Pages::load(&bytes, start)?, start..start + code_bytes);
     let rust_entry = pages[start + rust_entry..].as_ptr();
     let stack_bytes = frame_bytes + 8 * entry_slots;
     unit.loaded.get_or_init(|| Loaded { pages, code, rust_entry, entry_slots, stack_bytes, exits, notes });
