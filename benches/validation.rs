@@ -145,7 +145,8 @@ fn growth() {
 }
 
 fn campaigns() {
-    println!("\nPrograms a second{:>16}{:>10}{:>8}", "one job", "two jobs", "ratio");
+    const ROUNDS: usize = 3;
+    println!("\nPrograms a second, best of {ROUNDS}\n{:>33}{:>10}{:>8}", "one job", "two jobs", "ratio");
     for generator in ["js", "cfg"] {
         for (label, flags) in [
             ("with SMT", "--count=500"),
@@ -154,12 +155,15 @@ fn campaigns() {
             ("and --length 1", "--count=4000 --no-smt --length=1"),
             ("and --skip-ir", "--count=4000 --no-smt --length=1 --skip-ir"),
         ] {
-            let [one, two] = [1, 2].map(|jobs| {
+            let rate = |jobs: u32| {
                 let (report, _) =
                     ask(&format!("fuzz --seed=1 --generator={generator} --jobs={jobs} {flags}"), None);
                 let number = |name: &str| report[name].as_f64().expect("it is a number");
                 number("programs") / number("seconds")
-            });
+            };
+            // The two take turns, so that a slow spell of the machine falls on both.
+            let (one, two) =
+                (0..ROUNDS).fold((0.0, 0.0), |(one, two), _| (rate(1).max(one), rate(2).max(two)));
             println!("{generator:<4}{label:<19}{one:>10.0}{two:>10.0}{:>8.2}", two / one);
         }
     }
