@@ -230,3 +230,35 @@ fn describe(part: &Part) -> String {
         other => format!("an array's {}", word(other).replace('_', " ")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bytecode::Source;
+    use crate::interpreter::InterpreterOnly;
+    use crate::validator::logic::{Budget, Definitions, Unknown};
+
+    #[test]
+    fn a_counterexample_to_neither_defeats_both_ways() {
+        let source = std::rc::Rc::new(Source { name: "empty".into(), text: "".into() });
+        let realm = InterpreterOnly::realm(Default::default());
+        let linkage = Linkage::new(&realm.load(crate::frontend::compile(source).unwrap()));
+        let (prover, specifications) = (&mut Prover::new(Budget::default()), &mut Default::default());
+        let value = prover.terms.variable(Unknown::Slot(0), Sort::Value);
+        let mut s = Session::new(prover, &linkage, specifications, Effort::Full);
+        let mut is_refuted = |one: Kinds, other: Option<Kinds>| {
+            let [one, other] = [Some(one), other].map(|kinds| {
+                let goal = kinds.map(|kinds| s.has_kind(value, kinds));
+                s.failure(goal, String::new())
+            });
+            s.neither(one, &other).goal.is_some_and(|goal| {
+                s.prover
+                    .find_counterexample(&[], goal, &Definitions::default(), Effort::Full, false)
+                    .is_some()
+            })
+        };
+        assert!(is_refuted(Kinds::INT32, Some(Kinds::STRING)));
+        assert!(!is_refuted(Kinds::INT32, Some(Kinds::ANY - Kinds::INT32)));
+        assert!(!is_refuted(Kinds::INT32, None));
+    }
+}

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use super::run::{Activation, Machine, Modelled};
 use crate::bytecode::{Operation, Source};
 use crate::interpreter::InterpreterOnly;
+use crate::ir::meaning::Domain;
 use crate::ir::text::word;
-use crate::ir::{Callee, Constant, Linkage, generic_result, meaning, text};
-use crate::runtime::{self, Intrinsic, Key, Kinds, Realm, Value};
+use crate::ir::{Callee, Constant, Linkage, Repr, generic_result, meaning, term, text};
+use crate::runtime::{self, Class, Intrinsic, Key, Kinds, Realm, Value};
 use crate::validator::heap::Heap;
-use crate::validator::logic::{BOUNDARY_NUMBERS, Budget, Effort, Epoch, Prover, Term};
+use crate::validator::logic::{BOUNDARY_NUMBERS, Budget, Effort, Epoch, Prover, Sort, Term, Unknown};
 use crate::validator::session::Session;
 
 fn samples() -> Vec<Constant> {
@@ -144,18 +145,44 @@ fn math_is_modelled_as_the_runtime_does_it() {
 }
 
 #[test]
-fn a_typed_array_has_an_element_at_no_double_but_negative_zero() {
-    let mut bench = Bench::new();
-    let (class, realm) = (runtime::Class::Uint8Array, bench.realm.clone());
-    let array = realm.new_typed_array(class, realm.standard_prototype(class), 4).unwrap();
-    let array = Constant::Object(bench.linkage.link_object(&realm, &array));
-    let term = bench.prover.constant(&array);
-    let is_typed = meaning::has_class(&mut bench.prover, &term, class);
-    bench.prover.assume(is_typed);
-    let doubles = samples().into_iter().filter(|key| key.ty().within(Kinds::DOUBLE));
-    for key in doubles.filter(|key| *key != Constant::number(-0.0)) {
-        let before = bench.compared;
-        bench.compare(Operation::GetElement, &[array.clone(), key]);
-        assert_eq!(bench.compared, before + 1);
+fn any_number_names_the_element_of_a_typed_array_that_it_does_in_the_runtime() {
+    const LENGTH: i32 = 4;
+    let Bench { realm, linkage, prover: p, .. } = &mut Bench::new();
+    let (class, code) = (Class::Int32Array, linkage.live_code(linkage.functions().next().unwrap().0));
+    let (array, stored) = (p.terms.variable(Unknown::Slot(0), Sort::Value), Constant::number(7.0));
+    let is_typed = meaning::has_class(p, &array, class);
+    p.assume(is_typed);
+    let has_length = term!(p, (Same (TypedLength array) [I32(LENGTH)]));
+    p.assume(has_length);
+
+    let mut in_bounds = Vec::new();
+    for key in samples().into_iter().filter(|key| key.ty().within(Kinds::NUMBER)) {
+        let real = realm.new_typed_array(class, realm.standard_prototype(class), LENGTH as _).unwrap();
+        let (real, real_key) = (Value::from(real), key.to_value(linkage));
+        let holds_it = |key: Value| {
+            let element = realm.operate(code, 0, Operation::GetElement, &[real.clone(), key]).unwrap();
+            Constant::of_value(&element).as_ref() == Some(&stored)
+        };
+        let operands = [real.clone(), real_key.clone(), stored.to_value(linkage)];
+        realm.operate(code, 0, Operation::SetElement, &operands).unwrap();
+        let index = (0..LENGTH).find(|index| holds_it(Constant::number(*index).to_value(linkage)));
+        assert_eq!(holds_it(real_key), index.is_some(), "{key:?}");
+
+        let before = Heap::unknown(Epoch::Entry);
+        let (mut after, mut element) = (before.clone(), p.constant(&Constant::UNDEFINED));
+        if let Some(index) = index {
+            let (index, seven) = (term!(p, [I32(index)]), term!(p, [I32(7)]));
+            after.write_typed(p, class, array, index, seven);
+            let held = before.read_typed(p, class, array, index);
+            element = meaning::to_value(p, held, Repr::Int32);
+            in_bounds.push(key.clone());
+        }
+        let (key_term, value, mut heap) = (p.constant(&key), p.constant(&stored), before);
+        let specifications = &mut Default::default();
+        let mut session = Session::new(p, linkage, specifications, Effort::Quick);
+        assert_eq!(session.get_element(&heap, array, key_term).unwrap(), element, "{key:?}");
+        session.set_element(&mut heap, array, key_term, value).unwrap();
+        assert_eq!(heap, after, "{key:?}");
     }
+    assert!(in_bounds.contains(&Constant::number(-0.0)) && in_bounds.contains(&Constant::number(1.0)));
 }
