@@ -37,5 +37,5 @@ pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};
 pub use types::{Repr, Type};
 #[doc(hidden)]
-pub use typing::{element_repr, generic_result};
+pub use typing::{TELLING_OPERANDS, element_repr, generic_result};
 pub use verify::{Place, VerifyError, verify};

@@ -7,6 +7,10 @@ use super::{Cfg, Constant, Data, Graph, Inst, Opcode, Repr, Type, ValueId};
 use crate::bytecode::{Local, Operation};
 use crate::runtime::{Class, Kinds};
 
+/// The widest kinds of two operands for which [`generic_result`] can say more than it does for any.
+pub const TELLING_OPERANDS: [(Kinds, Kinds); 3] =
+    [(Kinds::NUMERIC, Kinds::NUMERIC), (Kinds::STRING, Kinds::ANY), (Kinds::ANY, Kinds::STRING)];
+
 /// The kinds that a generic operation can give, from the kinds of its first two operands.
 pub fn generic_result(operation: Operation, left: Kinds, right: Kinds) -> Kinds {
     use Operation::*;

@@ -15,7 +15,8 @@ use crate::bytecode::Operation;
 use crate::ir::meaning::{self, Domain, Meaning};
 use crate::ir::text::word;
 use crate::ir::{
-    BlockId, Callee, Constant, Data, Opcode, Prim, Repr, ValueId, Variable, generic_result, term,
+    BlockId, Callee, Constant, Data, Opcode, Prim, Repr, TELLING_OPERANDS, ValueId, Variable, generic_result,
+    term,
 };
 use crate::runtime::{Class, Kinds};
 
@@ -220,8 +221,10 @@ impl Walk<'_> {
 
     pub fn has_declared_type(&mut self, id: ValueId) -> Term {
         let (ty, value, p) = (self.graph[id].ty, self.value(id), &mut *self.session.prover);
-        let Some(only) = ty.only_int32() else { return meaning::has_kind(p, &value, ty.kinds()) };
-        term!(p, (Or {meaning::has_kind(p, &value, ty.kinds() - Kinds::INT32)} (Same value {p.constant(&Constant::number(only))})))
+        let has_kind = meaning::has_kind(p, &value, ty.kinds());
+        let Some(only) = ty.only_int32() else { return has_kind };
+        let is_other = meaning::has_kind(p, &value, ty.kinds() - Kinds::INT32);
+        term!(p, (And has_kind (Or is_other (Same value {p.constant(&Constant::number(only))}))))
     }
 
     pub fn require_declared_type(&mut self, id: ValueId) -> Checked {
@@ -266,14 +269,8 @@ impl Walk<'_> {
             })?;
         }
 
+        let result = operation.has_result().then(|| self.opaque_result(id, operation, operands));
         let p = &mut *self.session.prover;
-        let result = operation.has_result().then(|| p.terms.variable(Unknown::Result(id), Sort::Value));
-        let kinds = |index: usize| operands.get(index).map_or(Kinds::ANY, |operand| p.kinds(*operand));
-        let kinds = generic_result(operation, kinds(0), kinds(1));
-        if let Some(result) = result {
-            let typed = meaning::has_kind(p, &result, kinds);
-            p.assume(typed);
-        }
         state.heap = Heap::unknown(Epoch::After(id));
         reference.heap = state.heap.clone();
         state.is_anchored_at_merge = false;
@@ -298,5 +295,26 @@ impl Walk<'_> {
             self.continue_at(normal, state.clone(), None);
         }
         Ok(result)
+    }
+
+    /// An unknown of the kinds that the operation can give.
+    fn opaque_result(&mut self, id: ValueId, operation: Operation, operands: &[Term]) -> Term {
+        let p = &mut *self.session.prover;
+        let result = p.terms.variable(Unknown::Result(id), Sort::Value);
+        let kinds = |index: usize| operands.get(index).map_or(Kinds::ANY, |operand| p.kinds(*operand));
+        let plain = generic_result(operation, kinds(0), kinds(1));
+        let typed = meaning::has_kind(p, &result, plain);
+        p.assume(typed);
+        // The facts may say more of the operands than is plain, and a counterexample must keep to that too.
+        for (left, right) in TELLING_OPERANDS {
+            let narrower = generic_result(operation, left, right);
+            if let (false, &[a, b, ..]) = (plain.within(narrower), operands) {
+                let given =
+                    term!(p, (And {meaning::has_kind(p, &a, left)} {meaning::has_kind(p, &b, right)}));
+                let follows = term!(p, (Or (Not given) {meaning::has_kind(p, &result, narrower)}));
+                p.assume_bulky(follows);
+            }
+        }
+        result
     }
 }

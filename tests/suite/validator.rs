@@ -67,6 +67,7 @@ cases! {
     a_resume_point_is_proved_without_its_own_guard: "own-guard.ir",
     every_trip_must_make_progress: "progress.ir",
     a_recover_expression_follows_its_phi: "recovered-each-trip.ir",
+    an_opaque_result_has_the_kinds_that_its_operands_allow: "sum-of-either-kind.ir",
     counts_balance_on_every_path: "counts.ir",
 }
 
