@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::logic::{Epoch, Head, Part, Prover, Sort, Term, Unknown};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{APPEND_LIMIT, Constant, Linkage, Prim, ShapeId, element_repr, term};
+use crate::ir::{APPEND_LIMIT, Constant, Linkage, Prim, Repr, ShapeId, element_repr, term};
 use crate::runtime::{Class, Kinds};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +65,20 @@ pub fn select(p: &mut Prover, mut memory: Term, content: Sort, [object, index]: 
     };
     let oldest = oldest.unwrap_or_else(|| p.terms.node(Head::Select, content, &[memory, object, index]));
     maybe.into_iter().rfold(oldest, |older, (hit, stored)| p.apply(Prim::Ite, &[hit, stored, older]))
+}
+
+/// The reference computes in doubles what the optimized graph does in int32s. Once stored, a value may be
+/// read back under a test for aliasing, where no rule sees through it, so both store it in one spelling.
+fn as_int32(p: &mut Prover, content: Term) -> Term {
+    if p.terms[content].head != Head::Prim(Prim::BoxNumber) {
+        return content;
+    }
+    let is_int32 = meaning::has_kind(p, &content, Kinds::INT32);
+    if p.known(is_int32) != Some(true) {
+        return content;
+    }
+    let int32 = meaning::from_value(p, content, Repr::Int32);
+    meaning::to_value(p, int32, Repr::Int32)
 }
 
 impl Heap {
@@ -133,6 +147,7 @@ impl Heap {
 
     pub fn write(&mut self, p: &mut Prover, part: Part, place: Place, content: Term) {
         let (memory, [object, index]) = (self.memory(p, &part), place.keys(p));
+        let content = as_int32(p, content);
         self.replace(&part, p.terms.node(Head::Store, Sort::Memory, &[memory, object, index, content]));
     }
 

@@ -1,6 +1,6 @@
 //! Intervals of integer terms. They settle most questions of overflow without the solver.
 
-use super::term::{Head, Node, Sort, Term};
+use super::term::{Head, Node, Sort, Term, Terms};
 use crate::ir::{Prim, Scalar};
 
 /// Both ends are included. It is wide enough that arithmetic on 64-bit intervals cannot overflow.
@@ -62,21 +62,38 @@ impl Interval {
 }
 
 /// The node's interval, given its operands'. A term that is no integer gets the widest.
-pub fn of_node(node: &Node, mut operand: impl FnMut(Term) -> Interval) -> Interval {
+pub fn of_node(terms: &Terms, node: &Node, mut operand: impl FnMut(Term) -> Interval) -> Interval {
     let whole = Interval::of_sort(node.sort);
     let unwrapped = match (node.head, node.args.as_slice()) {
         _ if !node.sort.is_integer() => None,
         (Head::Scalar(Scalar::I32(int)), _) => Some(Interval::new(int, int)),
         (Head::Scalar(Scalar::I64(int)), _) => Some(Interval::new(int, int)),
-        (Head::Prim(Prim::Ite), [_, then, otherwise]) => {
-            let (a, b) = (operand(*then), operand(*otherwise));
-            Some(Interval::spanning([a.min, a.max, b.min, b.max]))
+        (Head::Prim(Prim::Ite), &[condition, then, otherwise]) => {
+            Some(choice(terms, condition, [then, otherwise], [operand(then), operand(otherwise)]))
         }
         (Head::Prim(prim), [a]) => unary(prim, || operand(*a)),
         (Head::Prim(prim), [a, b]) if prim != Prim::CharCode => binary(prim, operand(*a), operand(*b)),
         _ => None,
     };
     unwrapped.filter(|interval| interval.within(whole)).unwrap_or(whole)
+}
+
+/// A minimum, a maximum and an absolute value each lie in less than the span of their two arms.
+fn choice(terms: &Terms, condition: Term, [then, otherwise]: [Term; 2], [a, b]: [Interval; 2]) -> Interval {
+    let either = Interval::spanning([a.min, a.max, b.min, b.max]);
+    let Some(&[low, high]) = terms.operands_of(Prim::Less, condition) else { return either };
+    let is_zero = |term: Term| terms.evident_interval(term).only() == Some(0);
+    let negates =
+        matches!(terms.operands_of(Prim::Sub, then), Some(&[zero, x]) if is_zero(zero) && x == otherwise);
+    if [then, otherwise] == [low, high] {
+        Interval { max: a.max.min(b.max), ..either }
+    } else if [then, otherwise] == [high, low] {
+        Interval { min: a.min.max(b.min), ..either }
+    } else if negates && is_zero(high) && terms.operands_of(Prim::SignExtend, otherwise) == Some(&[low]) {
+        Interval { min: 0, ..either }
+    } else {
+        either
+    }
 }
 
 fn unary(prim: Prim, operand: impl FnOnce() -> Interval) -> Option<Interval> {

@@ -119,7 +119,7 @@ impl Facts {
     fn interval_to_depth(&self, terms: &Terms, term: Term, depth: u32) -> Interval {
         let mut interval = terms.evident_interval(term);
         if depth > 0 && interval.only().is_none() {
-            interval = interval.intersect(bounds::of_node(&terms[term], |arg| {
+            interval = interval.intersect(bounds::of_node(terms, &terms[term], |arg| {
                 self.interval_to_depth(terms, arg, depth - 1)
             }));
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bounds::Interval;
 use super::facts::{Facts, Mark};
 use super::rules::{RULES, Statement};
 use super::smt::{Query, Theory};
@@ -155,8 +156,8 @@ impl Prover {
         if effort == Effort::Quick {
             return false;
         }
-        let all = self.facts.all().to_vec();
         let cone = self.terms.cone(&[&near[..], &[goal]].concat(), |_| false);
+        let [near, all] = [near, self.facts.all().to_vec()].map(|facts| self.with_bounds(facts, goal));
         let uses = |prims: &[Prim]| {
             cone.iter().any(|term| prims.iter().any(|prim| self.terms[*term].head == Head::Prim(*prim)))
         };
@@ -223,6 +224,31 @@ impl Prover {
             }
         }
         (assertions, rules)
+    }
+
+    /// Where products and quotients are unknown functions, the solver is told how large each can be.
+    fn with_bounds(&mut self, mut facts: Vec<Term>, goal: Term) -> Vec<Term> {
+        let terms = &mut self.terms;
+        for term in terms.cone(&[&facts[..], &[goal]].concat(), |_| false) {
+            if !matches!(terms[term].head, Head::Prim(Prim::Mul | Prim::Div | Prim::Rem)) {
+                continue;
+            }
+            let (interval, sort) = (self.facts.interval(terms, term), terms[term].sort);
+            if interval != Interval::of_sort(sort) {
+                let [min, max] = [interval.min, interval.max].map(|end| {
+                    terms.scalar(if sort == Sort::I32 {
+                        Scalar::I32(end as i32)
+                    } else {
+                        Scalar::I64(end as i64)
+                    })
+                });
+                for beyond in [[term, min], [max, term]] {
+                    let beyond = terms.prim(Prim::Less, &beyond);
+                    facts.push(terms.prim(Prim::Not, &[beyond]));
+                }
+            }
+        }
+        facts
     }
 
     /// To the solver a string constant is only an id, so it is told the lengths and characters that it

@@ -10,7 +10,7 @@ use super::bounds::Interval;
 use super::rules::{Bindings, Pattern, RULES, Statement, is_commutative};
 use super::term::{Args, Head, Sort, Term};
 use crate::ir::meaning::Domain;
-use crate::ir::{Constant, ObjectId, Prim, Scalar, text};
+use crate::ir::{Constant, ObjectId, Prim, Scalar, term, text};
 use crate::runtime::Kinds;
 
 impl Domain for Prover {
@@ -134,6 +134,11 @@ impl Prover {
         if let Some(&[opposite]) = self.terms.operands_of(Prim::Not, condition) {
             return Some(self.apply(Prim::Ite, &[opposite, otherwise, then]));
         }
+        if let Some(&[a, b]) = self.terms.operands_of(Prim::Less, condition)
+            && ([then, otherwise] == [a, b] || [then, otherwise] == [b, a])
+        {
+            return self.extremum([a, b], then, otherwise);
+        }
         let (unless, other) = match (self.terms.as_bool(then), self.terms.as_bool(otherwise)) {
             _ if then == otherwise => return Some(then),
             (Some(true), _) => return Some(self.apply(Prim::Or, &[condition, otherwise])),
@@ -144,6 +149,14 @@ impl Prover {
         };
         let opposite = self.apply(Prim::Not, &[condition]);
         Some(self.apply(unless, &[opposite, other]))
+    }
+
+    /// `a < b` chooses between `a` and `b` themselves, so a tie may go either way.
+    fn extremum(&mut self, [a, b]: [Term; 2], then: Term, otherwise: Term) -> Option<Term> {
+        if self.interval(a).max <= self.interval(b).min {
+            return Some(then);
+        }
+        (a > b).then(|| term!(self, (Ite (Less b a) otherwise then)))
     }
 
     fn same(&mut self, a: Term, b: Term) -> Option<Term> {

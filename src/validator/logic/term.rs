@@ -172,7 +172,7 @@ impl Terms {
         if let Some(term) = self.ids.get(&node) {
             return *term;
         }
-        let interval = bounds::of_node(&node, |arg| self.evident[arg].interval);
+        let interval = bounds::of_node(self, &node, |arg| self.evident[arg].interval);
         self.evident.push(Evident { interval, kinds: self.kinds_of_node(&node) });
         let term = self.nodes.push(node.clone());
         self.ids.insert(node, term);

@@ -5,9 +5,9 @@ use fastrand::Rng;
 
 use super::replay::{Choices, Datum, Definitions, Replay};
 use super::steer::BOUNDARY_NUMBERS;
-use super::{Budget, Prover, Sort, Term, Unknown};
+use super::{Budget, Effort, Prover, Sort, Term, Unknown};
 use crate::ir::meaning::Domain;
-use crate::ir::{Constant, Prim, Scalar};
+use crate::ir::{Constant, Prim, Scalar, term};
 use crate::runtime::{Intrinsic, Kinds};
 
 /// One term, as the simplifier built it and as it was written.
@@ -103,17 +103,40 @@ impl Trial {
         (prims[self.random.usize(..prims.len())], operands)
     }
 
+    fn apply(&mut self, prim: Prim, operands: &[Twins]) -> Twins {
+        let (simple, verbatim): (Vec<Term>, Vec<Term>) = operands.iter().copied().unzip();
+        (self.prover.apply(prim, &simple), self.prover.terms.prim(prim, &verbatim))
+    }
+
+    /// A minimum, a maximum, an absolute value, or something that only looks like one.
+    fn ordered_choice(&mut self, sort: Sort, depth: u32) -> Twins {
+        let zero = self.prover.scalar(Scalar::I32(0));
+        let operands = [self.term(Sort::I32, depth), self.term(Sort::I32, depth), (zero, zero)];
+        let mut pick = || operands[self.random.usize(..3)];
+        let (low, high, minuend) = (pick(), pick(), pick());
+        let mut arms = [low, high, minuend];
+        self.random.shuffle(&mut arms[..2]);
+        if sort == Sort::I64 {
+            arms = arms.map(|arm| self.apply(Prim::SignExtend, &[arm]));
+        }
+        if self.random.bool() {
+            arms[0] = self.apply(Prim::Sub, &[arms[2], arms[1]]);
+        }
+        let condition = self.apply(Prim::Less, &[low, high]);
+        self.apply(Prim::Ite, &[condition, arms[0], arms[1]])
+    }
+
     fn term(&mut self, sort: Sort, depth: u32) -> Twins {
         let earlier: Vec<Twins> =
             self.built.iter().copied().filter(|twins| self.prover.terms[twins.1].sort == sort).collect();
         let twins = match self.random.choice(earlier) {
             Some(earlier) if self.random.u8(..3) == 0 => return earlier,
             _ if depth == 0 => self.leaf(sort),
+            _ if sort.is_integer() && self.random.u8(..5) == 0 => self.ordered_choice(sort, depth - 1),
             _ => {
                 let (prim, sorts) = self.signature(sort);
-                let (simple, verbatim): (Vec<Term>, Vec<Term>) =
-                    sorts.into_iter().map(|sort| self.term(sort, depth - 1)).unzip();
-                (self.prover.apply(prim, &simple), self.prover.terms.prim(prim, &verbatim))
+                let operands: Vec<Twins> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
+                self.apply(prim, &operands)
             }
         };
         self.built.push(twins);
@@ -156,4 +179,43 @@ fn simplifying_under_true_facts_keeps_a_terms_value() {
         }
     }
     assert!(changed > 10_000, "only {changed} terms were simplified");
+}
+
+#[test]
+fn a_minimum_or_maximum_is_right_however_the_intervals_meet() {
+    let spans: Vec<_> = (0..4).flat_map(|min| (min..4).map(move |max| min..=max)).collect();
+    for (xs, ys) in spans.iter().flat_map(|xs| spans.iter().map(move |ys| (xs, ys))) {
+        let p = &mut Prover::new(Budget::default());
+        let [x, y] = [(0, xs), (1, ys)].map(|(slot, span)| {
+            let int = p.terms.variable(Unknown::Slot(slot), Sort::I32);
+            let within = term!(p, (Not (Or (Less int [I32(*span.start())]) (Less [I32(*span.end())] int))));
+            p.assume(within);
+            int
+        });
+        let minima = [term!(p, (Ite (Less x y) x y)), term!(p, (Ite (Less y x) y x))];
+        let maxima = [term!(p, (Ite (Less x y) y x)), term!(p, (Ite (Less y x) x y))];
+        for (a, b) in xs.clone().flat_map(|a| ys.clone().map(move |b| (a, b))) {
+            let inputs = [(x, a), (y, b)].map(|(input, int)| (input, Datum::Scalar(Scalar::I32(int))));
+            let mut replay =
+                Replay::new(Choices { inputs: inputs.into_iter().collect(), views_overlap: false });
+            for (terms, expected) in [(minima, a.min(b)), (maxima, a.max(b))] {
+                for term in terms {
+                    let value = replay.value(&p.terms, &Definitions::default(), term);
+                    assert_eq!(value, Datum::Scalar(Scalar::I32(expected)), "{a} in {xs:?}, {b} in {ys:?}");
+                    let interval = p.facts.interval(&p.terms, term);
+                    assert!((interval.min..=interval.max).contains(&expected.into()), "{xs:?}, {ys:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn what_equals_a_widened_float32_is_one() {
+    let p = &mut Prover::new(Budget::default());
+    let [single, double] = [Sort::F32, Sort::F64].map(|sort| p.terms.variable(Unknown::Slot(0), sort));
+    let (goal, fact) = (term!(p, (IsFloat32 double)), term!(p, (Same double (Widen single))));
+    assert!(!p.prove(goal, Effort::Quick));
+    p.assume(fact);
+    assert!(p.prove(goal, Effort::Quick));
 }
