@@ -56,6 +56,10 @@ impl<'a> Cursor<'a> {
 
     /// Takes this word or punctuation if it is next. A word does not match the start of a longer one.
     pub fn eat(&mut self, token: &str) -> bool {
+        // A parser tries token after token, and most differ at once.
+        if self.rest().as_bytes().first() != token.as_bytes().first() {
+            return false;
+        }
         let found = (self.rest().strip_prefix(token)).is_some_and(|after| {
             !(token.ends_with(is_word_character) && after.starts_with(is_word_character))
         });

@@ -51,9 +51,30 @@ impl Realm {
         method
     }
 
-    pub fn define_methods(&self, owner: &Object, methods: &[Method]) {
-        for method in methods {
-            self.define_method(owner, *method);
+    /// Gives the functions, in order. `owner` is not the global object, and has none of these names yet.
+    pub fn define_methods(&self, owner: &Object, methods: &[Method]) -> Vec<Object> {
+        let names: Vec<Key> = methods.iter().map(|(name, ..)| Key::from(*name)).collect();
+        let shape = owner.shape();
+        owner.reshape(shape.with_methods(&names));
+        let define = |(slot, (name, &(_, length, function))): (u32, (&Key, &Method))| {
+            let method = self.new_native(name, length, function, false);
+            owner.set_slot(slot, method.clone().into());
+            method
+        };
+        (shape.slot_count()..).zip(names.iter().zip(methods)).map(define).collect()
+    }
+
+    /// Methods that share their code, which asks the callee which intrinsic it is.
+    pub fn define_intrinsics(
+        &self,
+        owner: &Object,
+        rows: &[(&'static str, Intrinsic)],
+        length: u32,
+        function: NativeFunction,
+    ) {
+        let methods: Vec<Method> = rows.iter().map(|(name, _)| (*name, length, function)).collect();
+        for (method, (_, intrinsic)) in self.define_methods(owner, &methods).iter().zip(rows) {
+            method.set_intrinsic(*intrinsic);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The globals that belong to no other part: constants, percent escapes, and those that are missing.
 
+use super::Method;
 use super::text::Text;
 use crate::runtime::{Attributes, ErrorType, Invocation, Realm, Throw, Value};
 
@@ -24,17 +25,17 @@ pub fn install(realm: &Realm) {
 }
 
 pub fn install_uri(realm: &Realm) {
-    realm.define_methods(
-        &realm.global_object,
-        &[
-            ("encodeURI", 1, |realm, call| encode(realm, call, URI_RESERVED)),
-            ("encodeURIComponent", 1, |realm, call| encode(realm, call, "")),
-            ("decodeURI", 1, |realm, call| decode(realm, call, URI_RESERVED)),
-            ("decodeURIComponent", 1, |realm, call| decode(realm, call, "")),
-            ("escape", 1, escape),
-            ("unescape", 1, unescape),
-        ],
-    );
+    let functions: [Method; 6] = [
+        ("encodeURI", 1, |realm, call| encode(realm, call, URI_RESERVED)),
+        ("encodeURIComponent", 1, |realm, call| encode(realm, call, "")),
+        ("decodeURI", 1, |realm, call| decode(realm, call, URI_RESERVED)),
+        ("decodeURIComponent", 1, |realm, call| decode(realm, call, "")),
+        ("escape", 1, escape),
+        ("unescape", 1, unescape),
+    ];
+    for function in functions {
+        realm.define_method(&realm.global_object, function);
+    }
 }
 
 fn malformed(realm: &Realm) -> Throw {

@@ -18,7 +18,7 @@ pub fn install(realm: &Realm) {
     ] {
         realm.define(&object, name, value, Attributes::NONE);
     }
-    for (name, intrinsic) in [
+    let of_one = [
         ("abs", Intrinsic::Abs),
         ("floor", Intrinsic::Floor),
         ("ceil", Intrinsic::Ceil),
@@ -36,13 +36,10 @@ pub fn install(realm: &Realm) {
         ("atan", Intrinsic::Atan),
         ("exp", Intrinsic::Exp),
         ("log", Intrinsic::Log),
-    ] {
-        realm.define_intrinsic(&object, intrinsic, (name, 1, unary_intrinsic));
-    }
-    for (name, intrinsic) in [("imul", Intrinsic::Imul), ("pow", Intrinsic::Pow), ("atan2", Intrinsic::Atan2)]
-    {
-        realm.define_intrinsic(&object, intrinsic, (name, 2, binary_intrinsic));
-    }
+    ];
+    let of_two = [("imul", Intrinsic::Imul), ("pow", Intrinsic::Pow), ("atan2", Intrinsic::Atan2)];
+    realm.define_intrinsics(&object, &of_one, 1, unary_intrinsic);
+    realm.define_intrinsics(&object, &of_two, 2, binary_intrinsic);
     realm.define_intrinsic(
         &object,
         Intrinsic::Min,

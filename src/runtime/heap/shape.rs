@@ -2,6 +2,7 @@
 //!
 //! Shapes form trees. A root has no properties, and each child adds one, or takes away extensibility.
 //! A child keeps its parent alive; the link the other way, the *transition*, holds no count.
+//! The one root that starts with properties is that of a built-in object with a list of methods.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
@@ -207,25 +208,36 @@ impl Shape {
         if let Some(known) = prototype.and_then(|prototype| Shape::known_root(class, flavor, prototype)) {
             return known;
         }
+        let root = Shape::parentless(class, flavor, prototype, Vec::new(), 0);
+        if let Some(prototype) = prototype {
+            prototype.change_extra(|extra| extra.roots.push(root.0.0.as_ptr()));
+        }
+        root
+    }
+
+    fn parentless(
+        class: Class,
+        flavor: Flavor,
+        prototype: Option<&Object>,
+        entries: Vec<(Key, u32, Attributes)>,
+        slot_count: u32,
+    ) -> Shape {
         let root = ShapeData {
             header: Header::new(Tag::Shape, NO_CLASS, 0, size_of::<ShapeData>()),
             prototype: prototype.cloned(),
-            slot_count: 0,
-            property_count: 0,
+            slot_count,
+            property_count: entries.len() as u32,
             class,
             flavor,
             extensible: true,
             expected_slots: Cell::new(0),
             root: Cell::new(ptr::null()),
             parent: None,
-            table: Rc::default(),
+            table: Rc::new(RefCell::new(Table { entries, ..Table::default() })),
             transitions: RefCell::default(),
         }
         .allocate();
         root.data().root.set(root.data());
-        if let Some(prototype) = prototype {
-            prototype.change_extra(|extra| extra.roots.push(root.0.0.as_ptr()));
-        }
         root
     }
 
@@ -355,6 +367,24 @@ impl Shape {
         }
         table.borrow_mut().entries.push((key.clone(), self.slot_count(), attributes));
         Some(self.child(step, table, 1 + u32::from(attributes.is_accessor())))
+    }
+
+    /// A new root with this shape's properties, and then these methods in the next slots. That makes one
+    /// shape where [`Shape::with_property`] would make one for each. The names must be absent, and differ.
+    pub(in crate::runtime) fn with_methods(&self, names: &[Key]) -> Shape {
+        assert!(self.is_cacheable() && self.flavor() == Flavor::Plain && self.is_extensible());
+        let mut entries = self.properties();
+        entries.extend(
+            names
+                .iter()
+                .zip(self.slot_count()..)
+                .map(|(name, slot)| (name.clone(), slot, Attributes::HIDDEN)),
+        );
+        debug_assert!(
+            entries.iter().map(|entry| &entry.0).collect::<rustc_hash::FxHashSet<_>>().len() == entries.len()
+        );
+        let slot_count = self.slot_count() + names.len() as u32;
+        Shape::parentless(self.class(), Flavor::Plain, self.prototype(), entries, slot_count)
     }
 
     pub(in crate::runtime) fn without_extensibility(&self) -> Shape {
