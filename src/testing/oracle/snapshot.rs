@@ -4,12 +4,13 @@
 //! record exactly when they have the same contents and the same sharing. No script runs.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
+use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
-use crate::runtime::{Class, JsString, Object, PropertyKey, Realm, Unpacked, Value};
+use crate::bytecode::text::spell_string;
+use crate::runtime::{Class, Kinds, Object, PropertyKey, Realm, Unpacked, Value};
 
 /// Past this many values, only a digest is kept.
 const MAX_ENTRIES: usize = 100_000;
@@ -19,18 +20,42 @@ const MAX_ELEMENTS: u32 = 1 << 20;
 const MAX_STRING: usize = 1 << 20;
 const MAX_SPELLED_STRING: usize = 60;
 
+/// How a value is reached from its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Step {
+    Global,
+    Property,
+    Element(u32),
+    Captured(usize),
+    Primitive,
+    Prototype,
+}
+
+/// A value, apart from its text. It is put into words only if it differs, since that is slow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Seen {
+    Number { bits: u64 },
+    ShortString,
+    LongString { length: usize, digest: Option<u64> },
+    Closure { number: usize },
+    Object { class: Class, number: usize },
+    Other(Kinds),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Entry {
     /// The entry that first met the object that this is a part of.
     parent: Option<usize>,
-    /// Where its step from the parent starts in the text, where its value starts, and where that ends.
+    step: Step,
+    seen: Seen,
+    /// Where the step's name starts in the units, where the value's text starts, and where that ends.
     spans: [usize; 3],
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Snapshot {
     entries: Vec<Entry>,
-    text: String,
+    units: Vec<u16>,
     rest: u64,
 }
 
@@ -38,12 +63,12 @@ impl Snapshot {
     pub fn of(realm: &Realm) -> Snapshot {
         let mut walk = Walk::default();
         for global in realm.script_globals() {
-            walk.record(None, &global.name(), &global.value());
+            walk.record(None, Step::Global, global.name().as_string().units(), &global.value());
         }
         while let Some((entry, object)) = walk.queue.pop_front() {
             walk.record_parts(realm, entry, &object);
         }
-        Snapshot { entries: walk.entries, text: walk.text, rest: walk.rest.finish() }
+        Snapshot { entries: walk.entries, units: walk.units, rest: walk.rest.finish() }
     }
 
     /// What each has at the first place where they differ, such as `points[3].x = 1.5`.
@@ -54,17 +79,17 @@ impl Snapshot {
         (self != other).then(index).map(|index| [self.describe(index), other.describe(index)])
     }
 
-    /// The entry's step and its value.
-    fn read(&self, &Entry { spans: [step, value, end], .. }: &Entry) -> (&str, &str) {
-        (&self.text[step..value], &self.text[value..end])
+    /// The name in the entry's step, and the text of its value.
+    fn read(&self, &Entry { spans: [name, text, end], .. }: &Entry) -> (&[u16], &[u16]) {
+        (&self.units[name..text], &self.units[text..end])
     }
 
     fn describe(&self, index: usize) -> String {
         match self.entries.get(index) {
             Some(entry) => {
                 let chain = std::iter::successors(Some(entry), |entry| Some(&self.entries[entry.parent?]));
-                let steps: Vec<&str> = chain.map(|entry| self.read(entry).0).collect();
-                format!("{} = {}", steps.into_iter().rev().collect::<String>(), self.read(entry).1)
+                let steps: Vec<String> = chain.map(|entry| self.spell_step(entry)).collect();
+                format!("{} = {}", steps.into_iter().rev().collect::<String>(), self.spell_value(entry))
             }
             None if index == MAX_ENTRIES => {
                 format!("the digest {:016x}, past {index} equal values", self.rest)
@@ -72,43 +97,96 @@ impl Snapshot {
             None => "nothing more".to_owned(),
         }
     }
+
+    fn spell_step(&self, entry: &Entry) -> String {
+        let name = String::from_utf16_lossy(self.read(entry).0);
+        match entry.step {
+            Step::Global => name,
+            Step::Property => format!(".{name}"),
+            Step::Element(index) => format!("[{index}]"),
+            Step::Captured(index) => format!(".(captured variable {index})"),
+            Step::Primitive => ".valueOf()".to_owned(),
+            Step::Prototype => ".__proto__".to_owned(),
+        }
+    }
+
+    fn spell_value(&self, entry: &Entry) -> String {
+        let text = self.read(entry).1;
+        match entry.seen {
+            Seen::Number { bits } => format!("{:?}", Value::number(f64::from_bits(bits))),
+            Seen::ShortString => spell_string(text),
+            Seen::LongString { length, digest: None } => format!("a string of length {length}"),
+            Seen::LongString { length, digest: Some(digest) } => {
+                format!("a string of length {length} and digest {digest:016x}")
+            }
+            Seen::Closure { number } => format!("[function {}] #{number}", String::from_utf16_lossy(text)),
+            Seen::Object { class: Class::Ordinary, number } => format!("[object Object] #{number}"),
+            Seen::Object { class, number } => format!("[object {class:?}] #{number}"),
+            Seen::Other(kind) => format!("{kind:?}"),
+        }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |entry: &Entry| (entry.parent, self.spell_step(entry), self.spell_value(entry));
+        f.debug_list().entries(self.entries.iter().map(line)).entry(&self.rest).finish()
+    }
 }
 
 #[derive(Default)]
 struct Walk {
     entries: Vec<Entry>,
-    text: String,
+    units: Vec<u16>,
     rest: FxHasher,
     numbers: FxHashMap<usize, usize>,
     queue: VecDeque<(usize, Object)>,
 }
 
 impl Walk {
-    fn record(&mut self, parent: Option<usize>, step: &dyn std::fmt::Display, value: &Value) {
-        let number = value.as_object().map(|object| {
-            let next = self.numbers.len();
-            *self.numbers.entry(object.address()).or_insert_with(|| {
-                self.queue.push_back((self.entries.len(), object.clone()));
-                next
-            })
-        });
+    fn record(&mut self, parent: Option<usize>, step: Step, name: &[u16], value: &Value) {
+        let start = self.units.len();
+        self.units.extend_from_slice(name);
+        let seen = self.see(value);
         if self.entries.len() < MAX_ENTRIES {
-            let start = self.text.len();
-            _ = write!(self.text, "{step}");
-            let middle = self.text.len();
-            _ = match (number, value.as_string()) {
-                (Some(number), _) => write!(self.text, "{value:?} #{number}"),
-                (None, Some(string)) => self.text.write_str(&spell(string)),
-                (None, None) => write!(self.text, "{value:?}"),
-            };
-            self.entries.push(Entry { parent, spans: [start, middle, self.text.len()] });
-            return;
+            self.entries.push(Entry {
+                parent,
+                step,
+                seen,
+                spans: [start, start + name.len(), self.units.len()],
+            });
+        } else {
+            (step, seen, &self.units[start..]).hash(&mut self.rest);
+            self.units.truncate(start);
         }
+    }
+
+    /// Appends the value's text, if it has any, and queues an object that is new.
+    fn see(&mut self, value: &Value) -> Seen {
         match value.unpack() {
-            Unpacked::Number(number) => number.to_bits().hash(&mut self.rest),
-            Unpacked::Object(_) => number.hash(&mut self.rest),
-            Unpacked::String(string) => spell(string).hash(&mut self.rest),
-            _ => value.kind().hash(&mut self.rest),
+            // No script can tell one NaN from another.
+            Unpacked::Number(number) => {
+                Seen::Number { bits: if number.is_nan() { f64::NAN } else { number }.to_bits() }
+            }
+            Unpacked::String(string) if string.len() <= MAX_SPELLED_STRING => {
+                self.units.extend_from_slice(string.units());
+                Seen::ShortString
+            }
+            Unpacked::String(string) => Seen::LongString {
+                length: string.len(),
+                digest: (string.len() <= MAX_STRING).then(|| FxBuildHasher.hash_one(string.units())),
+            },
+            Unpacked::Object(object) => {
+                let next = self.numbers.len();
+                let number = *self.numbers.entry(object.address()).or_insert_with(|| {
+                    self.queue.push_back((self.entries.len(), object.clone()));
+                    next
+                });
+                let Some(code) = object.code() else { return Seen::Object { class: object.class(), number } };
+                self.units.extend(code.function.name.encode_utf16());
+                Seen::Closure { number }
+            }
+            _ => Seen::Other(value.kind()),
         }
     }
 
@@ -118,7 +196,7 @@ impl Walk {
             return;
         }
         if let Some(primitive) = object.primitive() {
-            return self.record(parent, &".valueOf()", &primitive);
+            return self.record(parent, Step::Primitive, &[], &primitive);
         }
         let is_typed = object.class().element_size().is_some();
         let keys = match if is_typed { object.length() } else { object.dense_length() } {
@@ -127,26 +205,17 @@ impl Walk {
         };
         for key in keys {
             let Some(property) = realm.own_property(object, &key) else { continue };
-            match key {
-                PropertyKey::Index(index) => self.record(parent, &format_args!("[{index}]"), &property.value),
-                PropertyKey::Name(name) => self.record(parent, &format_args!(".{name}"), &property.value),
-            }
+            let (step, name) = match &key {
+                PropertyKey::Index(index) => (Step::Element(*index), &[][..]),
+                PropertyKey::Name(name) => (Step::Property, name.as_string().units()),
+            };
+            self.record(parent, step, name, &property.value);
         }
         for (index, cell) in object.captures().iter().filter_map(Value::as_cell).enumerate() {
-            self.record(parent, &format_args!(".(captured variable {index})"), &cell.get());
+            self.record(parent, Step::Captured(index), &[], &cell.get());
         }
         if let Some(prototype) = object.prototype() {
-            self.record(parent, &".__proto__", prototype.as_value());
+            self.record(parent, Step::Prototype, &[], prototype.as_value());
         }
-    }
-}
-
-fn spell(string: &JsString) -> String {
-    match string.len() {
-        0..=MAX_SPELLED_STRING => crate::bytecode::text::spell_string(string.units()),
-        length @ ..=MAX_STRING => {
-            format!("a string of length {length} and digest {:016x}", FxBuildHasher.hash_one(string.units()))
-        }
-        length => format!("a string of length {length}"),
     }
 }

@@ -42,3 +42,20 @@ fn a_prototype_is_whole_however_it_is_first_reached() {
     }
     assert_eq!(run("function f() { f() } try { f() } catch (e) { print(e.constructor.name) }"), "RangeError");
 }
+
+#[test]
+fn methods_that_were_defined_together_are_deleted_one_at_a_time() {
+    for owner in ["Math", "Object", "Array.prototype"] {
+        let script = format!(
+            "var owner = {owner}, namesOf = Object.getOwnPropertyNames, all = namesOf(owner), lost = 0;
+             for (var i = all.length - 1; typeof owner[all[i]] == 'function' && i > 3; i--) {{
+               delete owner[all[i]];
+               var left = namesOf(owner);
+               if (left.length != i || left[i - 1] != all[i - 1]) print('wrong after', all[i]);
+               lost++;
+             }}
+             print(lost > 10)"
+        );
+        assert_eq!(run(&script), "true", "{owner}");
+    }
+}

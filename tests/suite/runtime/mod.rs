@@ -7,6 +7,7 @@ mod memory;
 mod operations;
 mod profiles;
 mod semantics;
+mod snapshots;
 mod values;
 
 use std::rc::Rc;
