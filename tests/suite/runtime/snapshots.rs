@@ -1,10 +1,11 @@
 //! The oracle's record of the globals tells heaps apart, and says where.
 
+use phidelity::Engine;
 use phidelity::interpreter::InterpreterOnly;
 use phidelity::testing::oracle::Snapshot;
 use pretty_assertions::assert_eq;
 
-use super::{OPTIONS, run_in};
+use super::{OPTIONS, global, run_in};
 
 fn difference(scripts: [&str; 2]) -> Option<[String; 2]> {
     let [left, right] = scripts.map(|script| {
@@ -49,4 +50,12 @@ fn what_is_too_big_to_keep_is_still_compared() {
 #[test]
 fn all_nans_are_alike() {
     assert_eq!(difference(["var x = NaN", "var x = -(0 / 0)"]), None);
+
+    // Only native code boxes the hardware's NaN, which has the other sign.
+    let script = "function f(a) { return a / a } for (var i = 0; i < 1e4; i++) f(0.5); var x = f(1 / 0)";
+    let (engine, realm) = (Engine::new(Default::default()).unwrap(), InterpreterOnly::realm(OPTIONS));
+    engine.run_source("test.js", script).unwrap();
+    assert_eq!(run_in(&realm, script), "");
+    assert_ne!(global(engine.realm(), "x").bits(), global(&realm, "x").bits());
+    assert_eq!(Snapshot::of(engine.realm()).difference(&Snapshot::of(&realm)), None);
 }
