@@ -11,10 +11,15 @@ use crate::runtime::{Code, Kinds, Realm};
 /// Whether a guess of this kind has failed before, at this pc of this code.
 pub type Failures<'a> = &'a dyn Fn(&Rc<Code>, Pc, BailoutKind) -> bool;
 
+/// One compilation that the engine asks for.
 pub struct Request<'a> {
+    /// Where the shapes, prototypes and globals that the profile names live.
     pub realm: &'a Realm,
+    /// The function, with its profile.
     pub code: Rc<Code>,
+    /// The loop to enter at. `None` compiles the entry for calls.
     pub osr: Option<OsrRequest>,
+    /// The guesses that must not be made again.
     pub failures: Failures<'a>,
     /// Whether code that has never run becomes a bailout.
     pub prune: bool,
@@ -34,6 +39,8 @@ pub struct OsrRequest {
 #[error("the compilation was cancelled")]
 pub struct Cancelled;
 
+/// What a pass may ask about the compilation that it is part of.
+///
 /// The default suits a graph that was read from a file: it has no history, and is never cancelled.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
@@ -46,7 +53,8 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// A pass calls this about once a block, and hands the error on.
+    /// Fails once the compilation has been cancelled. A pass calls this about once a block, and hands
+    /// the error on.
     pub fn poll(&self) -> Result<(), Cancelled> {
         if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) { Err(Cancelled) } else { Ok(()) }
     }

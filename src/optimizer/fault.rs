@@ -3,6 +3,7 @@
 
 macro_rules! faults {
     ($($fault:ident $name:literal $pass:literal $description:literal;)*) => {
+        /// A mistake that `--fault` plants.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Fault {
@@ -10,8 +11,10 @@ macro_rules! faults {
         }
 
         impl Fault {
+            /// Every fault, in the order of the passes.
             pub const ALL: &[Fault] = &[$(Fault::$fault,)*];
 
+            /// As `--fault` takes it.
             pub fn name(self) -> &'static str {
                 match self { $(Fault::$fault => $name,)* }
             }
@@ -21,6 +24,7 @@ macro_rules! faults {
                 match self { $(Fault::$fault => $pass,)* }
             }
 
+            /// What goes wrong, in one sentence.
             pub fn description(self) -> &'static str {
                 match self { $(Fault::$fault => $description,)* }
             }
@@ -29,6 +33,7 @@ macro_rules! faults {
 }
 
 impl Fault {
+    /// The fault with this [`name`](Self::name).
     pub fn from_name(name: &str) -> Option<Fault> {
         Fault::ALL.iter().copied().find(|fault| fault.name() == name)
     }

@@ -25,4 +25,7 @@ pub use context::{Cancelled, Context, Failures, OsrRequest, Request};
 pub use fault::Fault;
 pub use insert_conversions::restore;
 pub(crate) use pipeline::Built;
-pub use pipeline::{BUILD, BuiltinPass, ExtraPass, Options, OptionsError, PASSES, Pass, Stage, compile};
+pub use pipeline::{
+    BUILD, BuiltinPass, CompilerOptions, CompilerOptions as Options, ExtraPass, OptionsError, PASSES, Pass,
+    Stage, compile,
+};

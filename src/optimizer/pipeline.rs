@@ -13,12 +13,13 @@ pub trait Pass {
     /// As it is written on the command line and in reports.
     fn name(&self) -> &str;
 
-    /// Gives whether the graph changed.
+    /// Transforms the graph, and gives whether it changed.
     fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled>;
 }
 
 /// A row of [`PASSES`].
 pub struct BuiltinPass {
+    /// As it is written on the command line and in reports.
     pub name: &'static str,
     run: fn(&mut Graph, &Context) -> Result<bool, Cancelled>,
     /// Why it cannot be disabled, if it cannot.
@@ -40,6 +41,7 @@ impl Pass for BuiltinPass {
 /// The stage that makes the graph. It comes before every pass in the table.
 pub const BUILD: &str = "build";
 
+/// The built-in passes, in the order in which they run.
 pub static PASSES: &[BuiltinPass] = &[
     BuiltinPass { name: "reoptimize", run: super::reoptimize::run, required: None, after: &[] },
     BuiltinPass {
@@ -88,7 +90,7 @@ pub static PASSES: &[BuiltinPass] = &[
         name: "licm",
         run: super::licm::run,
         required: None,
-        after: &[("gvn", "a guard whose twin is outside the loop need not be hoisted")],
+        after: &[("gvn", "a guard that repeats one outside the loop need not be hoisted")],
     },
     BuiltinPass {
         name: "range",
@@ -118,38 +120,57 @@ pub static PASSES: &[BuiltinPass] = &[
 pub struct ExtraPass {
     /// `build`, a pass in the table, or an extra pass that is listed earlier.
     pub after: String,
+    /// The pass itself.
     pub pass: Rc<dyn Pass>,
 }
 
 impl ExtraPass {
+    /// Places `pass` right after the stage named `after`.
     pub fn new(after: &str, pass: impl Pass + 'static) -> ExtraPass {
         ExtraPass { after: after.to_owned(), pass: Rc::new(pass) }
     }
 }
 
+/// Which passes the optimizing compiler runs, and how to cancel it. The default runs every built-in pass.
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct CompilerOptions {
+    /// The names of passes to leave out.
     pub disabled: Vec<String>,
     #[doc(hidden)]
     pub fault: Option<Fault>,
-    /// Setting it, from any thread, makes [`compile`] give up soon.
+    /// Setting it, from any thread, makes a compilation give up soon.
     pub cancel: Option<Arc<AtomicBool>>,
+    /// Passes to add. Those that follow the same stage run in this order.
     pub extra_passes: Vec<ExtraPass>,
 }
 
+/// Why [`CompilerOptions::check`] refused the options.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum OptionsError {
+    /// A pass to disable, or to run after, does not exist.
     #[error("there is no pass named `{name}`; the passes are {known}")]
-    Unknown { name: String, known: String },
+    Unknown {
+        /// The name that was given.
+        name: String,
+        /// The names that exist, with commas between them.
+        known: String,
+    },
+    /// A pass to disable is one that later stages need.
     #[error("`{name}` cannot be disabled: {reason}")]
-    Required { name: String, reason: &'static str },
+    Required {
+        /// The pass.
+        name: String,
+        /// Why it is needed.
+        reason: &'static str,
+    },
+    /// An extra pass has this name, which is taken.
     #[error("two passes are named `{0}`")]
     Duplicate(String),
 }
 
-impl Options {
-    /// Whether every name means something. [`compile`] ignores those that do not.
+impl CompilerOptions {
+    /// Checks that every name means something. A compilation ignores those that do not.
     pub fn check(&self) -> Result<(), OptionsError> {
         let mut names: Vec<&str> = [BUILD].into_iter().chain(PASSES.iter().map(|pass| pass.name)).collect();
         let require_known = |names: &[&str], name: &str| match names.contains(&name) {
@@ -163,11 +184,13 @@ impl Options {
             }
             names.push(extra.pass.name());
         }
-        self.disabled.iter().try_for_each(|name| {
+        for name in &self.disabled {
             require_known(&names, name)?;
-            why_required(name)
-                .map_or(Ok(()), |reason| Err(OptionsError::Required { name: name.clone(), reason }))
-        })
+            if let Some(reason) = why_required(name) {
+                return Err(OptionsError::Required { name: name.clone(), reason });
+            }
+        }
+        Ok(())
     }
 
     /// The passes that run after `build`, in order.
@@ -206,9 +229,13 @@ fn why_required(name: &str) -> Option<&'static str> {
 /// The graph as one pass left it.
 #[non_exhaustive]
 pub struct Stage<'a> {
+    /// The name of the pass, or `build`.
     pub name: &'a str,
+    /// Its result.
     pub graph: &'a Graph,
+    /// Whether the pass said that it changed the graph.
     pub changed: bool,
+    /// How long the pass took, without its validation.
     pub time: Duration,
 }
 
@@ -216,7 +243,7 @@ pub struct Stage<'a> {
 /// giving an error.
 pub fn compile(
     request: &Request,
-    options: &Options,
+    options: &CompilerOptions,
     observer: impl FnMut(Stage) -> Result<(), Cancelled>,
 ) -> Result<Graph, Cancelled> {
     Built::new(request, options)?.optimize(observer)
@@ -226,12 +253,12 @@ pub fn compile(
 pub(crate) struct Built<'a> {
     pub graph: Graph,
     time: Duration,
-    options: &'a Options,
+    options: &'a CompilerOptions,
     context: Context<'a>,
 }
 
 impl<'a> Built<'a> {
-    pub fn new(request: &'a Request, options: &'a Options) -> Result<Built<'a>, Cancelled> {
+    pub fn new(request: &'a Request, options: &'a CompilerOptions) -> Result<Built<'a>, Cancelled> {
         let context =
             Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
         context.poll()?;

@@ -2,7 +2,9 @@
 
 use crate::ir::{BlockId, Cfg};
 
+/// A cycle with one way in, as [`natural_loops`] finds it.
 pub struct Loop {
+    /// The block that every trip starts with.
     pub header: BlockId,
     /// The only way in. No edge is critical, so it leads nowhere else.
     pub preheader: BlockId,
@@ -12,7 +14,7 @@ pub struct Loop {
     pub last_on_every_trip: BlockId,
 }
 
-/// Inner loops come before those around them.
+/// Every natural loop of the graph. Inner loops come before those around them.
 pub fn natural_loops(cfg: &Cfg) -> Vec<Loop> {
     cfg.order().iter().rev().filter_map(|&header| loop_at(cfg, header)).collect()
 }

@@ -11,9 +11,14 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{AliasClass, BlockId, Cfg, Graph, Region, ValueId};
 
+/// The time of a write, on a [`Memory`]'s clock. 0 is before every write.
 pub type Stamp = u32;
 
-/// Give it the blocks in [`dominator_preorder`](super::dominator_preorder), and each instruction in turn.
+/// Tells whether a part of the heap may have been written between two points.
+///
+/// [`enter`](Self::enter) each block in [`dominator_preorder`](super::dominator_preorder), and
+/// [`run`](Self::run) its instructions in turn. A load still holds at a point that it dominates if its
+/// classes have the same [`stamp`](Self::stamp) at both.
 #[derive(Default)]
 pub struct Memory {
     clock: Stamp,
@@ -23,6 +28,7 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Starts a block from what its predecessors wrote, and from all that its cycle writes if it heads one.
     pub fn enter(&mut self, graph: &Graph, cfg: &Cfg, block: BlockId) {
         let mut row: Rc<Vec<Stamp>> = Rc::default();
         for &from in cfg.predecessors(block).iter().filter(|&&from| !cfg.is_retreating(from, block)) {
@@ -32,13 +38,17 @@ impl Memory {
             } else if !Rc::ptr_eq(&row, other) {
                 let merged = Rc::make_mut(&mut row);
                 merged.resize(merged.len().max(other.len()), 0);
-                merged.iter_mut().zip(other.iter()).for_each(|(stamp, other)| *stamp = (*stamp).max(*other));
+                for (stamp, other) in merged.iter_mut().zip(other.iter()) {
+                    *stamp = (*stamp).max(*other);
+                }
             }
         }
         self.rows[block] = row;
         if cfg.is_cycle_head(block) {
             for inside in cfg.blocks_since_dominator(block) {
-                graph[inside].insts.iter().for_each(|&id| self.run(graph, block, id));
+                for &id in &graph[inside].insts {
+                    self.run(graph, block, id);
+                }
             }
         }
     }

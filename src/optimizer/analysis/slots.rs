@@ -9,6 +9,8 @@ use crate::ir::{FunctionId, Graph};
 
 const WORD_BITS: usize = Block::BITS as usize;
 
+/// Which slots of a function's frame are still needed at each pc. A slot that is only copied into dead
+/// slots is dead.
 pub struct SlotLiveness {
     /// A row of bits before each instruction: the locals, then the stack.
     live: Vec<Block>,
@@ -17,6 +19,7 @@ pub struct SlotLiveness {
 }
 
 impl SlotLiveness {
+    /// Analyses the bytecode of one of the graph's functions.
     pub fn of(graph: &Graph, function: FunctionId) -> SlotLiveness {
         let (function, flow) = (graph.linkage.function(function), graph.linkage.flow(function));
         let locals = function.locals as usize;
@@ -31,10 +34,9 @@ impl SlotLiveness {
                 let Some(depth) = flow.depth(pc) else { continue };
                 row.clear();
                 for next in op.jump_target().into_iter().chain(op.falls_through().then_some(pc + 1)) {
-                    row.as_mut_slice()
-                        .iter_mut()
-                        .zip(&live[words_at(next)])
-                        .for_each(|(word, more)| *word |= more);
+                    for (word, more) in row.as_mut_slice().iter_mut().zip(&live[words_at(next)]) {
+                        *word |= more;
+                    }
                 }
                 step_back(&mut row, op, locals + depth as usize);
                 if let Some(handler) = flow.catch_target(pc) {
@@ -54,13 +56,15 @@ impl SlotLiveness {
         SlotLiveness { live, width }
     }
 
+    /// Whether the slot's value before the instruction at `pc` may be needed. Locals come first, then the stack.
     pub fn is_used(&self, pc: Pc, slot: usize) -> bool {
         let row = &self.live[pc as usize * self.width..][..self.width];
         row.get(slot / WORD_BITS).is_some_and(|word| word >> (slot % WORD_BITS) & 1 == 1)
     }
 }
 
-/// Turns the slots that are live after the instruction into those live before it, when there are `top`.
+/// Turns the slots that are live after the instruction into those live before it. `top` is how many
+/// slots the frame has before it.
 fn step_back(live: &mut FixedBitSet, op: Op, top: usize) {
     let copy = |live: &mut FixedBitSet, from: usize, to: usize| {
         if live.contains(to) {
@@ -75,7 +79,9 @@ fn step_back(live: &mut FixedBitSet, op: Op, top: usize) {
         Op::Bury(depth) => {
             let bottom = top - 1 - depth as usize;
             let buried = live.contains(bottom);
-            (bottom..top - 1).for_each(|slot| live.copy_bit(slot + 1, slot));
+            for slot in bottom..top - 1 {
+                live.copy_bit(slot + 1, slot);
+            }
             live.set(top - 1, buried);
         }
         Op::Pop => {}
@@ -83,7 +89,9 @@ fn step_back(live: &mut FixedBitSet, op: Op, top: usize) {
             let operands = top - op.stack_effect().0;
             live.remove_range(operands..);
             live.insert_range(operands..top);
-            live.extend(matches!(op, Op::GetCapture(_)).then_some(Local::CALLEE.index()));
+            if let Op::GetCapture(_) = op {
+                live.insert(Local::CALLEE.index());
+            }
         }
     }
 }

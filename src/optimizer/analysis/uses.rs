@@ -11,14 +11,18 @@ use crate::ir::{BlockId, Cfg, Data, Graph, ValueId};
 pub struct Uses(SecondaryMap<ValueId, SmallVec<[ValueId; 2]>>);
 
 impl Uses {
+    /// Collects the uses in every reachable block.
     pub fn new(graph: &Graph, cfg: &Cfg) -> Uses {
         let mut users: SecondaryMap<_, SmallVec<_>> = graph.value_map();
         for (_, id) in instructions(graph, cfg) {
-            graph[id].args.iter().for_each(|&arg| users[arg].push(id));
+            for &arg in &graph[id].args {
+                users[arg].push(id);
+            }
         }
         Uses(users)
     }
 
+    /// The value's users, in reverse postorder. One that has it as two operands is listed twice.
     pub fn of(&self, value: ValueId) -> &[ValueId] {
         &self.0[value]
     }
@@ -35,8 +39,11 @@ impl Uses {
 /// One edge's part in a phi.
 #[derive(Clone, Copy, Debug)]
 pub struct Incoming {
+    /// The predecessor that the edge leaves.
     pub from: BlockId,
+    /// The Upsilon in that block.
     pub upsilon: ValueId,
+    /// What it sends.
     pub value: ValueId,
 }
 
@@ -47,6 +54,7 @@ pub struct PhiInputs {
 }
 
 impl PhiInputs {
+    /// Collects the phis and Upsilons of every reachable block.
     pub fn new(graph: &Graph, cfg: &Cfg) -> PhiInputs {
         let mut table = PhiInputs { phis: Vec::new(), inputs: FxHashMap::default() };
         for (block, id) in instructions(graph, cfg) {
@@ -68,7 +76,7 @@ impl PhiInputs {
         &self.phis
     }
 
-    /// In reverse postorder of the predecessors, so retreating edges come last.
+    /// The phi's inputs, in reverse postorder of the predecessors, so retreating edges come last.
     pub fn of(&self, phi: ValueId) -> &[Incoming] {
         self.inputs.get(&phi).map_or(&[], |inputs| inputs)
     }

@@ -15,7 +15,8 @@ use super::Replacements;
 use crate::ir::{Cfg, Graph, Opcode, ValueId};
 use crate::optimizer::analysis::{PhiInputs, unconverted};
 
-/// Gives whether any phi went. A replacement may have another representation than its phi had.
+/// Replaces each phi that can only be one value with that value, and gives whether there were any.
+/// A replacement may have another representation than its phi had.
 pub fn forward_trivial_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
     let inputs = PhiInputs::new(graph, cfg);
     let mut search = Search { graph, replacements: Replacements::default(), narrows: SecondaryMap::new() };

@@ -13,7 +13,7 @@ pub struct Replacements {
 }
 
 impl Replacements {
-    /// The new value must dominate the old one's uses.
+    /// Notes that `old` is to go. The new value must dominate its uses.
     pub fn replace(&mut self, old: ValueId, new: ValueId) {
         let new = self.resolve(new);
         assert_ne!(old, new, "a value cannot replace itself");
@@ -24,10 +24,12 @@ impl Replacements {
         self.any = true;
     }
 
+    /// Whether the value has been given a replacement.
     pub fn is_replaced(&self, value: ValueId) -> bool {
         self.by[value].is_some()
     }
 
+    /// What the value's users will get: the end of its chain of replacements, or else itself.
     pub fn resolve(&self, mut value: ValueId) -> ValueId {
         while let Some(next) = self.by[value].expand() {
             value = next;
@@ -37,10 +39,12 @@ impl Replacements {
 
     /// Brings one instruction's operands up to date, ahead of [`apply`](Self::apply).
     pub fn update_operands(&self, graph: &mut Graph, id: ValueId) {
-        graph[id].args.iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+        for arg in &mut graph[id].args {
+            *arg = self.resolve(*arg);
+        }
     }
 
-    /// Gives whether there was anything to do.
+    /// Removes the replaced instructions and rewrites their uses. Gives whether there were any.
     pub fn apply(self, graph: &mut Graph) -> bool {
         if self.any {
             for claim in graph.blocks.values_mut().flat_map(|block| &mut block.claims) {
