@@ -2,6 +2,8 @@
 
 // Each folder imports only from those before it. What is hidden is public only for this crate's own
 // tests, benchmarks and fuzz targets.
+mod names;
+
 #[doc(hidden)]
 pub mod bytecode;
 

@@ -1,15 +1,6 @@
-; Functions that every theory leaves unknown. SMT-LIB's remainder is not JavaScript's.
+; SMT-LIB's remainder is not JavaScript's, so every theory leaves `%` unknown. So it does the uninterpreted
+; `Math` functions, which are declared from the table of intrinsics.
 (declare-fun f_rem.f64 (F64 F64) F64)
-(declare-fun pow.f64 (F64 F64) F64)
-(declare-fun atan2.f64 (F64 F64) F64)
-(declare-fun sin.f64 (F64) F64)
-(declare-fun cos.f64 (F64) F64)
-(declare-fun tan.f64 (F64) F64)
-(declare-fun asin.f64 (F64) F64)
-(declare-fun acos.f64 (F64) F64)
-(declare-fun atan.f64 (F64) F64)
-(declare-fun exp.f64 (F64) F64)
-(declare-fun log.f64 (F64) F64)
 
 ; JavaScript values. Strings with the same contents have the same id.
 (declare-datatypes ((Value 0)) ((

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::{FunctionId, ObjectId, Repr, ShapeId, Type, ValueId, Variable};
 use crate::bytecode::{self, Function, Literal, Operation};
+use crate::names::named_enum;
 use crate::runtime::{Class, Intrinsic, Kinds};
 
 /// A string, or the name of a property or global, in UTF-16.
@@ -117,23 +118,20 @@ impl Checks {
     pub const ALL: Checks = Checks { overflow: true, negative_zero: true };
 }
 
-/// On doubles, every comparison but `NotEqual` is false when an operand is NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
+named_enum! {
+    /// On doubles, every comparison but `NotEqual` is false when an operand is NaN.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Comparison {
+        Less = "less",
+        LessOrEqual = "less_or_equal",
+        Greater = "greater",
+        GreaterOrEqual = "greater_or_equal",
+        Equal = "equal",
+        NotEqual = "not_equal",
+    }
 }
 
 impl Comparison {
-    pub const ALL: [Comparison; 6] = {
-        use Comparison::*;
-        [Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual]
-    };
-
     /// The one that holds of two int32s exactly when this one does not.
     pub fn opposite(self) -> Comparison {
         use Comparison::*;

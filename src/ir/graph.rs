@@ -13,6 +13,7 @@ use super::{
     Site, Slot, Type, ValueId,
 };
 use crate::bytecode::{Function, Pc, Position};
+use crate::names::named_enum;
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -70,26 +71,21 @@ impl Inst {
     }
 }
 
-/// What a block is for. Passes keep it up to date for readers and for each other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum BlockKind {
-    #[default]
-    Normal,
-    /// A loop header whose back edges are still to be built.
-    PendingLoopHeader,
-    LoopHeader,
-    Preheader,
-    SplitEdge,
-    Osr,
-    Dead,
-}
-
-impl BlockKind {
-    pub const ALL: [BlockKind; 7] = {
-        use BlockKind::*;
-        [Normal, PendingLoopHeader, LoopHeader, Preheader, SplitEdge, Osr, Dead]
-    };
+named_enum! {
+    /// What a block is for. Passes keep it up to date for readers and for each other.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum BlockKind {
+        #[default]
+        Normal = "normal",
+        /// A loop header whose back edges are still to be built.
+        PendingLoopHeader = "pending_loop_header",
+        LoopHeader = "loop_header",
+        Preheader = "preheader",
+        SplitEdge = "split_edge",
+        Osr = "osr",
+        Dead = "dead",
+    }
 }
 
 /// A fact about the start of a block. The validator proves it on every edge before it believes it.
@@ -143,22 +139,20 @@ pub enum Entry {
     Osr(Pc),
 }
 
-/// How far the graph has come. Each form has the rules of the one before it, and more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Form {
-    /// Slots live in mutable variables.
-    Cps,
-    /// No variables: Phi and Upsilon.
-    Ssa,
-    /// Every operand has the representation that its opcode wants.
-    Converted,
-    /// Reference counts balance.
-    Counted,
-}
-
-impl Form {
-    pub const ALL: [Form; 4] = [Form::Cps, Form::Ssa, Form::Converted, Form::Counted];
+named_enum! {
+    /// How far the graph has come. Each form has the rules of the one before it, and more.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[non_exhaustive]
+    pub enum Form {
+        /// Slots live in mutable variables.
+        Cps = "cps",
+        /// No variables: Phi and Upsilon.
+        Ssa = "ssa",
+        /// Every operand has the representation that its opcode wants.
+        Converted = "converted",
+        /// Reference counts balance.
+        Counted = "counted",
+    }
 }
 
 /// Blocks that cannot be reached from [`Graph::start`], and instructions in no block, are ignored.

@@ -11,18 +11,19 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{Field, FunctionId, ObjectId, ShapeId, Text};
 use crate::bytecode::{Flow, Function};
+use crate::names::named_enum;
 use crate::runtime::{self, Attributes, Class, Code, Key, Object, Realm, Shape};
 
-/// An object that operations reach without naming it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    ObjectPrototype,
-    StringPrototype,
+named_enum! {
+    /// An object that operations reach without naming it.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Role {
+        ObjectPrototype = "object_prototype",
+        StringPrototype = "string_prototype",
+    }
 }
 
 impl Role {
-    pub const ALL: [Role; 2] = [Role::ObjectPrototype, Role::StringPrototype];
-
     /// The class that it is the standard prototype of.
     fn class(self) -> Class {
         match self {

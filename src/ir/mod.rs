@@ -31,7 +31,7 @@ pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 pub(crate) use meaning::term;
 pub use opcode::{APPEND_LIMIT, Opcode};
 #[doc(hidden)]
-pub use prim::{Prim, Scalar};
+pub use prim::{Prim, Scalar, Sort};
 pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
 #[doc(hidden)]
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};

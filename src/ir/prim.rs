@@ -1,86 +1,55 @@
-//! Primitives: the small vocabulary that opcodes' meanings, and the validator's terms, are written in.
+//! The table of primitives: the small vocabulary that opcodes' meanings, and the validator's terms,
+//! are written in.
+//!
+//! A row gives the name, and one line for each list of sorts that the primitive takes, with what it
+//! computes. A line on JavaScript values computes nothing here, since each domain has its own values.
+//! The SMT symbol is `NAME.SORT`, by the first operand's sort, unless the row gives another.
+//! `proofs/theory/` defines the symbols, and the tests compare those definitions with these.
 
-use crate::runtime::{Intrinsic, Kinds, math};
+use super::Repr;
+use crate::names::named_enum;
+use crate::runtime::{Intrinsic, Kinds};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Prim {
-    Not,
-    And,
-    Or,
-    /// The same value, of any sort. All NaNs are one, and -0 is not 0.
-    Same,
-    Ite,
+named_enum! {
+    /// What a term can stand for.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    pub enum Sort {
+        Bool = "bool",
+        I32 = "i32",
+        I64 = "i64",
+        F32 = "f32",
+        F64 = "f64",
+        /// A JavaScript value, a cell or a magic value.
+        Value = "value",
+        /// The state of one part of the heap.
+        Memory = "memory",
+    }
+}
 
-    // On two integers of one width. They wrap.
-    Add,
-    Sub,
-    Mul,
-    /// Rounds toward zero; 0 if the divisor is 0.
-    Div,
-    /// 0 if the divisor is 0.
-    Rem,
-    Less,
-    // On 32 bits. Shifts use the count's low five bits.
-    Below,
-    BitAnd,
-    BitOr,
-    BitXor,
-    Shl,
-    Sar,
-    Shr,
-    Clz,
-    SignExtend,
-    ZeroExtend,
-    /// The low 32 of 64 bits.
-    Low,
-    /// Whether 64 bits are a signed integer of this many.
-    Fits(u8),
-    /// Whether the true product of two 64-bit integers is within ±2^53.
-    ProductFits,
+impl Sort {
+    pub fn of_repr(repr: Repr) -> Sort {
+        match repr {
+            Repr::Boxed => Sort::Value,
+            Repr::Int32 => Sort::I32,
+            Repr::Float64 => Sort::F64,
+            Repr::Float32 => Sort::F32,
+            Repr::Bool => Sort::Bool,
+        }
+    }
 
-    /// `Whole(x, negative_zero)` is the double nearest to the integer `x`, but -0 if `x` is 0 and
-    /// the flag is set. Whole doubles are closed under `+ - * %`, sign of zero included, so integer
-    /// arithmetic can be followed through them with no floating-point reasoning.
-    Whole,
-    // On two floats of one width.
-    FAdd,
-    FSub,
-    FMul,
-    FDiv,
-    FNeg,
-    FAbs,
-    FSqrt,
-    // On doubles.
-    FRem,
-    FMin,
-    FMax,
-    FLess,
-    FLessOrEqual,
-    FEqual,
-    Math(Intrinsic),
-    ToInt32,
-    /// Undoes `Whole` within ±2^53, and is 0 for any double outside.
-    ToInt64,
-    Clamp,
-    IsFloat32,
-    Narrow,
-    Widen,
+    pub fn of_scalar(scalar: Scalar) -> Sort {
+        match scalar {
+            Scalar::Bool(_) => Sort::Bool,
+            Scalar::I32(_) => Sort::I32,
+            Scalar::I64(_) => Sort::I64,
+            Scalar::F32(_) => Sort::F32,
+            Scalar::F64(_) => Sort::F64,
+        }
+    }
 
-    // On JavaScript values. Each is total: what it gives for a value of another kind is unspecified.
-    BoxNumber,
-    BoxBool,
-    NumberOf,
-    /// `ToInt32(NumberOf(value))`
-    IntOf,
-    HasKind(Kinds),
-    ClassOf,
-    /// See [`Callee::code`](super::Callee::code).
-    CalleeOf,
-    StringLength,
-    CharCode,
-    TypedLength,
-    CaptureCount,
-    Capture(u32),
+    pub fn is_integer(self) -> bool {
+        matches!(self, Sort::I32 | Sort::I64)
+    }
 }
 
 /// A concrete value of a sort other than JavaScript's values. Floats are bits, with one NaN.
@@ -105,118 +74,241 @@ impl From<f32> for Scalar {
     }
 }
 
+/// Goes between what a [`Scalar`] holds and the Rust value that a row computes with.
+macro_rules! scalar {
+    (unpack F32 $bits:ident) => {
+        f32::from_bits($bits)
+    };
+    (unpack F64 $bits:ident) => {
+        f64::from_bits($bits)
+    };
+    (unpack $sort:ident $value:ident) => {
+        $value
+    };
+    (pack F32 $value:expr) => {
+        <Scalar as From<f32>>::from($value)
+    };
+    (pack F64 $value:expr) => {
+        <Scalar as From<f64>>::from($value)
+    };
+    (pack $sort:ident $value:expr) => {
+        Scalar::$sort($value)
+    };
+}
+
+/// Returns what one line of a row computes, if the operands are of its sorts.
+macro_rules! evaluate_line {
+    ($operands:ident ($($operand:ident: $sort:ident),*) -> $result:ident $(if $condition:expr)?;) => {};
+    ($operands:ident ($($operand:ident: $sort:ident),*) -> $result:ident $(if $condition:expr)?; $value:expr) => {
+        if let &[$(Scalar::$sort($operand)),*] = $operands $(&& $condition)? {
+            $(let $operand = scalar!(unpack $sort $operand);)*
+            return Some(scalar!(pack $result $value));
+        }
+    };
+}
+
+/// What a row may say of a primitive after its name.
+#[derive(Clone, Copy, PartialEq)]
+enum Flag {
+    Commutative,
+    Attribute,
+}
+
+macro_rules! primitives {
+    ($(
+        $(#[doc = $doc:literal])*
+        $prim:ident $(($parameter:ident: $type:ty))? $name:literal $([$flag:ident])? $(smt $symbol:literal)? {
+            $(($($operand:ident: $sort:ident),*) -> $result:ident $(where ($condition:expr))? $(= $value:expr)?;)*
+        }
+    )*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Prim {
+            $($(#[doc = $doc])* $prim $(($type))?,)*
+        }
+
+        #[allow(unused_variables, reason = "a row need not use its parameter in every column")]
+        impl Prim {
+            /// Every primitive that has no parameter.
+            pub const PLAIN: &[Prim] = primitives!(@plain [] $($prim $(($parameter))?,)*);
+
+            /// How a rule writes it.
+            pub fn name(self) -> String {
+                match self {
+                    $(Prim::$prim $(($parameter))? => format!($name),)*
+                }
+            }
+
+            /// What SMT-LIB applies to the operands, of which the first is of this sort.
+            pub fn smt_symbol(self, first: Sort) -> String {
+                match self {
+                    $(Prim::$prim $(($parameter))? => { $(return format!($symbol);)? })*
+                }
+                format!("{}.{}", self.name(), first.name())
+            }
+
+            fn flags(self) -> &'static [Flag] {
+                match self {
+                    $(Prim::$prim $(($parameter))? => &[$(Flag::$flag)?],)*
+                }
+            }
+
+            #[inline]
+            fn sort_by_table(self, operands: &[Sort]) -> Option<Sort> {
+                match self {
+                    $(Prim::$prim $(($parameter))? => {$(
+                        if operands == [$(Sort::$sort),*] $(&& $condition)? {
+                            return Some(Sort::$result);
+                        }
+                    )*})*
+                }
+                None
+            }
+
+            #[inline(always)]
+            fn evaluate_by_table(self, operands: &[Scalar]) -> Option<Scalar> {
+                match self {
+                    $(Prim::$prim $(($parameter))? => {$(
+                        evaluate_line!(operands ($($operand: $sort),*) -> $result $(if $condition)?; $($value)?);
+                    )*})*
+                }
+                None
+            }
+        }
+    };
+    (@plain [$($found:ident)*]) => { &[$(Prim::$found),*] };
+    (@plain [$($found:ident)*] $prim:ident, $($rest:tt)*) => { primitives!(@plain [$($found)* $prim] $($rest)*) };
+    (@plain [$($found:ident)*] $prim:ident($parameter:ident), $($rest:tt)*) => {
+        primitives!(@plain [$($found)*] $($rest)*)
+    };
+}
+
+primitives! {
+    Not "not" smt "not" { (a: Bool) -> Bool = !a; }
+    And "and" [Commutative] smt "and" { (a: Bool, b: Bool) -> Bool = a && b; }
+    Or "or" [Commutative] smt "or" { (a: Bool, b: Bool) -> Bool = a || b; }
+    /// The same value, of any sort. All NaNs are one, and -0 is not 0.
+    Same "same" [Commutative] smt "=" {}
+    /// If, then, else, of any sort.
+    Ite "ite" smt "ite" {}
+
+    Add "add" [Commutative] {
+        (a: I32, b: I32) -> I32 = a.wrapping_add(b);
+        (a: I64, b: I64) -> I64 = a.wrapping_add(b);
+    }
+    Sub "sub" {
+        (a: I32, b: I32) -> I32 = a.wrapping_sub(b);
+        (a: I64, b: I64) -> I64 = a.wrapping_sub(b);
+    }
+    Mul "mul" [Commutative] {
+        (a: I32, b: I32) -> I32 = a.wrapping_mul(b);
+        (a: I64, b: I64) -> I64 = a.wrapping_mul(b);
+    }
+    Div "div" { (a: I64, b: I64) -> I64 = if b == 0 { 0 } else { a.wrapping_div(b) }; }
+    Rem "rem" { (a: I64, b: I64) -> I64 = if b == 0 { 0 } else { a.wrapping_rem(b) }; }
+    Less "less" {
+        (a: I32, b: I32) -> Bool = a < b;
+        (a: I64, b: I64) -> Bool = a < b;
+    }
+    Below "below" { (a: I32, b: I32) -> Bool = (a as u32) < b as u32; }
+    BitAnd "bit_and" [Commutative] { (a: I32, b: I32) -> I32 = a & b; }
+    BitOr "bit_or" [Commutative] { (a: I32, b: I32) -> I32 = a | b; }
+    BitXor "bit_xor" [Commutative] { (a: I32, b: I32) -> I32 = a ^ b; }
+    Shl "shl" { (a: I32, b: I32) -> I32 = a << (b & 31); }
+    Sar "sar" { (a: I32, b: I32) -> I32 = a >> (b & 31); }
+    Shr "shr" { (a: I32, b: I32) -> I32 = (a as u32 >> (b & 31)) as i32; }
+    Clz "clz" { (a: I32) -> I32 = a.leading_zeros() as i32; }
+    SignExtend "sign_extend" { (a: I32) -> I64 = i64::from(a); }
+    ZeroExtend "zero_extend" { (a: I32) -> I64 = i64::from(a as u32); }
+    Low "low" { (a: I64) -> I32 = a as i32; }
+    /// Whether 64 bits are a signed integer of this many. SMT-LIB gets it as a formula.
+    Fits(bits: u8) "fits{bits}" { (a: I64) -> Bool = matches!(a >> (bits - 1), 0 | -1); }
+    /// Whether the true product is within ±2^53.
+    ProductFits "product_fits" [Commutative] {
+        (a: I64, b: I64) -> Bool = (i128::from(a) * i128::from(b)).abs() <= 1 << 53;
+    }
+
+    /// The double nearest to an integer, but -0 if the integer is 0 and the flag is set. Whole doubles
+    /// are closed under `+ - * %`, sign of zero included, so integer arithmetic can be followed
+    /// through them with no floating-point reasoning.
+    Whole "whole" { (a: I64, negative_zero: Bool) -> F64 = if a == 0 && negative_zero { -0.0 } else { a as f64 }; }
+    FAdd "f_add" [Commutative] { (a: F64, b: F64) -> F64 = a + b; (a: F32, b: F32) -> F32 = a + b; }
+    FSub "f_sub" { (a: F64, b: F64) -> F64 = a - b; (a: F32, b: F32) -> F32 = a - b; }
+    FMul "f_mul" [Commutative] { (a: F64, b: F64) -> F64 = a * b; (a: F32, b: F32) -> F32 = a * b; }
+    FDiv "f_div" { (a: F64, b: F64) -> F64 = a / b; (a: F32, b: F32) -> F32 = a / b; }
+    FNeg "f_neg" { (a: F64) -> F64 = -a; (a: F32) -> F32 = -a; }
+    FAbs "f_abs" { (a: F64) -> F64 = a.abs(); (a: F32) -> F32 = a.abs(); }
+    FSqrt "f_sqrt" { (a: F64) -> F64 = a.sqrt(); (a: F32) -> F32 = a.sqrt(); }
+    FRem "f_rem" { (a: F64, b: F64) -> F64 = a % b; }
+    FMin "f_min" [Commutative] {
+        (a: F64, b: F64) -> F64 = if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::min_by(a, b, f64::total_cmp) };
+    }
+    FMax "f_max" [Commutative] {
+        (a: F64, b: F64) -> F64 = if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::max_by(a, b, f64::total_cmp) };
+    }
+    FLess "f_less" { (a: F64, b: F64) -> Bool = a < b; }
+    FLessOrEqual "f_less_or_equal" { (a: F64, b: F64) -> Bool = a <= b; }
+    FEqual "f_equal" [Commutative] { (a: F64, b: F64) -> Bool = a == b; }
+    /// An intrinsic that `math1` or `math2` stands for.
+    Math(function: Intrinsic) "{function}" {
+        (a: F64) -> F64 where (function.math_arity() == Some(1)) = function.compute(a, f64::NAN);
+        (a: F64, b: F64) -> F64 where (function.math_arity() == Some(2)) = function.compute(a, b);
+    }
+    /// The remainder is exact, and the cast takes NaN, which the infinities give too, to 0.
+    ToInt32 "to_int32" { (a: F64) -> I32 = (a % 4_294_967_296.0) as i64 as i32; }
+    /// Undoes `Whole` within ±2^53.
+    ToInt64 "to_int64" { (a: F64) -> I64 = if a.abs() <= (1_u64 << 53) as f64 { a as i64 } else { 0 }; }
+    Clamp "clamp" { (a: F64) -> I32 = a.clamp(0.0, 255.0).round_ties_even() as i32; }
+    IsFloat32 "is_float32" { (a: F64) -> Bool = a.is_nan() || f64::from(a as f32) == a; }
+    Narrow "narrow" { (a: F64) -> F32 = a as f32; }
+    Widen "widen" { (a: F32) -> F64 = f64::from(a); }
+
+    // Each of these is total: what it gives for a value of another kind is unspecified.
+    BoxNumber "box_number" { (a: F64) -> Value; }
+    BoxBool "box_bool" { (a: Bool) -> Value; }
+    NumberOf "number_of" { (a: Value) -> F64; }
+    /// `ToInt32(NumberOf(value))`
+    IntOf "int_of" { (a: Value) -> I32; }
+    /// SMT-LIB gets it as a formula.
+    HasKind(kinds: Kinds) "is_{kinds}" { (a: Value) -> Bool; }
+    ClassOf "class_of" [Attribute] { (object: Value) -> I32; }
+    /// See `Callee::code`.
+    CalleeOf "callee_of" [Attribute] { (function: Value) -> I32; }
+    StringLength "string_length" [Attribute] { (string: Value) -> I32; }
+    CharCode "char_code" [Attribute] { (string: Value, index: I32) -> I32; }
+    TypedLength "typed_length" [Attribute] { (array: Value) -> I32; }
+    CaptureCount "capture_count" [Attribute] { (closure: Value) -> I32; }
+    Capture(index: u32) "capture{index}" [Attribute] smt "capture {index}" { (closure: Value) -> Value; }
+}
+
 impl Prim {
+    /// `None` if it does not take operands of these sorts.
+    #[inline]
+    pub fn result_sort(self, operands: &[Sort]) -> Option<Sort> {
+        match (self, operands) {
+            (Prim::Same, [a, b]) if a == b => Some(Sort::Bool),
+            (Prim::Ite, [Sort::Bool, then, otherwise]) if then == otherwise => Some(*then),
+            _ => self.sort_by_table(operands),
+        }
+    }
+
     /// `None` if an operand is of the wrong sort, or the primitive is about JavaScript values.
     #[inline(always)]
     pub fn evaluate(self, operands: &[Scalar]) -> Option<Scalar> {
-        use Scalar::*;
-        Some(match (self, operands) {
-            (Prim::Not, [Bool(a)]) => Bool(!a),
-            (Prim::And, [Bool(a), Bool(b)]) => Bool(*a && *b),
-            (Prim::Or, [Bool(a), Bool(b)]) => Bool(*a || *b),
-            (Prim::Same, [a, b]) => Bool(a == b),
-            (Prim::Ite, [Bool(condition), then, otherwise]) => *if *condition { then } else { otherwise },
-            (Prim::Clz, [I32(a)]) => I32(a.leading_zeros() as i32),
-            (Prim::SignExtend, [I32(a)]) => I64(i64::from(*a)),
-            (Prim::ZeroExtend, [I32(a)]) => I64(i64::from(*a as u32)),
-            (Prim::Low, [I64(a)]) => I32(*a as i32),
-            (Prim::Fits(bits), [I64(a)]) => Bool(matches!(a >> (bits - 1), 0 | -1)),
-            (Prim::Whole, [I64(0), Bool(true)]) => Scalar::from(-0.0_f64),
-            (Prim::Whole, [I64(a), Bool(_)]) => Scalar::from(*a as f64),
-            (_, [I32(a), I32(b)]) => self.on_int32(*a, *b)?,
-            (_, [I64(a), I64(b)]) => self.on_int64(*a, *b)?,
-            (_, [F32(a)]) => self.on_float32(f32::from_bits(*a), f32::NAN)?,
-            (_, [F32(a), F32(b)]) => self.on_float32(f32::from_bits(*a), f32::from_bits(*b))?,
-            (_, [F64(a)]) => self.on_float64(f64::from_bits(*a), f64::NAN)?,
-            (_, [F64(a), F64(b)]) => self.on_float64(f64::from_bits(*a), f64::from_bits(*b))?,
-            _ => return None,
-        })
-    }
-
-    #[inline]
-    fn on_int32(self, a: i32, b: i32) -> Option<Scalar> {
-        Some(Scalar::I32(match self {
-            Prim::Below => return Some(Scalar::Bool((a as u32) < b as u32)),
-            Prim::BitAnd => a & b,
-            Prim::BitOr => a | b,
-            Prim::BitXor => a ^ b,
-            Prim::Shl => a << (b & 31),
-            Prim::Sar => a >> (b & 31),
-            Prim::Shr => (a as u32 >> (b & 31)) as i32,
-            _ => match self.on_int64(a.into(), b.into())? {
-                Scalar::I64(wide) => wide as i32,
-                truth => return Some(truth),
-            },
-        }))
-    }
-
-    #[inline]
-    fn on_int64(self, a: i64, b: i64) -> Option<Scalar> {
-        Some(Scalar::I64(match self {
-            Prim::Less => return Some(Scalar::Bool(a < b)),
-            Prim::ProductFits => return Some(Scalar::Bool((i128::from(a) * i128::from(b)).abs() <= 1 << 53)),
-            Prim::Add => a.wrapping_add(b),
-            Prim::Sub => a.wrapping_sub(b),
-            Prim::Mul => a.wrapping_mul(b),
-            Prim::Div | Prim::Rem if b == 0 => 0,
-            Prim::Div => a.wrapping_div(b),
-            Prim::Rem => a.wrapping_rem(b),
-            _ => return None,
-        }))
-    }
-
-    fn on_float32(self, a: f32, b: f32) -> Option<Scalar> {
-        Some(Scalar::from(match self {
-            Prim::Widen => return Some(Scalar::from(f64::from(a))),
-            Prim::FAdd => a + b,
-            Prim::FSub => a - b,
-            Prim::FMul => a * b,
-            Prim::FDiv => a / b,
-            Prim::FNeg => -a,
-            Prim::FAbs => a.abs(),
-            Prim::FSqrt => a.sqrt(),
-            _ => return None,
-        }))
-    }
-
-    #[inline]
-    fn on_float64(self, a: f64, b: f64) -> Option<Scalar> {
-        Some(Scalar::from(match self {
-            Prim::FLess => return Some(Scalar::Bool(a < b)),
-            Prim::FLessOrEqual => return Some(Scalar::Bool(a <= b)),
-            Prim::FEqual => return Some(Scalar::Bool(a == b)),
-            Prim::Narrow => return Some(Scalar::from(a as f32)),
-            // The remainder is exact, and the cast takes NaN, which the infinities give too, to 0.
-            Prim::ToInt32 => return Some(Scalar::I32((a % 4_294_967_296.0) as i64 as i32)),
-            Prim::ToInt64 => {
-                return Some(Scalar::I64(if a.abs() <= (1_u64 << 53) as f64 { a as i64 } else { 0 }));
+        match (self, operands) {
+            (Prim::Same, [a, b]) => Some(Scalar::Bool(a == b)),
+            (Prim::Ite, &[Scalar::Bool(condition), then, otherwise]) => {
+                Some(if condition { then } else { otherwise })
             }
-            Prim::IsFloat32 => return Some(Scalar::Bool(a.is_nan() || f64::from(a as f32) == a)),
-            Prim::Clamp => return Some(Scalar::I32(a.clamp(0.0, 255.0).round_ties_even() as i32)),
-            Prim::FAdd => a + b,
-            Prim::FSub => a - b,
-            Prim::FMul => a * b,
-            Prim::FDiv => a / b,
-            Prim::FRem => a % b,
-            Prim::FNeg => -a,
-            Prim::FAbs => a.abs(),
-            Prim::FSqrt => a.sqrt(),
-            Prim::FMin | Prim::FMax if a.is_nan() || b.is_nan() => f64::NAN,
-            Prim::FMin => std::cmp::min_by(a, b, f64::total_cmp),
-            Prim::FMax => std::cmp::max_by(a, b, f64::total_cmp),
-            Prim::Math(Intrinsic::Floor) => a.floor(),
-            Prim::Math(Intrinsic::Ceil) => a.ceil(),
-            Prim::Math(Intrinsic::Trunc) => a.trunc(),
-            Prim::Math(Intrinsic::Round) => {
-                if a - a.floor() < 0.5 { a.floor() } else { a.ceil() }.copysign(a)
-            }
-            Prim::Math(Intrinsic::Sign) if a == 0.0 => a,
-            Prim::Math(Intrinsic::Sign) => a.signum(),
-            Prim::Math(approximated) => match math::unary(approximated) {
-                Some(function) => function(a),
-                None => math::binary(approximated)?(a, b),
-            },
-            _ => return None,
-        }))
+            _ => self.evaluate_by_table(operands),
+        }
+    }
+
+    pub fn is_commutative(self) -> bool {
+        self.flags().contains(&Flag::Commutative)
+    }
+
+    /// Whether it reads something of a string or an object that never changes. No theory defines one.
+    pub fn is_attribute(self) -> bool {
+        self.flags().contains(&Flag::Attribute)
     }
 }

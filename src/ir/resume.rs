@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::{FrameId, ResumeId, ValueId, Variable};
 use crate::bytecode::Pc;
+use crate::names::named_enum;
 use crate::runtime::Kinds;
 
 /// A bytecode instruction in one activation.
@@ -41,52 +42,32 @@ pub struct Resume {
     pub known: Vec<(u32, Kinds)>,
 }
 
-/// Why a guard is there. A recompile does not make the same guess at the same site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum BailoutKind {
-    #[default]
-    Type,
-    /// An int32 result that overflowed, was a fraction, or was -0.
-    Overflow,
-    Shape,
-    Class,
-    Callee,
-    Bounds,
-    Hole,
-    Global,
-    Stack,
-    /// Code that had never run, and was pruned.
-    Unreached,
-    /// A guess about a function's argument.
-    Argument,
-    SpeculativePhi,
-    /// A guard that was moved out of its loop.
-    Hoisted,
-    /// A second guess at a site, from what the profile learnt when the first one failed.
-    Revised,
-}
-
-impl BailoutKind {
-    pub const ALL: [BailoutKind; 14] = {
-        use BailoutKind::*;
-        [
-            Type,
-            Overflow,
-            Shape,
-            Class,
-            Callee,
-            Bounds,
-            Hole,
-            Global,
-            Stack,
-            Unreached,
-            Argument,
-            SpeculativePhi,
-            Hoisted,
-            Revised,
-        ]
-    };
+named_enum! {
+    /// Why a guard is there. A recompile does not make the same guess at the same site.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[non_exhaustive]
+    pub enum BailoutKind {
+        #[default]
+        Type = "type",
+        /// An int32 result that overflowed, was a fraction, or was -0.
+        Overflow = "overflow",
+        Shape = "shape",
+        Class = "class",
+        Callee = "callee",
+        Bounds = "bounds",
+        Hole = "hole",
+        Global = "global",
+        Stack = "stack",
+        /// Code that had never run, and was pruned.
+        Unreached = "unreached",
+        /// A guess about a function's argument.
+        Argument = "argument",
+        SpeculativePhi = "speculative_phi",
+        /// A guard that was moved out of its loop.
+        Hoisted = "hoisted",
+        /// A second guess at a site, from what the profile learnt when the first one failed.
+        Revised = "revised",
+    }
 }
 
 const CHUNK: usize = 16;

@@ -1,21 +1,24 @@
 //! The columns of the opcode table.
 
 use super::{DataKind, Opcode, Repr};
+use crate::names::named_enum;
 use crate::runtime::Kinds;
 
-/// The representation that an operand must have once conversions are inserted. Until then any will
-/// do, and the validator proves that the value fits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operand {
-    Boxed,
-    Int32,
-    Float64,
-    Float32,
-    Bool,
-    /// Taken as it is.
-    Any,
-    /// That of the Upsilon's phi, or of the typed array's elements.
-    ByData,
+named_enum! {
+    /// The representation that an operand must have once conversions are inserted. Until then any will
+    /// do, and the validator proves that the value fits.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Operand {
+        Boxed = "boxed",
+        Int32 = "int32",
+        Float64 = "float64",
+        Float32 = "float32",
+        Bool = "bool",
+        /// Taken as it is.
+        Any = "any",
+        /// That of the Upsilon's phi, or of the typed array's elements.
+        ByData = "by_data",
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,25 +48,27 @@ pub enum Ownership {
     Owned,
 }
 
-/// A part of the heap. With an instruction's data, it gives alias classes: see `effects.rs`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Region {
-    Nothing,
-    Shapes,
-    Field,
-    /// Two shapes and a field.
-    Transition,
-    Cells,
-    Global,
-    /// What only a generic operation changes.
-    Attributes,
-    Lengths,
-    Elements,
-    /// Lengths and elements.
-    Growth,
-    Bytes,
-    Allocator,
-    All,
+named_enum! {
+    /// A part of the heap. With an instruction's data, it gives alias classes: see `effects.rs`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Region {
+        Nothing = "nothing",
+        Shapes = "shapes",
+        Field = "field",
+        /// Two shapes and a field.
+        Transition = "transition",
+        Cells = "cells",
+        Global = "global",
+        /// What only a generic operation changes.
+        Attributes = "attributes",
+        Lengths = "lengths",
+        Elements = "elements",
+        /// Lengths and elements.
+        Growth = "growth",
+        Bytes = "bytes",
+        Allocator = "allocator",
+        All = "all",
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::names::named_enum;
 use crate::runtime::Kinds;
 
 /// A set of JavaScript values: some kinds, with `int32` perhaps narrowed to one constant.
@@ -80,21 +81,21 @@ impl fmt::Display for Type {
     }
 }
 
-/// A representation never changes which JavaScript value is meant: `Int32` 5 is `Float64` 5.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Repr {
-    Boxed,
-    Int32,
-    Float64,
-    /// A number that rounding to single precision leaves as it is.
-    Float32,
-    Bool,
+named_enum! {
+    /// A representation never changes which JavaScript value is meant: `Int32` 5 is `Float64` 5.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[non_exhaustive]
+    pub enum Repr {
+        Boxed = "boxed",
+        Int32 = "int32",
+        Float64 = "float64",
+        /// A number that rounding to single precision leaves as it is.
+        Float32 = "float32",
+        Bool = "bool",
+    }
 }
 
 impl Repr {
-    pub const ALL: [Repr; 5] = [Repr::Boxed, Repr::Int32, Repr::Float64, Repr::Float32, Repr::Bool];
-
     /// The kinds that it has room for.
     pub fn kinds(self) -> Kinds {
         match self {

@@ -23,7 +23,6 @@ use super::{
     ValueId,
 };
 use crate::bytecode::{Op, Operation};
-use crate::runtime::Intrinsic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -202,7 +201,6 @@ impl Verifier<'_> {
     }
 
     fn data_is_valid(&self, inst: &Inst) -> bool {
-        use Intrinsic::*;
         let graph = self.graph;
         match (inst.opcode, &inst.data, graph.entry) {
             (Opcode::Argument, Data::Index(slot), Entry::Call) => {
@@ -212,13 +210,7 @@ impl Verifier<'_> {
                 self.site(Site { frame: Graph::root(), pc }).is_ok_and(|slots| (*slot as usize) < slots)
             }
             (Opcode::Argument | Opcode::OsrValue, ..) => false,
-            (Opcode::Math1, Data::Intrinsic(which), _) => {
-                matches!(
-                    which,
-                    Floor | Ceil | Round | Trunc | Sign | Sin | Cos | Tan | Asin | Acos | Atan | Exp | Log
-                )
-            }
-            (Opcode::Math2, Data::Intrinsic(which), _) => matches!(which, Pow | Atan2),
+            (_, Data::Intrinsic(intrinsic), _) => intrinsic.math_arity() == Some(inst.args.len()),
             (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class), _) => class.element_size().is_some(),
             (Opcode::AddSlot, Data::Shape(shape), _) => graph.linkage.shape(*shape).transition.is_some(),
             (_, Data::Phi(phi), _) => {

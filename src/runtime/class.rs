@@ -1,63 +1,40 @@
 //! What sort of object an object is. It never changes, so a test of it outlives any call.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(u8)]
-pub enum Class {
-    Ordinary,
-    Array,
-    /// Anything that can be called: a closure, a built-in or a bound function.
-    Function,
-    Int8Array,
-    Uint8Array,
-    Uint8ClampedArray,
-    Int16Array,
-    Uint16Array,
-    Int32Array,
-    Uint32Array,
-    Float32Array,
-    Float64Array,
-    ArrayBuffer,
-    Arguments,
-    Error,
-    Boolean,
-    Number,
-    String,
-    Date,
-    Global,
-    Enumerator,
+use crate::names::named_enum;
+
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[repr(u8)]
+    pub enum Class {
+        Ordinary = "ordinary",
+        Array = "array",
+        /// Anything that can be called: a closure, a built-in or a bound function.
+        Function = "function",
+        Int8Array = "int8_array",
+        Uint8Array = "uint8_array",
+        Uint8ClampedArray = "uint8_clamped_array",
+        Int16Array = "int16_array",
+        Uint16Array = "uint16_array",
+        Int32Array = "int32_array",
+        Uint32Array = "uint32_array",
+        Float32Array = "float32_array",
+        Float64Array = "float64_array",
+        ArrayBuffer = "array_buffer",
+        Arguments = "arguments",
+        Error = "error",
+        Boolean = "boolean",
+        Number = "number",
+        String = "string",
+        Date = "date",
+        Global = "global",
+        Enumerator = "enumerator",
+    }
 }
 
 impl Class {
     pub fn holds_floats(self) -> bool {
         matches!(self, Class::Float32Array | Class::Float64Array)
     }
-
-    pub const ALL: [Class; 21] = {
-        use Class::*;
-        [
-            Ordinary,
-            Array,
-            Function,
-            Int8Array,
-            Uint8Array,
-            Uint8ClampedArray,
-            Int16Array,
-            Uint16Array,
-            Int32Array,
-            Uint32Array,
-            Float32Array,
-            Float64Array,
-            ArrayBuffer,
-            Arguments,
-            Error,
-            Boolean,
-            Number,
-            String,
-            Date,
-            Global,
-            Enumerator,
-        ]
-    };
 
     /// The bytes in one element, if this is a typed array.
     pub fn element_size(self) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! Arithmetic and `Math`, as plain functions, so that every tier computes the same bits.
 
-use super::{Intrinsic, number};
+use super::number;
 
 /// `%`, which has the sign of the dividend.
 #[inline]
@@ -41,40 +41,4 @@ pub fn imul(left: f64, right: f64) -> f64 {
 
 pub fn clz32(x: f64) -> f64 {
     number::to_uint32(x).leading_zeros().into()
-}
-
-/// The function behind a `Math` intrinsic of one operand.
-pub fn unary(intrinsic: Intrinsic) -> Option<fn(f64) -> f64> {
-    Some(match intrinsic {
-        Intrinsic::Abs => f64::abs,
-        Intrinsic::Floor => f64::floor,
-        Intrinsic::Ceil => f64::ceil,
-        Intrinsic::Round => round,
-        Intrinsic::Trunc => f64::trunc,
-        Intrinsic::Sqrt => f64::sqrt,
-        Intrinsic::Fround => fround,
-        Intrinsic::Clz32 => clz32,
-        Intrinsic::Sign => sign,
-        Intrinsic::Sin => f64::sin,
-        Intrinsic::Cos => f64::cos,
-        Intrinsic::Tan => f64::tan,
-        Intrinsic::Asin => f64::asin,
-        Intrinsic::Acos => f64::acos,
-        Intrinsic::Atan => f64::atan,
-        Intrinsic::Exp => f64::exp,
-        Intrinsic::Log => f64::ln,
-        _ => return None,
-    })
-}
-
-/// The function behind a `Math` intrinsic when it is given two operands.
-pub fn binary(intrinsic: Intrinsic) -> Option<fn(f64, f64) -> f64> {
-    Some(match intrinsic {
-        Intrinsic::Min => min,
-        Intrinsic::Max => max,
-        Intrinsic::Imul => imul,
-        Intrinsic::Pow => pow,
-        Intrinsic::Atan2 => f64::atan2,
-        _ => return None,
-    })
 }

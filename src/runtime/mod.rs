@@ -44,6 +44,7 @@ pub use heap::{
 };
 pub use host::{Host, MAX_CAPTURED_BYTES, Options};
 pub use intrinsic::Intrinsic;
+pub(crate) use intrinsic::{Home, Implementation, Model};
 pub use kinds::Kinds;
 pub use known::{ErrorType, Names, Prototypes, Shapes};
 pub use operate::is_arithmetic;

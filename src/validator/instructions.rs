@@ -13,7 +13,6 @@ use super::reference::Destination;
 use super::walk::{State, Walk};
 use crate::bytecode::Operation;
 use crate::ir::meaning::{self, Domain, Meaning};
-use crate::ir::text::word;
 use crate::ir::{
     BlockId, Callee, Constant, Data, Opcode, Prim, Repr, TELLING_OPERANDS, ValueId, Variable, generic_result,
     term,
@@ -67,7 +66,7 @@ impl Walk<'_> {
                     format!(
                         "{} does not fit in {}, and no guard checks it",
                         graph.spell_value(arg),
-                        word(repr)
+                        repr.name()
                     )
                 };
                 self.session.require(fits, complaint).map_err(|failure| failure.showing("it is", value))?;

@@ -3,11 +3,10 @@
 use smallvec::SmallVec;
 
 use super::failure::{Checked, Failure};
-use super::heap::{Heap, select};
-use super::logic::{Effort, Head, Part, Prover, Sort, Term};
+use super::heap::Heap;
+use super::logic::{Effort, Head, Part, Prover, Sort, Term, select};
 use super::reference::{Specifications, Traced};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::text::word;
 use crate::ir::{Linkage, Prim, ShapeId, term};
 use crate::runtime::Kinds;
 
@@ -227,7 +226,12 @@ fn describe(part: &Part) -> String {
         Part::Global(name) => format!("the global `{}`", String::from_utf16_lossy(name)),
         Part::Cells => "a captured variable".into(),
         Part::Elements => "an array's element".into(),
-        other => format!("an array's {}", word(other).replace('_', " ")),
+        Part::ArrayLength => "an array's length".into(),
+        Part::DenseLength => "an array's dense length".into(),
+        Part::Plain => "whether an array is plain".into(),
+        Part::Writable(name) => format!("whether `{}` is writable", String::from_utf16_lossy(name)),
+        Part::Bytes => "an element of a typed array".into(),
+        Part::Allocations => "what is allocated".into(),
     }
 }
 

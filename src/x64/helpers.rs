@@ -261,9 +261,6 @@ pub extern "sysv64" fn remainder(left: f64, right: f64) -> f64 {
 pub extern "sysv64" fn math(intrinsic: Intrinsic, first: f64, second: f64) -> f64 {
     // A library may treat a signalling NaN differently.
     let [first, second] = [first, second].map(|operand| if operand.is_nan() { f64::NAN } else { operand });
-    let result = match library::unary(intrinsic) {
-        Some(function) => function(first),
-        None => library::binary(intrinsic).map_or(f64::NAN, |function| function(first, second)),
-    };
+    let result = intrinsic.compute(first, second);
     if result.is_nan() { f64::NAN } else { result }
 }

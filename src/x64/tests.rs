@@ -316,8 +316,10 @@ fn variants(opcode: Opcode) -> Vec<Data> {
                 .map(Data::Kinds)
                 .collect()
         }
-        DataKind::Intrinsic if opcode == Opcode::Math2 => [Pow, Atan2].map(Data::Intrinsic).into(),
-        DataKind::Intrinsic => [Floor, Ceil, Round, Trunc, Sign, Sin, Log].map(Data::Intrinsic).into(),
+        DataKind::Intrinsic => {
+            let suits = |intrinsic: &Intrinsic| intrinsic.math_arity() == Some(opcode.info().operands.len());
+            Intrinsic::ALL.into_iter().filter(suits).map(Data::Intrinsic).collect()
+        }
         DataKind::Class => [Class::Array, Class::Function].map(Data::Class).into(),
         DataKind::Callee => {
             [Callee::Closure(ir::FunctionId::from_u32(0)), Callee::Intrinsic(Abs)].map(Data::Callee).into()

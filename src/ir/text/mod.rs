@@ -12,6 +12,7 @@ pub use parse::{Parsed, parse};
 pub use print::print;
 
 use crate::bytecode::text::{Cursor, TextError};
+use crate::names::Named;
 
 const VERSION: u32 = 1;
 
@@ -21,11 +22,12 @@ pub fn word(value: impl Debug) -> String {
     heck::ToSnakeCase::to_snake_case(format!("{value:?}").as_str())
 }
 
-fn parse_word<T: Debug + Copy>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
-    let found = choices.iter().find(|choice| cursor.eat(&word(choice)));
-    found.copied().ok_or_else(|| {
-        cursor.expected(&format!("one of {}", choices.iter().map(word).collect::<Vec<_>>().join(", ")))
-    })
+fn parse_word<T: Named>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
+    if let Some(found) = choices.iter().find(|choice| cursor.eat(choice.name())) {
+        return Ok(*found);
+    }
+    let names: Vec<&str> = choices.iter().map(|choice| choice.name()).collect();
+    Err(cursor.expected(&format!("one of {}", names.join(", "))))
 }
 
 /// Takes an id such as `v12`, if one with this prefix is next.

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::{VERSION, word};
+use super::VERSION;
 use crate::bytecode::text::{print_function, spell_number, spell_operation, spell_string};
 use crate::ir::{
     BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup,
@@ -26,11 +26,11 @@ impl fmt::Display for Linkage {
             writeln!(f, "{id} = {}", print_function(function).trim_end())?;
         }
         for (id, object) in self.objects() {
-            let role = object.role.map(|role| format!(" is {}", word(role))).unwrap_or_default();
-            writeln!(f, "{id} = object {}{role}", word(object.class))?;
+            let role = object.role.map(|role| format!(" is {}", role.name())).unwrap_or_default();
+            writeln!(f, "{id} = object {}{role}", object.class.name())?;
         }
         for (id, shape) in self.shapes() {
-            write!(f, "{id} = shape {}", word(shape.class))?;
+            write!(f, "{id} = shape {}", shape.class.name())?;
             if let Some(prototype) = shape.prototype {
                 write!(f, " inherits {prototype}")?;
             }
@@ -80,7 +80,7 @@ impl fmt::Display for Graph {
                 writeln!(f, "{id} = inline {} {call}", frame.function)?;
             }
         }
-        write!(f, "graph {}", word(self.form))?;
+        write!(f, "graph {}", self.form.name())?;
         if let Entry::Osr(pc) = self.entry {
             write!(f, " osr @{pc}")?;
         }
@@ -103,7 +103,7 @@ impl Printer<'_> {
     fn block(&mut self, f: &mut fmt::Formatter<'_>, id: BlockId) -> fmt::Result {
         let (graph, block) = (self.graph, &self.graph[id]);
         let kind =
-            if block.kind == BlockKind::Normal { String::new() } else { format!(" {}", word(block.kind)) };
+            if block.kind == BlockKind::Normal { String::new() } else { format!(" {}", block.kind.name()) };
         let resume = block.resume.map(|resume| format!(" at {resume}")).unwrap_or_default();
         writeln!(f, "{id}{kind}{resume}:")?;
         let (phis, rest) = block.insts.split_at(graph.phis(id).count());
@@ -197,7 +197,7 @@ impl Graph {
             _ = write!(line, " -> {}", list(&inst.successors));
         }
         match inst.resume {
-            Some(resume) if inst.may_bail_out() => _ = write!(line, " else {resume} {}", word(inst.reason)),
+            Some(resume) if inst.may_bail_out() => _ = write!(line, " else {resume} {}", inst.reason.name()),
             Some(resume) => _ = write!(line, " at {resume}"),
             None => {}
         }
@@ -217,7 +217,7 @@ impl Graph {
             Data::Constant(constant) => constant.to_string(),
             Data::Index(index) => index.to_string(),
             Data::Variable(variable) => variable.to_string(),
-            Data::Repr(repr) => word(repr),
+            Data::Repr(repr) => repr.name().to_owned(),
             Data::Phi(phi) => phi.to_string(),
             Data::Operation(operation) => spell_operation(*operation, self.function_of(inst.site.frame)),
             Data::Kinds(kinds) => kinds.to_string(),
@@ -225,9 +225,11 @@ impl Graph {
             Data::Checks(Checks { overflow, negative_zero }) => list(
                 overflow.then_some("overflow").into_iter().chain(negative_zero.then_some("negative_zero")),
             ),
-            Data::Comparison(comparison) => word(comparison),
-            Data::Intrinsic(intrinsic) | Data::Callee(Callee::Intrinsic(intrinsic)) => word(intrinsic),
-            Data::Class(class) => word(class),
+            Data::Comparison(comparison) => comparison.name().to_owned(),
+            Data::Intrinsic(intrinsic) | Data::Callee(Callee::Intrinsic(intrinsic)) => {
+                intrinsic.name().to_owned()
+            }
+            Data::Class(class) => class.name().to_owned(),
             Data::Callee(Callee::Closure(function)) => function.to_string(),
             Data::Object(object) => object.to_string(),
             Data::Shape(shape) => shape.to_string(),

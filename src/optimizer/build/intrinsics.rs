@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::ir::{BailoutKind, Callee, Checks, Data, Opcode, ValueId};
-use crate::runtime::{self, Class, Intrinsic, Kinds, Target};
+use crate::runtime::{self, Class, Intrinsic, Kinds, Model, Target};
 
 /// The operands of a call are the callee, `this`, and then the arguments.
 const THIS: usize = 1;
@@ -11,65 +11,64 @@ const SECOND: usize = 3;
 
 impl Builder<'_> {
     pub(super) fn call_intrinsic(&mut self) -> Option<ValueId> {
-        use Intrinsic::*;
         let runtime::Callee::One { target: Target::Intrinsic(intrinsic), .. } = self.seen().callee() else {
             return None;
         };
-        let arguments = self.operand_count() - FIRST;
-        let are_numeric =
-            (FIRST..self.operand_count()).all(|index| self.expected(index).within(Kinds::NUMERIC));
-        let is_usual = match intrinsic {
-            FunctionCall | FunctionApply => false,
-            ArrayPush => arguments == 1 && self.seen().receiver_class() == Some(Class::Array),
-            Min | Max | Imul | Pow | Atan2 => arguments == 2 && are_numeric,
-            _ => arguments == 1 && are_numeric,
+        let (model, arity) = (intrinsic.definition().model, intrinsic.definition().arity);
+        if matches!(model, Model::Call | Model::Generic) || self.operand_count() != FIRST + arity {
+            return None;
+        }
+        let operands_suit = if model == Model::ArrayPush {
+            self.seen().receiver_class() == Some(Class::Array)
+        } else {
+            (FIRST..self.operand_count()).all(|index| self.expected(index).within(Kinds::NUMERIC))
         };
-        is_usual.then_some(())?;
+        if !operands_suit {
+            return None;
+        }
         self.with_callee(0, Callee::Intrinsic(intrinsic))?;
-        let which = Data::Intrinsic(intrinsic);
-        Some(match intrinsic {
-            ArrayPush => self.push_element()?,
-            CharCodeAt => self.char_code_at()?,
-            Imul => {
+        match model {
+            Model::Uninterpreted => self.math(intrinsic),
+            Model::Rounding => {
+                let rounded = self.math(intrinsic)?;
+                match self.guess_int32_result() {
+                    Some(reason) => Some(self.guard_kinds(rounded, Kinds::INT32, reason)),
+                    None => Some(rounded),
+                }
+            }
+            Model::Abs => {
+                let number = self.number(FIRST)?;
+                let int32 = self.checked(Opcode::AbsI32, Checks::OVERFLOW, &[number]);
+                Some(int32.unwrap_or_else(|| self.emit(Opcode::AbsF64, &[number])))
+            }
+            Model::Sqrt => self.number(FIRST).map(|number| self.emit(Opcode::SqrtF64, &[number])),
+            Model::Fround => self.number(FIRST).map(|number| self.emit(Opcode::Fround, &[number])),
+            Model::Clz32 => self.bits(FIRST).map(|bits| self.emit(Opcode::Clz, &[bits])),
+            Model::Imul => {
                 let operands = [self.bits(FIRST)?, self.bits(SECOND)?];
-                self.emit_with(Opcode::MulI32, Data::Checks(Checks::NONE), &operands)
+                Some(self.emit_with(Opcode::MulI32, Data::Checks(Checks::NONE), &operands))
             }
-            Clz32 => self.bits(FIRST).map(|bits| self.emit(Opcode::Clz, &[bits]))?,
-            Min | Max => {
-                let operands = [self.number(FIRST)?, self.number(SECOND)?];
-                let [int32, float64] = if intrinsic == Min {
-                    [Opcode::MinI32, Opcode::MinF64]
-                } else {
-                    [Opcode::MaxI32, Opcode::MaxF64]
-                };
-                self.emit(
-                    if operands.iter().all(|value| self.is_int32(*value)) { int32 } else { float64 },
-                    &operands,
-                )
-            }
-            Pow | Atan2 => {
-                let operands = [self.number(FIRST)?, self.number(SECOND)?];
-                self.emit_with(Opcode::Math2, which, &operands)
-            }
-            _ => self.number(FIRST).map(|number| self.math(intrinsic, number))?,
-        })
+            Model::Min => self.extremum(Opcode::MinI32, Opcode::MinF64),
+            Model::Max => self.extremum(Opcode::MaxI32, Opcode::MaxF64),
+            Model::CharCodeAt => self.char_code_at(),
+            Model::ArrayPush => self.push_element(),
+            Model::Call | Model::Generic => None,
+        }
     }
 
-    /// A `Math` function of one number.
-    fn math(&mut self, intrinsic: Intrinsic, number: ValueId) -> ValueId {
-        use Intrinsic::*;
-        let result = match intrinsic {
-            Abs => self
-                .checked(Opcode::AbsI32, Checks::OVERFLOW, &[number])
-                .unwrap_or_else(|| self.emit(Opcode::AbsF64, &[number])),
-            Sqrt => self.emit(Opcode::SqrtF64, &[number]),
-            Fround => self.emit(Opcode::Fround, &[number]),
-            _ => self.emit_with(Opcode::Math1, Data::Intrinsic(intrinsic), &[number]),
-        };
-        match self.guess_int32_result().filter(|_| matches!(intrinsic, Floor | Ceil | Round | Trunc | Sign)) {
-            Some(reason) => self.guard_kinds(result, Kinds::INT32, reason),
-            None => result,
+    fn math(&mut self, intrinsic: Intrinsic) -> Option<ValueId> {
+        let first = self.number(FIRST)?;
+        if intrinsic.definition().arity == 1 {
+            return Some(self.emit_with(Opcode::Math1, Data::Intrinsic(intrinsic), &[first]));
         }
+        let second = self.number(SECOND)?;
+        Some(self.emit_with(Opcode::Math2, Data::Intrinsic(intrinsic), &[first, second]))
+    }
+
+    fn extremum(&mut self, int32: Opcode, float64: Opcode) -> Option<ValueId> {
+        let operands = [self.number(FIRST)?, self.number(SECOND)?];
+        let opcode = if operands.iter().all(|value| self.is_int32(*value)) { int32 } else { float64 };
+        Some(self.emit(opcode, &operands))
     }
 
     fn char_code_at(&mut self) -> Option<ValueId> {

@@ -1,8 +1,8 @@
 //! Helpers that make built-in functions and put them in place.
 
 use crate::runtime::{
-    Attributes, Class, Internal, Intrinsic, Key, Native, NativeFunction, Object, Property, Realm, Throw,
-    Value,
+    Attributes, Class, Home, Implementation, Internal, Intrinsic, Key, Native, NativeFunction, Object,
+    Property, Realm, Throw, Value,
 };
 
 /// A name, a `length`, and the code.
@@ -64,22 +64,23 @@ impl Realm {
         (shape.slot_count()..).zip(names.iter().zip(methods)).map(define).collect()
     }
 
-    /// Methods that share their code, which asks the callee which intrinsic it is.
-    pub fn define_intrinsics(
-        &self,
-        owner: &Object,
-        rows: &[(&'static str, Intrinsic)],
-        length: u32,
-        function: NativeFunction,
-    ) {
-        let methods: Vec<Method> = rows.iter().map(|(name, _)| (*name, length, function)).collect();
-        for (method, (_, intrinsic)) in self.define_methods(owner, &methods).iter().zip(rows) {
-            method.set_intrinsic(*intrinsic);
+    /// Installs the intrinsics whose home `owner` is.
+    pub(crate) fn define_intrinsics(&self, owner: &Object, home: Home) {
+        let (mut intrinsics, mut methods) = (Vec::new(), Vec::new());
+        for intrinsic in Intrinsic::ALL {
+            let definition = intrinsic.definition();
+            if definition.home == home {
+                let function = match definition.implementation {
+                    Implementation::Native(function) => function,
+                    _ => super::math::call_intrinsic,
+                };
+                intrinsics.push(intrinsic);
+                methods.push((definition.property, definition.arity as u32, function));
+            }
         }
-    }
-
-    pub fn define_intrinsic(&self, owner: &Object, intrinsic: Intrinsic, method: Method) {
-        self.define_method(owner, method).set_intrinsic(intrinsic);
+        for (method, intrinsic) in self.define_methods(owner, &methods).iter().zip(intrinsics) {
+            method.set_intrinsic(intrinsic);
+        }
     }
 
     pub fn define_accessor(

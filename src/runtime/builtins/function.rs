@@ -1,8 +1,8 @@
 //! `Function.prototype`.
 
 use crate::runtime::{
-    Attributes, Bound, Class, Internal, Intrinsic, Invocation, JsString, Object, Property, Realm, Throw,
-    Value, number,
+    Attributes, Bound, Class, Home, Internal, Invocation, JsString, Object, Property, Realm, Throw, Value,
+    number,
 };
 
 pub fn install(realm: &Realm) {
@@ -13,8 +13,7 @@ pub fn install(realm: &Realm) {
         ("Function", 1, |_, _| Err(Throw::refusal("the Function constructor"))),
         prototype,
     );
-    realm.define_intrinsic(prototype, Intrinsic::FunctionCall, ("call", 1, call));
-    realm.define_intrinsic(prototype, Intrinsic::FunctionApply, ("apply", 2, apply));
+    realm.define_intrinsics(prototype, Home::FunctionPrototype);
     realm.define_methods(prototype, &[("bind", 1, bind), ("toString", 0, to_string)]);
     for name in ["arguments", "caller"] {
         let thrower = || Value::from(realm.thrower().clone());
@@ -30,11 +29,11 @@ fn this_function<'a>(realm: &Realm, call: &Invocation<'a>) -> Result<&'a Object,
     call.this.as_function().ok_or_else(|| realm.not_a(call.this, "function"))
 }
 
-fn call(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+pub fn call(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     realm.call(call.this, call.argument(0), call.rest(1))
 }
 
-fn apply(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+pub fn apply(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     this_function(realm, call)?;
     if call.argument(1).is_nullish() {
         return realm.call(call.this, call.argument(0), &[]);

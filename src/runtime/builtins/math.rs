@@ -2,7 +2,7 @@
 
 use std::f64::consts;
 
-use crate::runtime::{Attributes, Intrinsic, Invocation, Realm, Throw, Value, math};
+use crate::runtime::{Attributes, Home, Implementation, Invocation, Realm, Throw, Value};
 
 pub fn install(realm: &Realm) {
     let object = realm.math.get_or_init(|| realm.define_namespace("Math")).clone();
@@ -18,38 +18,7 @@ pub fn install(realm: &Realm) {
     ] {
         realm.define(&object, name, value, Attributes::NONE);
     }
-    let of_one = [
-        ("abs", Intrinsic::Abs),
-        ("floor", Intrinsic::Floor),
-        ("ceil", Intrinsic::Ceil),
-        ("round", Intrinsic::Round),
-        ("trunc", Intrinsic::Trunc),
-        ("sqrt", Intrinsic::Sqrt),
-        ("fround", Intrinsic::Fround),
-        ("clz32", Intrinsic::Clz32),
-        ("sign", Intrinsic::Sign),
-        ("sin", Intrinsic::Sin),
-        ("cos", Intrinsic::Cos),
-        ("tan", Intrinsic::Tan),
-        ("asin", Intrinsic::Asin),
-        ("acos", Intrinsic::Acos),
-        ("atan", Intrinsic::Atan),
-        ("exp", Intrinsic::Exp),
-        ("log", Intrinsic::Log),
-    ];
-    let of_two = [("imul", Intrinsic::Imul), ("pow", Intrinsic::Pow), ("atan2", Intrinsic::Atan2)];
-    realm.define_intrinsics(&object, &of_one, 1, unary_intrinsic);
-    realm.define_intrinsics(&object, &of_two, 2, binary_intrinsic);
-    realm.define_intrinsic(
-        &object,
-        Intrinsic::Min,
-        ("min", 2, |realm, call| fold(realm, call, f64::INFINITY, math::min)),
-    );
-    realm.define_intrinsic(
-        &object,
-        Intrinsic::Max,
-        ("max", 2, |realm, call| fold(realm, call, f64::NEG_INFINITY, math::max)),
-    );
+    realm.define_intrinsics(&object, Home::Math);
     realm.define_methods(
         &object,
         &[
@@ -76,13 +45,17 @@ fn unary(realm: &Realm, call: &Invocation, function: fn(f64) -> f64) -> Result<V
     Ok(function(realm.to_number(call.argument(0))?).into())
 }
 
-fn unary_intrinsic(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    unary(realm, call, call.callee.intrinsic().and_then(math::unary).expect("installed as a unary intrinsic"))
-}
-
-fn binary_intrinsic(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let function = call.callee.intrinsic().and_then(math::binary).expect("installed as a binary intrinsic");
-    Ok(function(realm.to_number(call.argument(0))?, realm.to_number(call.argument(1))?).into())
+/// The code of every `Math` intrinsic. It asks the callee which one it is.
+pub(super) fn call_intrinsic(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let intrinsic = call.callee.intrinsic().expect("it was installed as an intrinsic");
+    match intrinsic.definition().implementation {
+        Implementation::Unary(function) => unary(realm, call, function),
+        Implementation::Binary(function) => {
+            Ok(function(realm.to_number(call.argument(0))?, realm.to_number(call.argument(1))?).into())
+        }
+        Implementation::Fold(start, step) => fold(realm, call, start, step),
+        Implementation::Native(function) => function(realm, call),
+    }
 }
 
 fn fold(realm: &Realm, call: &Invocation, start: f64, step: fn(f64, f64) -> f64) -> Result<Value, Throw> {

@@ -19,5 +19,8 @@ mod text;
 mod typed_array;
 mod wrapper;
 
+pub(super) use array::push;
 pub use define::Method;
+pub(super) use function::{apply, call};
 pub(super) use library::{AGE_OF_FIRST_SCRIPT_GLOBAL, Library, Part};
+pub(super) use string::char_code_at;

@@ -4,17 +4,17 @@ use z3::Model;
 use z3::ast::{BV, Bool, Int};
 
 use super::samples::non_number;
-use crate::ir::text::word;
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
-use crate::validator::logic::rules::{Method, Pattern, Rule, prim_name};
-use crate::validator::logic::smt::{declare_probe, sort_name, spell_has_kind};
+use crate::validator::logic::rules::{Method, Pattern, Rule};
+use crate::validator::logic::smt::{
+    declare_probe, is_uninterpreted, sort_name, spell_has_kind, values_theory,
+};
 use crate::validator::logic::{Datum, Sort};
 
 const INTEGERS: &str = include_str!("../../../proofs/theory/integers.smt2");
 const PRODUCTS: &str = include_str!("../../../proofs/theory/products-exact.smt2");
 const FLOATS: &str = include_str!("../../../proofs/theory/floats-exact.smt2");
-const VALUES: &str = include_str!("../../../proofs/theory/values.smt2");
 const WHOLE_DOUBLES: &str = include_str!("../../../proofs/theory/whole-doubles.smt2");
 
 /// The bits of exponent and of significand in a float32 and a double.
@@ -57,10 +57,7 @@ pub fn uses_values(rule: &Rule) -> bool {
 }
 
 fn uses_unknown_functions(rule: &Rule) -> bool {
-    mentions(
-        rule,
-        |pattern| matches!(pattern, Pattern::Apply(prim, _) if VALUES.contains(&format!("(declare-fun {}.f64 ", prim_name(*prim)))),
-    )
+    mentions(rule, |pattern| matches!(pattern, Pattern::Apply(prim, _) if is_uninterpreted(*prim)))
 }
 
 fn mentions(rule: &Rule, test: impl Fn(&Pattern) -> bool) -> bool {
@@ -114,7 +111,8 @@ impl Encoding {
     }
 
     pub fn theory(self, with_values: bool) -> String {
-        let bits = [INTEGERS, PRODUCTS, FLOATS, if with_values { VALUES } else { "" }].concat();
+        let values = if with_values { values_theory() } else { String::new() };
+        let bits = [INTEGERS, PRODUCTS, FLOATS, &values].concat();
         match self {
             Encoding::Bits => bits,
             Encoding::Integers => WHOLE_DOUBLES.to_owned(),
@@ -147,9 +145,7 @@ impl Encoding {
         match prim {
             Prim::Fits(bits) => format!("(let ((n {spelled})) {})", self.spell_fits(bits.into(), "n")),
             Prim::HasKind(kinds) => format!("(let ((v {spelled})) {})", spell_has_kind(kinds, "v")),
-            Prim::Same => format!("(= {spelled})"),
-            Prim::Not | Prim::And | Prim::Or | Prim::Ite => format!("({} {spelled})", prim_name(prim)),
-            _ => format!("({}.{} {spelled})", prim_name(prim), word(operands[0].sort(parameters))),
+            _ => format!("({} {spelled})", prim.smt_symbol(operands[0].sort(parameters))),
         }
     }
 

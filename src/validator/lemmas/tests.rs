@@ -6,10 +6,9 @@ use super::encoding::Encoding;
 use super::solvers::{Answer, run_z3};
 use super::{Options, exhaustion, samples};
 use crate::ir::{Constant, Prim, Scalar};
-use crate::runtime::{Intrinsic, Kinds};
-use crate::validator::logic::rules::{Method, Pattern, RULES, Rule, parse, plain_prims, prim_name};
-use crate::validator::logic::signature::result_sort;
-use crate::validator::logic::smt::Query;
+use crate::runtime::Kinds;
+use crate::validator::logic::rules::{Method, Pattern, RULES, Rule, parse, plain_prims};
+use crate::validator::logic::smt::{Query, is_uninterpreted};
 use crate::validator::logic::{Datum, Sort, Term, Terms, Theory, apply};
 
 const SAMPLES: usize = 300;
@@ -27,7 +26,7 @@ fn signatures() -> Vec<(Prim, Vec<Sort>)> {
     let kinds = Kinds::ANY.iter().chain([Kinds::NUMBER, Kinds::NUMERIC]).map(Prim::HasKind);
     let prims = plain_prims().chain([1, 25, 32, 33, 54, 64].map(Prim::Fits)).chain(kinds);
     let pairs = prims.flat_map(|prim| lists.iter().map(move |list| (prim, list.clone())));
-    pairs.filter(|(prim, list)| result_sort(*prim, list).is_some()).collect()
+    pairs.filter(|(prim, list)| prim.result_sort(list).is_some()).collect()
 }
 
 /// Operands, and what the primitive really gives for them.
@@ -71,12 +70,6 @@ fn equation(encoding: Encoding, prim: Prim, (operands, result): &(Vec<Datum>, Da
         |datum: &Datum| if let Datum::Scalar(scalar) = datum { Some(Pattern::Scalar(*scalar)) } else { None };
     let applied = Pattern::Apply(prim, operands.iter().map(literal).collect::<Option<_>>()?);
     Some(encoding.spell(&Pattern::Apply(Prim::Same, vec![applied, literal(result)?]), &[]))
-}
-
-fn is_uninterpreted(prim: Prim) -> bool {
-    use Intrinsic::{Ceil, Floor, Round, Sign, Trunc};
-    matches!(prim, Prim::FRem | Prim::Math(_))
-        && !matches!(prim, Prim::Math(Floor | Ceil | Trunc | Round | Sign))
 }
 
 #[test]
@@ -128,7 +121,7 @@ fn real_arithmetic_is_a_model_of_the_integer_axioms() {
     let theory = Encoding::Integers.theory(false);
     let mut tested = 0;
     for (prim, sorts) in signatures() {
-        let name = format!("{}.{}", prim_name(prim), crate::ir::text::word(sorts[0]));
+        let name = prim.smt_symbol(sorts[0]);
         if theory.contains(&format!("(define-fun {name} ")) || matches!(prim, Prim::Fits(_)) {
             let examples = examples(prim, &sorts, SAMPLES);
             let equations: String =

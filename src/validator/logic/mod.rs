@@ -5,11 +5,11 @@
 
 mod bounds;
 mod facts;
+mod memory;
 mod prover;
 mod replay;
 pub mod rules;
 mod search;
-pub mod signature;
 mod simplify;
 pub mod smt;
 mod solver;
@@ -19,6 +19,7 @@ mod term;
 mod tests;
 
 pub use facts::Mark;
+pub use memory::select;
 pub use prover::{Effort, Prover};
 pub use replay::{Datum, Definitions, Replay, apply, dependencies};
 pub use smt::Theory;

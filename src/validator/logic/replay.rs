@@ -99,14 +99,10 @@ impl fmt::Display for Datum {
 
 /// Whether the state is free to say what the node is.
 pub fn is_input(node: &Node) -> bool {
-    use Prim::*;
     match node.head {
         Head::Variable(_) => node.sort != Sort::Memory,
         Head::Select | Head::LoadTyped(_) | Head::Allocated => true,
-        Head::Prim(prim) => matches!(
-            prim,
-            ClassOf | CalleeOf | StringLength | CharCode | TypedLength | CaptureCount | Capture(_)
-        ),
+        Head::Prim(prim) => prim.is_attribute(),
         _ => false,
     }
 }

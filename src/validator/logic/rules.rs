@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::signature::result_sort;
 use super::term::{Head, Sort, Term, Terms};
 use crate::bytecode::text::{Cursor, TextError};
-use crate::ir::text::word;
 use crate::ir::{Prim, Scalar};
+use crate::names::named_enum;
 use crate::runtime::{Intrinsic, Kinds};
 
 const SOURCES: [&str; 4] = [
@@ -38,26 +37,17 @@ pub enum Statement {
     Lemma(Pattern),
 }
 
-/// How a rule is proved. `proofs/README.md` describes each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
-    Z3,
-    Integers,
-    Bitwuzla,
-    Exhaustion,
-    ReducedWidth,
-    Assumed,
-}
-
-impl Method {
-    pub const ALL: [Method; 6] = [
-        Method::Z3,
-        Method::Integers,
-        Method::Bitwuzla,
-        Method::Exhaustion,
-        Method::ReducedWidth,
-        Method::Assumed,
-    ];
+named_enum! {
+    /// How a rule is proved. `proofs/README.md` describes each.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Method {
+        Z3 = "z3",
+        Integers = "integers",
+        Bitwuzla = "bitwuzla",
+        Exhaustion = "exhaustion",
+        ReducedWidth = "reduced_width",
+        Assumed = "assumed",
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,26 +88,6 @@ impl Rules {
     }
 }
 
-pub fn is_commutative(prim: Prim) -> bool {
-    use Prim::*;
-    matches!(
-        prim,
-        And | Or
-            | Same
-            | Add
-            | Mul
-            | ProductFits
-            | BitAnd
-            | BitOr
-            | BitXor
-            | FAdd
-            | FMul
-            | FMin
-            | FMax
-            | FEqual
-    )
-}
-
 impl Rule {
     /// Whether a verdict that uses it must say so.
     pub fn is_assumed(&self) -> bool {
@@ -154,7 +124,7 @@ impl Rule {
             return true;
         }
         *bindings = before;
-        is_commutative(prim)
+        prim.is_commutative()
             && patterns
                 .iter()
                 .zip(args.iter().rev())
@@ -221,7 +191,7 @@ impl Pattern {
             Pattern::Scalar(scalar) => Sort::of_scalar(*scalar),
             Pattern::Apply(prim, operands) => {
                 let sorts: Vec<Sort> = operands.iter().map(|operand| operand.sort(parameters)).collect();
-                result_sort(*prim, &sorts).expect("the parser checks sorts")
+                prim.result_sort(&sorts).expect("the parser checks sorts")
             }
         }
     }
@@ -245,69 +215,10 @@ impl Pattern {
     }
 }
 
-/// How a primitive is written, in rules and in SMT-LIB.
-pub fn prim_name(prim: Prim) -> String {
-    match prim {
-        Prim::Fits(bits) => format!("fits{bits}"),
-        Prim::Math(intrinsic) => word(intrinsic),
-        Prim::HasKind(kinds) => format!("is_{kinds}"),
-        _ => word(prim),
-    }
-}
-
 /// The primitives that a rule can name, other than `fitsN` and `is_KIND`.
 pub fn plain_prims() -> impl Iterator<Item = Prim> {
-    use Prim::*;
-    let plain = [
-        Not,
-        And,
-        Or,
-        Same,
-        Ite,
-        Add,
-        Sub,
-        Mul,
-        Div,
-        Rem,
-        Less,
-        Below,
-        BitAnd,
-        BitOr,
-        BitXor,
-        Shl,
-        Sar,
-        Shr,
-        Clz,
-        SignExtend,
-        ZeroExtend,
-        Low,
-        ProductFits,
-        Whole,
-        FAdd,
-        FSub,
-        FMul,
-        FDiv,
-        FNeg,
-        FAbs,
-        FSqrt,
-        FRem,
-        FMin,
-        FMax,
-        FLess,
-        FLessOrEqual,
-        FEqual,
-        ToInt32,
-        ToInt64,
-        Clamp,
-        IsFloat32,
-        Narrow,
-        Widen,
-        BoxNumber,
-        BoxBool,
-        NumberOf,
-        IntOf,
-    ];
-    plain.into_iter().chain(Intrinsic::ALL.map(Math))
+    let defined = Prim::PLAIN.iter().copied().filter(|prim| !prim.is_attribute());
+    defined.chain(Intrinsic::ALL.map(Prim::Math))
 }
 
 fn prim_named(name: &str) -> Option<Prim> {
@@ -315,7 +226,7 @@ fn prim_named(name: &str) -> Option<Prim> {
         name.strip_prefix("fits").and_then(|bits| bits.parse().ok()).filter(|bits| (1..=64).contains(bits));
     let kinds = name.strip_prefix("is_").and_then(Kinds::from_name);
     (fits.map(Prim::Fits).or(kinds.map(Prim::HasKind)))
-        .or_else(|| plain_prims().find(|prim| prim_name(*prim) == name))
+        .or_else(|| plain_prims().find(|prim| prim.name() == name))
 }
 
 /// `proofs/README.md` has the syntax. Every rule that this gives is well sorted.
@@ -336,9 +247,10 @@ fn parse_rule(cursor: &mut Cursor) -> Result<Rule, TextError> {
     let name = cursor.word()?.to_owned();
     let parameters = parse_parameters(cursor)?;
     cursor.expect("by")?;
-    let method = Method::ALL.into_iter().find(|method| cursor.eat(&word(method)));
-    let method =
-        method.ok_or_else(|| cursor.expected(&format!("a method ({})", Method::ALL.map(word).join(", "))))?;
+    let method = Method::ALL.into_iter().find(|method| cursor.eat(method.name()));
+    let method = method.ok_or_else(|| {
+        cursor.expected(&format!("a method ({})", Method::ALL.map(Method::name).join(", ")))
+    })?;
     let citation = (cursor.peek() == Some('"')).then(|| cursor.string()).transpose()?;
     let citation = citation.map(|units| String::from_utf16_lossy(&units));
 
@@ -374,7 +286,7 @@ fn parse_parameters(cursor: &mut Cursor) -> Result<Vec<(String, Sort)>, TextErro
             return Err(start.error(format!("`{name}` is already a parameter")));
         }
         cursor.expect(":")?;
-        let sort = Sort::ALL.into_iter().find(|sort| *sort != Sort::Memory && cursor.eat(&word(sort)));
+        let sort = Sort::ALL.into_iter().find(|sort| *sort != Sort::Memory && cursor.eat(sort.name()));
         parameters.push((name, sort.ok_or_else(|| cursor.expected("a sort"))?));
     }
     cursor.expect(")")?;
@@ -390,7 +302,7 @@ fn parse_of_sort(
     let pattern = parse_pattern(cursor, parameters, 0)?;
     match pattern.sort(parameters) {
         sort if sort == wanted => Ok(pattern),
-        sort => Err(start.error(format!("this is of sort {}, and must be {}", word(sort), word(wanted)))),
+        sort => Err(start.error(format!("this is of sort {}, and must be {}", sort.name(), wanted.name()))),
     }
 }
 
@@ -421,8 +333,8 @@ fn parse_pattern(
     }
     cursor.expect(")")?;
     let sorts: Vec<Sort> = operands.iter().map(|operand| operand.sort(parameters)).collect();
-    if result_sort(prim, &sorts).is_none() {
-        let sorts: Vec<String> = sorts.into_iter().map(word).collect();
+    if prim.result_sort(&sorts).is_none() {
+        let sorts: Vec<&str> = sorts.into_iter().map(Sort::name).collect();
         return Err(start.error(format!("`{name}` does not take ({})", sorts.join(", "))));
     }
     Ok(Pattern::Apply(prim, operands))

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Prover;
 use super::bounds::Interval;
-use super::rules::{Bindings, Pattern, RULES, Statement, is_commutative};
+use super::rules::{Bindings, Pattern, RULES, Statement};
 use super::term::{Args, Head, Sort, Term};
 use crate::ir::meaning::Domain;
 use crate::ir::{Constant, ObjectId, Prim, Scalar, term, text};
@@ -42,7 +42,7 @@ impl Domain for Prover {
                 *arg = self.truth(truth);
             }
         }
-        if is_commutative(prim) {
+        if prim.is_commutative() {
             args.sort_unstable();
         }
         // `Low` goes down through sums, whose operands may be shared many times over.

@@ -7,12 +7,11 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::rules::{preimage, prim_name};
+use super::rules::preimage;
 use super::solver::Answer;
 use super::term::{Head, Sort, Term, Terms};
-use crate::ir::text::word;
 use crate::ir::{Constant, Prim, Scalar};
-use crate::runtime::Kinds;
+use crate::runtime::{Intrinsic, Kinds, Model};
 
 /// How much the solver is told. Each theory has every model of the next, so a proof in any is sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,13 +34,28 @@ impl Theory {
             Theory::Abstract => include_str!("../../../proofs/theory/products-abstract.smt2"),
             _ => include_str!("../../../proofs/theory/products-exact.smt2"),
         };
-        [
-            include_str!("../../../proofs/theory/integers.smt2"),
-            products,
-            floats,
-            include_str!("../../../proofs/theory/values.smt2"),
-        ]
-        .concat()
+        [include_str!("../../../proofs/theory/integers.smt2"), products, floats, &values_theory()].concat()
+    }
+}
+
+/// JavaScript's values, and the functions that every theory leaves unknown.
+pub fn values_theory() -> String {
+    let mut theory = String::new();
+    for intrinsic in Intrinsic::ALL {
+        let prim = Prim::Math(intrinsic);
+        if is_uninterpreted(prim) {
+            let operands = vec!["F64"; intrinsic.definition().arity].join(" ");
+            _ = writeln!(theory, "(declare-fun {} ({operands}) F64)", prim.smt_symbol(Sort::F64));
+        }
+    }
+    theory + include_str!("../../../proofs/theory/values.smt2")
+}
+
+/// Whether it is a function of doubles that even the exact theory leaves unknown.
+pub fn is_uninterpreted(prim: Prim) -> bool {
+    match prim {
+        Prim::Math(intrinsic) => intrinsic.definition().model == Model::Uninterpreted,
+        _ => prim == Prim::FRem,
     }
 }
 
@@ -62,7 +76,7 @@ pub fn sort_name(sort: Sort) -> &'static str {
 }
 
 pub fn declare_variable(sort: Sort, index: usize) -> String {
-    format!("(declare-const {}_{index} {})\n", word(sort), sort_name(sort))
+    format!("(declare-const {}_{index} {})\n", sort.name(), sort_name(sort))
 }
 
 pub fn declare_probe(index: usize) -> String {
@@ -98,7 +112,7 @@ impl Query {
         query.assertion += "(and true";
         assertions.iter().for_each(|assertion| _ = write!(query.assertion, " {}", names[assertion]));
         for (index, probe) in probes.iter().enumerate() {
-            let sort = word(terms[*probe].sort);
+            let sort = terms[*probe].sort.name();
             _ = write!(
                 query.assertion,
                 "\n(probe_{sort} {} kind_{index} id_{index} bits_{index})",
@@ -112,7 +126,7 @@ impl Query {
     /// The query as a file that any solver can read.
     pub fn script(&self, answer: Answer) -> String {
         let mut script =
-            format!("; z3 found this {}\n(set-logic ALL)\n{}", word(answer), self.theory.prelude());
+            format!("; z3 found this {}\n(set-logic ALL)\n{}", answer.name(), self.theory.prelude());
         for sort in Sort::ALL {
             script.extend((0..self.variables[sort as usize]).map(|index| declare_variable(sort, index)));
         }
@@ -128,7 +142,7 @@ impl Query {
             Head::Constant(index) => return self.spell_constant(terms.constant(index)),
             Head::Variable(_) => {
                 self.variables[node.sort as usize] += 1;
-                return format!("{}_{}", word(node.sort), self.variables[node.sort as usize] - 1);
+                return format!("{}_{}", node.sort.name(), self.variables[node.sort as usize] - 1);
             }
             Head::Prim(Prim::HasKind(kinds)) => return spell_has_kind(kinds, &operands),
             Head::Prim(Prim::Fits(bits)) => {
@@ -138,15 +152,12 @@ impl Query {
                     bits - 1
                 );
             }
-            Head::Prim(Prim::Capture(index)) => format!("capture {index}"),
-            Head::Prim(Prim::Same) => "=".into(),
-            Head::Prim(prim @ (Prim::Not | Prim::And | Prim::Or | Prim::Ite)) => prim_name(prim),
-            Head::Prim(prim) => format!("{}.{}", prim_name(prim), word(terms[node.args[0]].sort)),
-            Head::Select => format!("select.{}", word(node.sort)),
-            Head::Store => format!("store.{}", word(terms[node.args[3]].sort)),
-            Head::LoadTyped(class) => format!("load_typed.{} {}", word(node.sort), class as u8),
+            Head::Prim(prim) => prim.smt_symbol(terms[node.args[0]].sort),
+            Head::Select => format!("select.{}", node.sort.name()),
+            Head::Store => format!("store.{}", terms[node.args[3]].sort.name()),
+            Head::LoadTyped(class) => format!("load_typed.{} {}", node.sort.name(), class as u8),
             Head::StoreTyped(class) => {
-                format!("store_typed.{} {}", word(terms[node.args[3]].sort), class as u8)
+                format!("store_typed.{} {}", terms[node.args[3]].sort.name(), class as u8)
             }
             Head::Record => "record".into(),
             Head::Allocated => "allocated".into(),

@@ -8,6 +8,7 @@ use z3::{Params, SatResult, Solver};
 
 use super::smt::{Query, Theory, declare_probe, declare_variable};
 use super::term::Sort;
+use crate::names::named_enum;
 
 const OLDEST_Z3: (u32, u32, u32) = (4, 13, 3);
 /// The cache is emptied when its queries reach this many bytes.
@@ -37,11 +38,13 @@ impl Budget {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Unsatisfiable,
-    Satisfiable,
-    Unknown,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Answer {
+        Unsatisfiable = "unsatisfiable",
+        Satisfiable = "satisfiable",
+        Unknown = "unknown",
+    }
 }
 
 /// A term's value in a model: see `probe_value` in `proofs/theory/values.smt2`.

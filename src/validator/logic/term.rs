@@ -6,53 +6,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::bounds::{self, Interval};
-use crate::ir::{BlockId, Constant, Prim, Repr, Scalar, ShapeId, Text, ValueId};
+pub use crate::ir::Sort;
+use crate::ir::{BlockId, Constant, Prim, Scalar, ShapeId, Text, ValueId};
 use crate::runtime::{Class, Kinds};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(u32);
 entity_impl!(Term, "t");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Sort {
-    Bool,
-    I32,
-    I64,
-    F32,
-    F64,
-    Value,
-    /// The state of one [`Part`] of the heap.
-    Memory,
-}
-
-impl Sort {
-    pub const ALL: [Sort; 7] =
-        [Sort::Bool, Sort::I32, Sort::I64, Sort::F32, Sort::F64, Sort::Value, Sort::Memory];
-
-    pub fn of_repr(repr: Repr) -> Sort {
-        match repr {
-            Repr::Boxed => Sort::Value,
-            Repr::Int32 => Sort::I32,
-            Repr::Float64 => Sort::F64,
-            Repr::Float32 => Sort::F32,
-            Repr::Bool => Sort::Bool,
-        }
-    }
-
-    pub fn of_scalar(scalar: Scalar) -> Sort {
-        match scalar {
-            Scalar::Bool(_) => Sort::Bool,
-            Scalar::I32(_) => Sort::I32,
-            Scalar::I64(_) => Sort::I64,
-            Scalar::F32(_) => Sort::F32,
-            Scalar::F64(_) => Sort::F64,
-        }
-    }
-
-    pub fn is_integer(self) -> bool {
-        matches!(self, Sort::I32 | Sort::I64)
-    }
-}
 
 /// The validator's own partition of the heap. Each part maps an object and an index to something.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -180,21 +140,8 @@ impl Terms {
     }
 
     pub fn prim(&mut self, prim: Prim, args: &[Term]) -> Term {
-        use Prim::*;
-        let sort = match prim {
-            Not | And | Or | Same | Less | Below | Fits(_) | ProductFits | FLess | FLessOrEqual | FEqual
-            | IsFloat32 | HasKind(_) => Sort::Bool,
-            Ite => self[args[1]].sort,
-            Add | Sub | Mul | Div | Rem | FAdd | FSub | FMul | FDiv | FNeg | FAbs | FSqrt => {
-                self[args[0]].sort
-            }
-            BitAnd | BitOr | BitXor | Shl | Sar | Shr | Clz | Low | ToInt32 | Clamp | IntOf | ClassOf
-            | CalleeOf | StringLength | CharCode | TypedLength | CaptureCount => Sort::I32,
-            SignExtend | ZeroExtend | ToInt64 => Sort::I64,
-            Whole | FRem | FMin | FMax | Math(_) | Widen | NumberOf => Sort::F64,
-            Narrow => Sort::F32,
-            BoxNumber | BoxBool | Capture(_) => Sort::Value,
-        };
+        let sorts: SmallVec<[Sort; 4]> = args.iter().map(|arg| self[*arg].sort).collect();
+        let sort = prim.result_sort(&sorts).expect("terms are well sorted");
         self.node(Head::Prim(prim), sort, args)
     }
 

@@ -6,7 +6,7 @@ use super::run::{Machine, Modelled};
 use crate::bytecode::{FunctionKind, Operation};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Callee, Constant, FunctionId, Prim, Repr, term};
-use crate::runtime::{Class, Intrinsic, Kinds};
+use crate::runtime::{Class, Intrinsic, Kinds, Model};
 use crate::validator::failure::Checked;
 use crate::validator::heap::{Heap, Recipe};
 use crate::validator::logic::{Effort, Sort, Term, Unknown};
@@ -95,36 +95,37 @@ impl Session<'_> {
         this: Term,
         arguments: &[Term],
     ) -> Checked<Term> {
-        use Intrinsic::*;
-        let (kind, count) = match (intrinsic, arguments) {
-            (CharCodeAt, &[index, ..]) => return self.char_code_at(this, index),
-            (ArrayPush, &[value]) => {
+        let definition = intrinsic.definition();
+        let arithmetic = match (definition.model, arguments) {
+            (Model::CharCodeAt, &[index, ..]) => return self.char_code_at(this, index),
+            (Model::ArrayPush, &[value]) => {
                 let p = &mut *self.prover;
                 let appendable = term!(p, (And {meaning::has_class(p, &this, Class::Array)} {heap.is_appendable(p, this)}));
                 self.require(appendable, || "the receiver may be no plain array".into())?;
                 let length = heap.append(self.prover, this, value);
                 return Ok(meaning::to_value(self.prover, length, Repr::Int32));
             }
-            (Fround, &[value, ..]) => {
+            (Model::Fround, &[value, ..]) => {
                 let (number, p) = (self.numbers(&[value])?[0], &mut *self.prover);
                 return Ok(term!(p, (BoxNumber (Widen (Narrow number)))));
             }
-            (Abs, _) => (Arithmetic::Double(Prim::FAbs), 1),
-            (Sqrt, _) => (Arithmetic::Double(Prim::FSqrt), 1),
-            (Min, [_, _]) => (Arithmetic::Double(Prim::FMin), 2),
-            (Max, [_, _]) => (Arithmetic::Double(Prim::FMax), 2),
-            (Imul, _) => (Arithmetic::Int32(Prim::Mul), 2),
-            (Clz32, _) => (Arithmetic::Int32(Prim::Clz), 1),
-            (Pow | Atan2, _) => (Arithmetic::Double(Prim::Math(intrinsic)), 2),
-            (Floor | Ceil | Round | Trunc | Sign | Sin | Cos | Tan | Asin | Acos | Atan | Exp | Log, _) => {
-                (Arithmetic::Double(Prim::Math(intrinsic)), 1)
+            (Model::Abs, _) => Arithmetic::Double(Prim::FAbs),
+            (Model::Sqrt, _) => Arithmetic::Double(Prim::FSqrt),
+            (Model::Min, [_, _]) => Arithmetic::Double(Prim::FMin),
+            (Model::Max, [_, _]) => Arithmetic::Double(Prim::FMax),
+            (Model::Imul, _) => Arithmetic::Int32(Prim::Mul),
+            (Model::Clz32, _) => Arithmetic::Int32(Prim::Clz),
+            (Model::Uninterpreted | Model::Rounding, _) => Arithmetic::Double(Prim::Math(intrinsic)),
+            (Model::CharCodeAt | Model::ArrayPush | Model::Fround | Model::Min | Model::Max, _)
+            | (Model::Call | Model::Generic, _) => {
+                return Err(self.unmodelled("the built-in has no model for these arguments"));
             }
-            _ => return Err(self.unmodelled("the built-in has no model for these arguments")),
         };
-        let used =
-            arguments.get(..count).ok_or_else(|| self.unmodelled("the built-in has too few arguments"))?;
+        let used = arguments
+            .get(..definition.arity)
+            .ok_or_else(|| self.unmodelled("the built-in has too few arguments"))?;
         let numbers = self.numbers(used)?;
-        Ok(self.compute(kind, &numbers))
+        Ok(self.compute(arithmetic, &numbers))
     }
 
     fn char_code_at(&mut self, string: Term, key: Term) -> Checked<Term> {

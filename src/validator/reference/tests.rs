@@ -7,7 +7,6 @@ use super::run::{Activation, Machine, Modelled};
 use crate::bytecode::{Operation, Source};
 use crate::interpreter::InterpreterOnly;
 use crate::ir::meaning::Domain;
-use crate::ir::text::word;
 use crate::ir::{Callee, Constant, Linkage, Repr, generic_result, meaning, term, text};
 use crate::runtime::{self, Class, Intrinsic, Key, Kinds, Realm, Value};
 use crate::validator::heap::Heap;
@@ -126,12 +125,13 @@ fn math_is_modelled_as_the_runtime_does_it() {
     let mut bench = Bench::new();
     let math = bench.realm.global(&Key::from_units(&text("Math"))).value();
     for intrinsic in Intrinsic::ALL {
-        let count = match (runtime::math::unary(intrinsic), runtime::math::binary(intrinsic)) {
-            (None, None) => continue,
-            (unary, _) => 2 - usize::from(unary.is_some()),
-        };
+        let definition = intrinsic.definition();
+        if definition.home != runtime::Home::Math {
+            continue;
+        }
+        let count = definition.arity;
         let math = math.as_object().unwrap();
-        let runtime::Lookup::Found { slot, .. } = math.lookup(&Key::from_units(&text(&word(intrinsic))))
+        let runtime::Lookup::Found { slot, .. } = math.lookup(&Key::from_units(&text(definition.property)))
         else {
             panic!("{intrinsic:?}")
         };

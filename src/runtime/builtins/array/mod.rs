@@ -10,7 +10,8 @@ mod sort;
 mod visit;
 
 use super::Method;
-use crate::runtime::{Class, Intrinsic, Invocation, Object, Realm, Throw, Value};
+use crate::runtime::{Class, Home, Invocation, Object, Realm, Throw, Value};
+pub use change::push;
 pub use list::List;
 
 const MISSING: &[&str] =
@@ -25,7 +26,7 @@ pub fn install(realm: &Realm) {
     );
     realm.define_methods(&constructor, &[("from", 1, from), ("of", 0, of)]);
     realm.declare_missing(&constructor, "Array.", &["fromAsync"]);
-    realm.define_intrinsic(prototype, Intrinsic::ArrayPush, ("push", 1, change::push));
+    realm.define_intrinsics(prototype, Home::ArrayPrototype);
     realm.define_methods(
         prototype,
         &[

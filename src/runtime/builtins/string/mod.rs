@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::text::Text;
 use super::wrapper::{this_primitive, wrap_if_new};
-use crate::runtime::{Attributes, Class, Intrinsic, Invocation, JsString, Realm, Throw, Value, number};
+use crate::runtime::{Attributes, Class, Home, Invocation, JsString, Realm, Throw, Value, number};
 
 const MISSING: &[&str] = &["match", "matchAll", "search", "normalize", "isWellFormed", "toWellFormed"];
 
@@ -19,7 +19,7 @@ pub fn install(realm: &Realm) {
         &[("fromCharCode", 1, from_char_code), ("fromCodePoint", 1, from_code_point)],
     );
     realm.declare_missing(&constructor, "String.", &["raw"]);
-    realm.define_intrinsic(prototype, Intrinsic::CharCodeAt, ("charCodeAt", 1, char_code_at));
+    realm.define_intrinsics(prototype, Home::StringPrototype);
     realm.define_methods(
         prototype,
         &[
@@ -124,7 +124,7 @@ fn char_at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     Ok(read_at(realm, call, |units| realm.character(units[0]).into())?.unwrap_or_else(|| "".into()))
 }
 
-fn char_code_at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+pub fn char_code_at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     Ok(read_at(realm, call, |units| i32::from(units[0]).into())?.unwrap_or_else(|| f64::NAN.into()))
 }
 
