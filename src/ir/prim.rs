@@ -62,15 +62,18 @@ pub enum Scalar {
     F64(u64),
 }
 
+// These test the bits. LLVM takes one NaN for another, and drops a test of `is_nan` after a square root.
 impl From<f64> for Scalar {
     fn from(number: f64) -> Scalar {
-        Scalar::F64(if number.is_nan() { f64::NAN } else { number }.to_bits())
+        let is_nan = number.to_bits() << 1 > f64::INFINITY.to_bits() << 1;
+        Scalar::F64(if is_nan { f64::NAN.to_bits() } else { number.to_bits() })
     }
 }
 
 impl From<f32> for Scalar {
     fn from(number: f32) -> Scalar {
-        Scalar::F32(if number.is_nan() { f32::NAN } else { number }.to_bits())
+        let is_nan = number.to_bits() << 1 > f32::INFINITY.to_bits() << 1;
+        Scalar::F32(if is_nan { f32::NAN.to_bits() } else { number.to_bits() })
     }
 }
 

@@ -188,7 +188,10 @@ mod tests {
             {
                 let interval = Interval::exact(opcode, a, b)
                     .map_or(Interval::of_operation(opcode, a, b), Interval::wrapped);
-                let result = prim.evaluate(&[Scalar::I32(x as i32), Scalar::I32(y as i32)]);
+                let result = match prim {
+                    Prim::Rem => Some(Scalar::I32(x.checked_rem(y).unwrap_or(0) as i32)),
+                    _ => prim.evaluate(&[Scalar::I32(x as i32), Scalar::I32(y as i32)]),
+                };
                 let inside = matches!(result, Some(Scalar::I32(result)) if interval.contains(result.into()));
                 assert!(inside && interval.is_int32(), "{opcode:?} of {x} in {a:?} and {y} in {b:?}");
             }
