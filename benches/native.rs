@@ -74,9 +74,9 @@ impl Bench {
         };
         let mut best: Vec<Measure> = shells.iter().map(run).collect();
         for _ in 1..rounds {
-            best.iter_mut()
-                .zip(shells)
-                .for_each(|(best, shell)| best.seconds = best.seconds.min(run(shell).seconds));
+            for (best, shell) in best.iter_mut().zip(shells) {
+                best.seconds = best.seconds.min(run(shell).seconds);
+            }
         }
         assert!(
             best.iter().all(|measure| measure.output == best[0].output),

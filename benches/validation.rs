@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
-use phidelity::bytecode::Function;
-use phidelity::engine::{Compilation, Observer};
+use phidelity::engine::{CompilationRecord, Hooks};
 use phidelity::{Engine, EngineOptions, Stage, Validation};
 use serde_json::Value;
 use wait4::Wait4;
@@ -21,8 +20,8 @@ use common::{OCTANE, octane_files};
 /// Makes each compilation start with no query in the cache.
 struct Forgetful;
 
-impl Observer for Forgetful {
-    fn stage(&self, _: &Rc<Function>, stage: &Stage) {
+impl Hooks for Forgetful {
+    fn stage(&self, stage: &Stage) {
         if stage.name == "build" {
             phidelity::validator::logic::forget_answers();
         }
@@ -37,7 +36,7 @@ struct Sample {
 }
 
 impl Sample {
-    fn of(compilation: &Compilation) -> Sample {
+    fn of(compilation: &CompilationRecord) -> Sample {
         let seconds: f64 = compilation.stages.iter().map(|stage| stage.validation_time.as_secs_f64()).sum();
         let compile_ms = compilation.compile_time.as_secs_f64() * 1e3;
         Sample { validation_ms: seconds * 1e3, compile_ms, is_proved: compilation.is_proved() }
@@ -47,14 +46,11 @@ impl Sample {
 /// z3 and its cache belong to a thread, so a new thread starts as a new process would.
 fn validate_program(files: Vec<PathBuf>, keeps_cache: bool) -> Vec<Sample> {
     let run = move || {
-        let observer = (!keeps_cache).then(|| Rc::new(Forgetful) as Rc<dyn Observer>);
-        let options = EngineOptions {
-            validation: Validation::Record,
-            capture_output: true,
-            observer,
-            ..Default::default()
-        };
-        let engine = Engine::new(options).expect("the options are the usual ones");
+        let options =
+            EngineOptions { validation: Validation::Record, capture_output: true, ..Default::default() };
+        let engine =
+            if keeps_cache { Engine::new(options) } else { Engine::with_hooks(options, Rc::new(Forgetful)) };
+        let engine = engine.expect("the options are the usual ones");
         let texts = files.iter().map(|file| std::fs::read_to_string(file).expect("Octane is readable"));
         for text in ["var SHARE = 0.01;".to_owned()].into_iter().chain(texts) {
             engine.run_source("octane.js", &text).expect("Octane runs");

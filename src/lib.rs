@@ -1,55 +1,86 @@
 #![doc = include_str!("../docs/library.md")]
+// Some of the runtime and the harness is there for the command line alone.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-// Each folder imports only from those before it. What is hidden is public only for this crate's own
-// tests, benchmarks and fuzz targets.
+/// Like `pub use`, for what is no part of the API. The rest of the crate can use it, and under `internals` so
+/// can this crate's own tests, benchmarks and fuzz targets.
+macro_rules! internal_use {
+    ($($paths:tt)*) => {
+        #[cfg(feature = "internals")]
+        #[doc(hidden)]
+        pub use self::{$($paths)*};
+        #[cfg(not(feature = "internals"))]
+        #[allow(unused_imports, reason = "some are only for tests")]
+        pub(crate) use self::{$($paths)*};
+    };
+}
+
+// Each folder imports only from those before it.
 mod names;
 
-#[doc(hidden)]
 pub mod bytecode;
 
-#[doc(hidden)]
 pub mod frontend;
 
-#[doc(hidden)]
 pub mod runtime;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod interpreter;
+#[cfg(not(feature = "internals"))]
+mod interpreter;
 
 pub mod ir;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod evaluator;
+#[cfg(not(feature = "internals"))]
+mod evaluator;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod reference;
+#[cfg(not(feature = "internals"))]
+mod reference;
 
-#[doc(hidden)]
 pub mod optimizer;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod validator;
+#[cfg(not(feature = "internals"))]
+mod validator;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod x64;
+#[cfg(not(feature = "internals"))]
+mod x64;
 
-#[doc(hidden)]
 pub mod engine;
 
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod testing;
+#[cfg(not(feature = "internals"))]
+mod testing;
 
+#[cfg(feature = "cli")]
 mod cli;
 
 pub use bytecode::{Position, Source};
+#[cfg(feature = "cli")]
 pub use cli::main;
-pub use engine::{Engine, Failure, Forcing, Options as EngineOptions, Stats, Tier, Validation};
-pub use optimizer::{Cancelled, Context, ExtraPass, Options as CompilerOptions, Pass, Stage, analysis, edit};
+pub use engine::{Engine, EngineOptions, Failure, Forcing, Stats, Tier, Validation};
+pub use optimizer::{Cancelled, CompilerOptions, Context, ExtraPass, Pass, Stage, analysis, edit};
 pub use runtime::{Kinds, Location};
 pub use testing::oracle::{
     Aspect, CheckOptions, Compilation, Exception, Mismatch, Observation, Outcome, PassReport, Refutation,
     Report, Side, StageVerdict, check, check_with,
 };
-pub use testing::targets::with_passes as fuzz;
-pub use testing::{LoadError, load};
+pub use testing::{LoadError, fuzz, load};
 pub use validator::{Budget, Counterexample, Validator, Verdict};
+
+// Their types and traits appear in the API.
+pub use {cranelift_entity, rustc_hash, serde, smallvec};

@@ -72,7 +72,8 @@ pub(super) fn catch_targets(function: &Function) -> Vec<Option<Pc>> {
     if function.handlers.is_empty() {
         return targets;
     }
-    // A claimed pc says where to go on, so that nested handlers do not each walk the same code.
+    // For a pc that an earlier handler covers, the end of that range. Outer handlers skip to there, so
+    // that nested ones do not each walk the same code.
     let mut resume_at: Vec<Pc> = vec![0; function.code.len()];
     for handler in &function.handlers {
         let (mut pc, end) = (handler.covers.start, handler.covers.end);

@@ -33,7 +33,9 @@ impl Liveness {
                     live.fill(0);
                 }
                 for target in op.jump_target().into_iter().chain(catches[index]) {
-                    live.iter_mut().zip(&at_landing[&target]).for_each(|(word, more)| *word |= more);
+                    for (word, more) in live.iter_mut().zip(&at_landing[&target]) {
+                        *word |= more;
+                    }
                 }
                 match op {
                     Op::SetLocal(local) => live[local.index() / 64] &= !(1 << (local.0 % 64)),

@@ -9,16 +9,23 @@ mod liveness;
 mod op;
 mod operation;
 mod pool;
+#[cfg(feature = "internals")]
 pub mod text;
+#[cfg(not(feature = "internals"))]
+pub(crate) mod text;
 mod verify;
 
-pub use flow::Flow;
 pub use function::{
     Constant, Declaration, DeclarationKind, Function, FunctionKind, Handler, Position, Source,
 };
-pub use liveness::Liveness;
 pub use op::{ConstantId, Literal, Local, Op, Pc};
 pub use operation::{Definition, ErrorKind, Operation};
-pub use pool::ConstantPool;
-pub use text::{TextError, parse, print};
-pub use verify::{VerifyError, limits, verify, verify_alone};
+pub use text::TextError;
+
+internal_use! {
+    flow::Flow,
+    liveness::Liveness,
+    pool::ConstantPool,
+    text::{parse, print},
+    verify::{VerifyError, limits, verify, verify_alone},
+}

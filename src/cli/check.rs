@@ -8,15 +8,14 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::court::{self, EngineFlags};
+use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
+use super::engines::{self, EngineFlags};
 use super::options::CheckFlags;
 use super::report::{self, counted};
-use super::session::{Session, Status, out_of_time};
 use super::{each, files, junit};
 use crate::testing::oracle::StageVerdict;
-use crate::testing::outside::Transcript;
-use crate::testing::{self, Outcome, Report};
+use crate::testing::{self, Outcome, Report, Transcript};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -85,13 +84,16 @@ impl Conclusion {
     }
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     if arguments.only.is_none() && (arguments.each || arguments.files.iter().any(|path| path.is_dir())) {
-        return each::run(&arguments, session);
+        return each::run(&arguments, console);
+    }
+    if arguments.only.is_some() {
+        each::exit_with_parent();
     }
     let start = Instant::now();
     let paths = arguments.only.as_ref().map_or(&arguments.files[..], std::slice::from_ref);
-    let checked = arguments.check(paths, session);
+    let checked = arguments.check(paths, console);
     let (result, summary, report) = match &checked {
         Ok(answer) => (answer.result, answer.summary.clone(), answer.text.clone()),
         Err(refusal) => ("refused", refusal.message.clone(), refusal.render()),
@@ -100,14 +102,14 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
     let seconds = start.elapsed().as_secs_f64();
     let conclusion = Conclusion { file, result: result.to_owned(), summary, report, seconds };
     if arguments.only.is_some() {
-        session.print_json(&json!(conclusion));
+        console.print_json(&json!(conclusion));
         return Ok(conclusion.status());
     }
     if let Some(path) = &arguments.junit {
         junit::write(path, std::slice::from_ref(&conclusion))?;
     }
     let Answer { text, object, .. } = checked?;
-    session.answer(|| text, || object);
+    console.answer(|| text, || object);
     Ok(conclusion.status())
 }
 
@@ -119,26 +121,34 @@ struct Answer {
 }
 
 impl Arguments {
-    fn check(&self, paths: &[PathBuf], session: &Session) -> Result<Answer, Refusal> {
+    fn check(&self, paths: &[PathBuf], console: &Console) -> Result<Answer, Refusal> {
         // Each engine, and then its interpreter, has the time limit to itself.
         let runs = 1 + 2 * self.engines.commands.len() as u32;
-        session.enforce(self.flags.max_seconds.map(|limit| limit.saturating_mul(runs)));
-        let options = self.flags.options(&session.passes)?;
+        console.exit_after(self.flags.max_seconds.map(|limit| limit.saturating_mul(runs)));
+        let mut options = self.flags.options(&console.passes)?;
+        let queries = self.flags.solver.query_writer()?;
+        options.queries = queries.sink();
         let scripts = files::load_scripts(paths)?;
         // Bytecode has no source.
         let sources: Option<Vec<_>> = scripts.iter().map(|script| Some(script.source.clone()?.0)).collect();
         let engines = self.engines.start(sources.is_none())?;
         let mut report = testing::check(&scripts, &options);
+        queries.finish()?;
         let mut second_opinion = None;
         if let (Outcome::Agreed, Some(sources)) = (&report.outcome, sources) {
             let expected = Transcript::of(&report.observed);
             if let Some((mismatch, opinion)) =
-                court::consult(&engines, &sources, &expected, self.flags.max_seconds)?
+                engines::first_disagreement(&engines, &sources, &expected, self.flags.max_seconds)?
             {
-                (report.outcome, second_opinion) = (Outcome::Mismatch(Box::new(mismatch)), opinion);
+                if report.observed.ran_out_of_memory {
+                    report.outcome = Outcome::OutOfMemory;
+                } else {
+                    report.outcome = Outcome::Mismatch(Box::new(mismatch));
+                    second_opinion = opinion;
+                }
             }
         }
-        let mut answer = self.explain(&report)?;
+        let mut answer = self.explain(&report, console)?;
         if let Some(opinion) = second_opinion {
             answer.text += &format!("{opinion}\n");
             answer.object["mismatch"]["second_opinion"] = json!(opinion);
@@ -146,7 +156,7 @@ impl Arguments {
         Ok(answer)
     }
 
-    fn explain(&self, report: &Report) -> Result<Answer, Refusal> {
+    fn explain(&self, report: &Report, console: &Console) -> Result<Answer, Refusal> {
         let Report { outcome, observed, compilations, stats } = report;
         let mut object = json!({ "output": observed.output, "compilations": compilations, "stats": stats });
         let mut text = report::output(&observed.output, self.verbose);
@@ -167,7 +177,11 @@ impl Arguments {
                 return Err(Refusal::at_run_time(feature, location.as_ref(), observed.output.clone()));
             }
             Outcome::TimedOut => ("inconclusive", out_of_time(self.flags.max_seconds.unwrap_or_default())),
-            Outcome::Agreed => self.conclude(report, &mut text),
+            Outcome::OutOfMemory => (
+                "inconclusive",
+                "the heap reached its limit, and pipelines may differ in just when it does".to_owned(),
+            ),
+            Outcome::Agreed => self.conclude(report, &mut text, console),
             Outcome::Mismatch(mismatch) => {
                 object["mismatch"] = json!(mismatch);
                 details = mismatch.to_string().split_off(mismatch.headline().len());
@@ -175,7 +189,9 @@ impl Arguments {
             }
             Outcome::Refuted(refutation) => {
                 object["refutation"] = json!(refutation);
-                Spot::of(&refutation.location).iter().for_each(|spot| spot.add_to(&mut object["refutation"]));
+                if let Some(spot) = Spot::of(&refutation.location) {
+                    spot.add_to(&mut object["refutation"]);
+                }
                 text += &report::refutation(refutation, Level::ERROR);
                 match files::save_refuted_graph(&self.out, refutation) {
                     Ok(path) => {
@@ -187,35 +203,39 @@ impl Arguments {
                 ("refuted", refutation.headline())
             }
         };
-        text += &format!("{}: {summary}{details}\n", report::painted(result));
+        text += &format!("{}: {summary}{details}\n", report::coloured(result));
         object["result"] = json!(result);
         object[if result == "inconclusive" { "reason" } else { "summary" }] = json!(summary);
         Ok(Answer { result, summary, text, object })
     }
 
     /// The pipelines agree. Whether that is enough depends on what was proved and what ran.
-    fn conclude(&self, report: &Report, text: &mut String) -> (&'static str, String) {
+    fn conclude(&self, report: &Report, text: &mut String, console: &Console) -> (&'static str, String) {
         let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
         let agreement = format!(
             "interpreter, reference{} and native agree",
             if self.flags.skip_ir { "" } else { ", ir" }
         );
         *text += &format!("{agreement} on output, exception, globals and live objects\n");
-        text.extend(
-            self.engines.commands.iter().map(|engine| format!("`{engine}` agrees on output and exception\n")),
-        );
+        for engine in &self.engines.commands {
+            *text += &format!("`{engine}` agrees on output and exception\n");
+        }
+        if self.flags.compiler.native_needs_proof(&console.passes) && report.count(StageVerdict::Proved) < all
+        {
+            *text += &report::unproved_passes_warning();
+        }
         if unknown > 0 {
             let reason =
                 report.compilations.iter().flat_map(|it| &it.passes).find_map(|pass| pass.reason.as_deref());
-            let doubt = format!(
+            let complaint = format!(
                 "the verdict on {unknown} of {} is unknown: {}",
                 counted(all, "compilation"),
                 reason.unwrap_or("cancelled")
             );
             if !self.allow_unknown {
-                return ("inconclusive", doubt);
+                return ("inconclusive", complaint);
             }
-            *text += &diagnostic::warning(&doubt);
+            *text += &diagnostic::warning(&complaint);
         }
         let proof = match all {
             0 if self.flags.compiler.eager => "nothing was compiled, so nothing was proved".to_owned(),

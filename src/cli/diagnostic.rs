@@ -1,5 +1,6 @@
 //! Messages that point at the source.
 
+use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -93,7 +94,7 @@ pub fn warning(title: &str) -> String {
 /// Why a command will not go on. Its exit code is 2.
 #[derive(Clone, Debug)]
 pub struct Refusal {
-    /// For scripts: `usage`, `io`, `encoding`, `syntax`, `unsupported`, `limit` or `setup`.
+    /// For scripts: `usage`, `io`, `encoding`, `syntax`, `unsupported`, `limit`, `setup` or `engine`.
     kind: &'static str,
     pub message: String,
     spot: Option<Spot>,
@@ -148,15 +149,27 @@ impl Refusal {
 
     pub fn to_json(&self) -> Value {
         let mut error = json!({ "kind": self.kind, "message": self.message });
-        self.spot.iter().for_each(|spot| spot.add_to(&mut error));
-        self.help.iter().for_each(|help| error["help"] = json!(help));
+        if let Some(spot) = &self.spot {
+            spot.add_to(&mut error);
+        }
+        if let Some(help) = &self.help {
+            error["help"] = json!(help);
+        }
         json!({ "result": "refused", "error": error, "output": self.output })
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Refusal {
+        Refusal::new("io", error.to_string())
     }
 }
 
 /// An uncaught exception, as a field of a JSON report.
 pub fn exception_json(name: Option<&str>, message: &str, location: Option<&Location>) -> Value {
     let mut object = json!({ "name": name, "message": message });
-    location.and_then(Spot::of).iter().for_each(|spot| spot.add_to(&mut object));
+    if let Some(spot) = location.and_then(Spot::of) {
+        spot.add_to(&mut object);
+    }
     object
 }

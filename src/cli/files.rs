@@ -1,6 +1,5 @@
 //! Reads the files that a command is given, and writes the ones that it makes.
 
-use std::cell::Cell;
 use std::fs::{self, File};
 use std::hash::BuildHasher;
 use std::io::{self, Read};
@@ -9,10 +8,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
 
-use super::diagnostic::{self, Refusal, Spot};
+use super::diagnostic::{Refusal, Spot};
 use crate::bytecode::{Function, Source};
 use crate::testing::load;
-use crate::testing::oracle::{QuerySink, Refutation};
+use crate::testing::oracle::Refutation;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -63,7 +62,7 @@ pub fn write(path: &Path, contents: &str) -> Result<(), Refusal> {
 }
 
 /// A script chooses its functions' names, so only their harmless characters go into a file's.
-fn file_stem(function: &str, pass: &str) -> String {
+pub fn file_stem(function: &str, pass: &str) -> String {
     let harmless = |name: &str| -> String {
         name.chars()
             .filter(|character| character.is_ascii_alphanumeric() || "_-".contains(*character))
@@ -78,21 +77,4 @@ pub fn save_refuted_graph(folder: &Path, refutation: &Refutation) -> Result<Path
     let digest = FxBuildHasher.hash_one(&refutation.ir) as u32;
     let path = folder.join(format!("{}-{digest:08x}.ir", file_stem(&refutation.function, &refutation.pass)));
     write(&path, &refutation.ir).map(|()| path)
-}
-
-/// Writes each query to a file of its own, numbered in the order that they were asked.
-pub fn query_writer(folder: &Path) -> Result<QuerySink, Refusal> {
-    fs::create_dir_all(folder)
-        .map_err(|error| Refusal::new("io", format!("cannot create {}: {error}", folder.display())))?;
-    let (folder, count, has_failed) = (folder.to_owned(), Cell::new(0), Cell::new(false));
-    Ok(Rc::new(move |function, pass, queries| {
-        for query in queries.iter().take_while(|_| !has_failed.get()) {
-            count.update(|count| count + 1);
-            let name = format!("{:06}-{}.smt2", count.get(), file_stem(function, pass));
-            if let Err(refusal) = write(&folder.join(name), query) {
-                has_failed.set(true);
-                anstream::eprint!("{}", diagnostic::warning(&refusal.message));
-            }
-        }
-    }))
 }

@@ -9,17 +9,17 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 
-use super::court::{self, EngineFlags, io_refusal};
+use super::console::{Console, Status};
 use super::diagnostic::Refusal;
+use super::engines::EngineFlags;
 use super::generate::{RecipeFlags, random_seed};
 use super::options::{CheckFlags, parse_seconds};
-use super::report::{counted, painted};
-use super::session::{Session, Status};
-use crate::ir::text::word;
+use super::report::{self, coloured, counted};
+use super::workers;
 use crate::ir::{BailoutKind, Opcode};
 use crate::optimizer::BUILD;
-use crate::testing::campaign::{Campaign, Finding, Group, Progress, Shard, Tally};
-use crate::testing::{Audience, Counts, Coverage, FailureKind, Generator, Verdicts};
+use crate::testing::campaign::{Campaign, Finding, Group, Progress, Shard, Totals};
+use crate::testing::{Counts, Coverage, Dialect, FailureKind, Generator, VerdictCounts};
 
 const EXAMPLES: &str = "\
 It compiles eagerly, and with neither --count nor --seconds it runs until Ctrl-C. --max-seconds is for
@@ -88,16 +88,12 @@ fn parse_shard(text: &str) -> Result<Shard, &'static str> {
         .ok_or("expected I/N, with I at most N")
 }
 
-pub fn run(mut arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(mut arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     arguments.flags.compiler.eager = true;
     let engines = arguments.engines.start(arguments.recipe.generator == Generator::Cfg)?;
     let campaign = Campaign {
-        recipe: arguments.recipe.recipe(if engines.is_empty() {
-            Audience::EagerEngine
-        } else {
-            Audience::AnyEngine
-        }),
-        court: court::convene(&arguments.flags, engines, session)?,
+        recipe: arguments.recipe.recipe(if engines.is_empty() { Dialect::Quick } else { Dialect::Portable }),
+        setup: workers::setup(&arguments.flags, engines, console)?,
         first_seed: arguments.seed.unwrap_or_else(random_seed),
         count: arguments.count,
         duration: arguments.seconds,
@@ -108,19 +104,27 @@ pub fn run(mut arguments: Arguments, session: &Session) -> Result<Status, Refusa
         max_findings: arguments.max_findings.map(usize::from),
         reduction_time: Duration::from_secs(arguments.reduce_seconds.into()),
         folder: arguments.out.clone(),
-        replay: court::replay_command(&arguments.flags, &arguments.engines),
+        replay: workers::replay_command(&arguments.flags, &arguments.engines),
     };
     require_writable(&campaign)?;
-    session.tell(&format!("fuzzing {} from seed {}\n", word(campaign.recipe.generator), campaign.first_seed));
+    console.tell(&format!(
+        "fuzzing {} from seed {}\n",
+        campaign.recipe.generator.name(),
+        campaign.first_seed
+    ));
+    if arguments.flags.no_smt && arguments.flags.compiler.native_needs_proof(&console.passes) {
+        console.tell(&report::unproved_passes_warning());
+    }
+    workers::stop_on_signal(campaign.setup.stop.clone())?;
     let reporter =
         Reporter { line: ProgressBar::new_spinner(), start: Instant::now(), lines_logged: AtomicU64::new(0) };
-    let tally = campaign.run(&*court::stop_on_signal()?, &reporter);
+    let totals = campaign.run(&reporter);
     reporter.line.finish_and_clear();
-    let mut tally = tally.map_err(io_refusal)?;
+    let mut totals = totals?;
     if arguments.coverage {
-        list_unreached(&mut tally.coverage, &arguments.flags, session)?;
+        list_unreached(&mut totals.coverage, &arguments.flags, console)?;
     }
-    Ok(conclude(&campaign, &tally, reporter.start.elapsed(), session))
+    Ok(conclude(&campaign, &totals, reporter.start.elapsed(), console))
 }
 
 /// Better to learn now than at the first finding. The folder is made only when there is one.
@@ -138,9 +142,10 @@ struct Reporter {
 }
 
 impl Progress for Reporter {
-    fn checked(&self, tally: &Tally) {
+    fn checked(&self, totals: &Totals) {
         let elapsed = self.start.elapsed();
-        let line = || format!("{}; {}", totals(tally, elapsed), counted(tally.findings.len(), "finding"));
+        let line =
+            || format!("{}; {}", progress_line(totals, elapsed), counted(totals.findings.len(), "finding"));
         let due = elapsed.as_secs() / LOG_PERIOD_SECONDS;
         if !self.line.is_hidden() {
             self.line.set_message(line());
@@ -154,14 +159,14 @@ impl Progress for Reporter {
     }
 }
 
-fn totals(tally: &Tally, elapsed: Duration) -> String {
-    let Verdicts { proved, refuted, unknown } = tally.verdicts;
+fn progress_line(totals: &Totals, elapsed: Duration) -> String {
+    let VerdictCounts { proved, refuted, unknown } = totals.verdicts;
     let seconds = elapsed.as_secs_f64();
     let mut text = format!(
         "{} in {seconds:.1} s ({:.0} a second), {:.1}% native",
-        counted(tally.programs as usize, "program"),
-        tally.programs as f64 / seconds,
-        100.0 * tally.reached_native as f64 / tally.programs.max(1) as f64,
+        counted(totals.programs as usize, "program"),
+        totals.programs as f64 / seconds,
+        100.0 * totals.reached_native as f64 / totals.programs.max(1) as f64,
     );
     if proved + refuted + unknown > 0 {
         text += &format!("; compilations: {proved} proved, {refuted} refuted, {unknown} unknown");
@@ -169,14 +174,14 @@ fn totals(tally: &Tally, elapsed: Duration) -> String {
     text
 }
 
-fn conclude(campaign: &Campaign, tally: &Tally, elapsed: Duration, session: &Session) -> Status {
-    let (doubtful, findings): (Vec<_>, Vec<_>) =
-        tally.findings.iter().partition(|finding| finding.kind == FailureKind::NotInductive);
-    let unfinished: u64 = tally.unfinished.values().map(|group| group.count).sum();
+fn conclude(campaign: &Campaign, totals: &Totals, elapsed: Duration, console: &Console) -> Status {
+    let (not_inductive, findings): (Vec<_>, Vec<_>) =
+        totals.findings.iter().partition(|finding| finding.kind == FailureKind::NotInductive);
+    let unfinished: u64 = totals.unfinished.values().map(|group| group.count).sum();
+    // A shard may have no seeds, and then there is nothing to be unsure of.
+    let finished_none = unfinished == totals.programs && (unfinished > 0 || campaign.setup.is_stopped());
     let (result, status) = match &findings[..] {
-        [] if !doubtful.is_empty() || (unfinished > 0 && unfinished == tally.programs) => {
-            ("inconclusive", Status::Inconclusive)
-        }
+        [] if !not_inductive.is_empty() || finished_none => ("inconclusive", Status::Inconclusive),
         [] => ("ok", Status::Ok),
         _ if findings.iter().all(|finding| finding.kind == FailureKind::Refuted) => {
             ("refuted", Status::Failed)
@@ -184,15 +189,15 @@ fn conclude(campaign: &Campaign, tally: &Tally, elapsed: Duration, session: &Ses
         _ => ("mismatch", Status::Failed),
     };
     let text = || {
-        let mut text = if campaign.with_coverage { coverage(&tally.coverage) } else { String::new() };
-        text += &groups("unknown verdicts", &tally.doubts);
-        text += &groups("programs that were not checked to their end", &tally.unfinished);
-        text.extend(tally.findings.iter().map(describe));
+        let mut text = if campaign.with_coverage { coverage(&totals.coverage) } else { String::new() };
+        text += &groups("unknown verdicts", &totals.unknown_reasons);
+        text += &groups("programs that were not checked to their end", &totals.unfinished);
+        text.extend(totals.findings.iter().map(describe));
         let outcome = counted(findings.len(), "finding");
         format!(
             "{text}{}\n{}: {outcome}, from seed {}\n",
-            totals(tally, elapsed),
-            painted(result),
+            progress_line(totals, elapsed),
+            coloured(result),
             campaign.first_seed
         )
     };
@@ -200,25 +205,27 @@ fn conclude(campaign: &Campaign, tally: &Tally, elapsed: Duration, session: &Ses
         json!({
             "result": result,
             "seed": campaign.first_seed,
-            "programs": tally.programs,
+            "programs": totals.programs,
             "seconds": elapsed.as_millis() as f64 / 1e3,
-            "reached_native": tally.reached_native,
-            "verdicts": tally.verdicts,
+            "reached_native": totals.reached_native,
+            "verdicts": totals.verdicts,
             "findings": findings,
-            "not_inductive": doubtful,
-            "unknown_reasons": tally.doubts,
-            "unfinished": tally.unfinished,
-            "coverage": campaign.with_coverage.then_some(&tally.coverage),
+            "not_inductive": not_inductive,
+            "unknown_reasons": totals.unknown_reasons,
+            "unfinished": totals.unfinished,
+            "coverage": campaign.with_coverage.then_some(&totals.coverage),
         })
     };
-    session.answer(text, object);
+    console.answer(text, object);
     status
 }
 
 fn describe(finding: &Finding) -> String {
     let mut text =
-        format!("{} at seed {}: {}\n", painted(&word(finding.kind)), finding.seed, finding.summary);
-    text.extend(finding.pass.iter().map(|pass| format!("  guilty pass: {pass}\n")));
+        format!("{} at seed {}: {}\n", coloured(finding.kind.name()), finding.seed, finding.summary);
+    if let Some(pass) = &finding.pass {
+        text += &format!("  guilty pass: {pass}\n");
+    }
     if finding.kind == FailureKind::Mismatch || finding.pass.is_none() {
         text.extend(finding.report.lines().skip(1).map(|line| format!("  {:.200}\n", line.trim_start())));
     }
@@ -239,19 +246,19 @@ fn groups(title: &str, groups: &BTreeMap<String, Group>) -> String {
 }
 
 /// Gives a count of zero to all that could have been reached and was not.
-fn list_unreached(coverage: &mut Coverage, flags: &CheckFlags, session: &Session) -> Result<(), Refusal> {
-    let compiler = flags.compiler.options(&session.passes)?;
-    let list = |counts: &mut Counts, name: &str| _ = counts.entry(name.to_owned()).or_default();
-    Opcode::ALL.iter().for_each(|opcode| list(&mut coverage.opcodes, opcode.name()));
-    compiler
-        .passes()
-        .iter()
-        .map(|pass| pass.name())
-        .chain([BUILD])
-        .for_each(|name| list(&mut coverage.passes, name));
-    BailoutKind::ALL.iter().for_each(|kind| list(&mut coverage.bailouts, &word(kind)));
-    Coverage::SHAPES.iter().for_each(|shape| list(&mut coverage.shapes, shape));
+fn list_unreached(coverage: &mut Coverage, flags: &CheckFlags, console: &Console) -> Result<(), Refusal> {
+    let compiler = flags.compiler.options(&console.passes)?;
+    add_zeros(&mut coverage.opcodes, Opcode::ALL.iter().map(|opcode| opcode.name()));
+    add_zeros(&mut coverage.passes, compiler.passes().iter().map(|pass| pass.name()).chain([BUILD]));
+    add_zeros(&mut coverage.bailouts, BailoutKind::ALL.iter().map(|kind| kind.name()));
+    add_zeros(&mut coverage.shapes, Coverage::SHAPES);
     Ok(())
+}
+
+fn add_zeros<'a>(counts: &mut Counts, names: impl IntoIterator<Item = &'a str>) {
+    for name in names {
+        counts.entry(name.to_owned()).or_default();
+    }
 }
 
 fn coverage(coverage: &Coverage) -> String {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::console::{Console, Status};
 use super::diagnostic::Refusal;
-use super::session::{Session, Status};
-use crate::testing::{Audience, Generator, Recipe};
+use crate::testing::{Dialect, Generator, Recipe};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,8 +30,8 @@ pub struct RecipeFlags {
 }
 
 impl RecipeFlags {
-    pub fn recipe(&self, audience: Audience) -> Recipe {
-        Recipe { generator: self.generator, audience, size: self.size.into(), length: self.length.into() }
+    pub fn recipe(&self, dialect: Dialect) -> Recipe {
+        Recipe { generator: self.generator, dialect, size: self.size.into(), length: self.length.into() }
     }
 }
 
@@ -53,20 +53,20 @@ pub struct Arguments {
     quick: bool,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let is_quick = arguments.quick || arguments.from_bytes.is_some();
-    let recipe = arguments.recipe.recipe(if is_quick { Audience::EagerEngine } else { Audience::AnyEngine });
+    let recipe = arguments.recipe.recipe(if is_quick { Dialect::Quick } else { Dialect::Portable });
     let (program, seed) = match &arguments.from_bytes {
         Some(path) => (recipe.program_from_bytes(&super::files::read_bytes(path)?.1), None),
         None => {
             let seed = arguments.seed.unwrap_or_else(random_seed);
-            if arguments.seed.is_none() && !session.json {
-                session.tell(&format!("seed {seed}\n"));
+            if arguments.seed.is_none() && !console.json {
+                console.tell(&format!("seed {seed}\n"));
             }
             (recipe.program(seed), Some(seed))
         }
     };
-    session.answer(
+    console.answer(
         || program.text().to_owned(),
         || json!({ "result": "ok", "seed": seed, "program": program.text() }),
     );

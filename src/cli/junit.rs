@@ -6,9 +6,9 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::check::Conclusion;
+use super::console::Status;
 use super::diagnostic::Refusal;
 use super::files;
-use super::session::Status;
 
 pub fn write(path: &Path, conclusions: &[Conclusion]) -> Result<(), Refusal> {
     let mut suite = TestSuite::new("phidelity check");

@@ -1,10 +1,11 @@
 //! The command line: arguments, commands and reports. `docs/command-line.md` is its manual.
 
 mod check;
-mod court;
+mod console;
 mod diagnostic;
 mod dump;
 mod each;
+mod engines;
 mod faults;
 mod files;
 mod fuzz;
@@ -13,11 +14,12 @@ mod junit;
 mod mutate;
 mod options;
 mod prove;
+mod queries;
 mod reduce;
 mod report;
 mod run;
-mod session;
 mod validate;
+mod workers;
 
 use std::process::ExitCode;
 
@@ -27,8 +29,8 @@ use serde_json::json;
 
 use crate::optimizer::ExtraPass;
 use crate::validator;
+use console::{Console, Status};
 use diagnostic::Refusal;
-use session::{Session, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -82,51 +84,51 @@ pub fn main(passes: impl IntoIterator<Item = ExtraPass>) -> ExitCode {
         Ok(arguments) => arguments.json,
         Err(_) => std::env::args_os().any(|argument| argument == "--json"),
     };
-    let session = Session::new(json, passes.into_iter().collect());
+    let console = Console::new(json, passes.into_iter().collect());
     let status = match arguments {
-        Ok(arguments) => dispatch(arguments, &session),
-        Err(error) => explain_usage(&error, &session),
+        Ok(arguments) => dispatch(arguments, &console),
+        Err(error) => explain_usage(&error, &console),
     };
-    session.finish(status)
+    console.finish(status)
 }
 
-fn dispatch(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+fn dispatch(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     match arguments.command {
-        _ if arguments.version => version(session),
-        Some(Command::Check(arguments)) => check::run(arguments, session),
-        Some(Command::Run(arguments)) => run::run(arguments, session),
-        Some(Command::Dump(arguments)) => dump::run(arguments, session),
-        Some(Command::Validate(arguments)) => validate::run(arguments, session),
-        Some(Command::Gen(arguments)) => generate::run(arguments, session),
-        Some(Command::Fuzz(arguments)) => fuzz::run(arguments, session),
-        Some(Command::Reduce(arguments)) => reduce::run(arguments, session),
-        Some(Command::Worker(flags)) => court::serve(&flags, session),
-        Some(Command::Mutate(arguments)) => mutate::run(arguments, session),
-        Some(Command::Prove(arguments)) => prove::run(arguments, session),
-        Some(Command::Faults) => Ok(faults::run(session)),
+        _ if arguments.version => version(console),
+        Some(Command::Check(arguments)) => check::run(arguments, console),
+        Some(Command::Run(arguments)) => run::run(arguments, console),
+        Some(Command::Dump(arguments)) => dump::run(arguments, console),
+        Some(Command::Validate(arguments)) => validate::run(arguments, console),
+        Some(Command::Gen(arguments)) => generate::run(arguments, console),
+        Some(Command::Fuzz(arguments)) => fuzz::run(arguments, console),
+        Some(Command::Reduce(arguments)) => reduce::run(arguments, console),
+        Some(Command::Worker(flags)) => workers::serve(&flags, console),
+        Some(Command::Mutate(arguments)) => mutate::run(arguments, console),
+        Some(Command::Prove(arguments)) => prove::run(arguments, console),
+        Some(Command::Faults) => Ok(faults::run(console)),
         None => {
             let error = Arguments::command().error(ErrorKind::MissingSubcommand, "a command is required");
-            explain_usage(&error, session)
+            explain_usage(&error, console)
         }
     }
 }
 
-fn explain_usage(error: &clap::Error, session: &Session) -> Result<Status, Refusal> {
+fn explain_usage(error: &clap::Error, console: &Console) -> Result<Status, Refusal> {
     let text = error.render();
     if !error.use_stderr() {
-        session.answer(|| text.ansi().to_string(), || json!({ "result": "ok", "help": text.to_string() }));
+        console.answer(|| text.ansi().to_string(), || json!({ "result": "ok", "help": text.to_string() }));
         return Ok(Status::Ok);
     }
-    if session.json {
+    if console.json {
         return Err(Refusal::usage(text.to_string().trim_start_matches("error: ").trim_end()));
     }
-    session.tell(&text.ansi().to_string());
+    console.tell(&text.ansi().to_string());
     Ok(Status::Refused)
 }
 
-fn version(session: &Session) -> Result<Status, Refusal> {
+fn version(console: &Console) -> Result<Status, Refusal> {
     let (version, z3) = (env!("CARGO_PKG_VERSION"), require_z3()?);
-    session.answer(
+    console.answer(
         || format!("phidelity {version}\nz3 {z3}\n"),
         || json!({ "result": "ok", "version": version, "z3": z3 }),
     );

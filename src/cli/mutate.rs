@@ -6,11 +6,10 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::console::{Console, Status};
 use super::diagnostic::Refusal;
-use super::session::{Session, Status};
 use super::{files, require_z3};
-use crate::ir::text::word;
-use crate::testing::mutation::{Counts, Tally};
+use crate::testing::mutation::{MutantCounts, Tally};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +31,7 @@ pub struct Arguments {
     out: PathBuf,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     require_z3()?;
     let (mut tally, progress) = (Tally::default(), ProgressBar::new(arguments.count));
     let mut saved = Vec::new();
@@ -48,16 +47,16 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
     }
     progress.finish_and_clear();
 
-    let row = |name: String, Counts { proved, refuted, unknown, reached }: &Counts| {
+    let row = |name: &str, MutantCounts { proved, refuted, unknown, reached }: &MutantCounts| {
         format!("{name:12}{proved:>9}{reached:>9}{refuted:>9}{unknown:>9}\n")
     };
     let text = || {
         let mut text =
             format!("{:12}{:>9}{:>9}{:>9}{:>9}\n", "changed", "proved", "reached", "refuted", "unknown");
         text.extend(
-            tally.by_target.iter().map(|(target, counts)| row(word(target).replace('_', " "), counts)),
+            tally.by_target.iter().map(|(target, counts)| row(&target.name().replace('_', " "), counts)),
         );
-        text += &row("all".into(), &tally.total);
+        text += &row("all", &tally.total);
         text.extend(saved.iter().map(|path| format!("wrongly proved: {}\n", path.display())));
         let (mutants, programs, blocks) = (tally.total.mutants(), tally.programs, tally.satisfiable_blocks);
         text + &format!(
@@ -66,6 +65,6 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         )
     };
     let result = if saved.is_empty() { "ok" } else { "mismatch" };
-    session.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved }));
+    console.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved }));
     Ok(if saved.is_empty() { Status::Ok } else { Status::Failed })
 }

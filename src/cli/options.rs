@@ -1,17 +1,21 @@
 //! The groups of flags that several commands take.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use clap::Args;
 
 use super::diagnostic::Refusal;
-use super::{files, require_z3};
+use super::queries::QueryWriter;
+use super::require_z3;
 use crate::engine::Forcing;
 use crate::optimizer::{self, ExtraPass, Fault};
 use crate::testing::CheckOptions;
-use crate::testing::oracle::QuerySink;
 use crate::validator::Budget;
+
+/// For one program of a campaign, or one run of an outside engine, unless `--max-seconds` says otherwise.
+pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Compiler")]
@@ -30,9 +34,18 @@ pub struct CompilerFlags {
     #[arg(long, value_name = "WHEN", value_parser = parse_forcing)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "each:1")]
     pub force_guards: Option<Forcing>,
+    /// Run what a pass of your own has made as machine code, proved or not. A wrong pass can then corrupt
+    /// memory
+    #[arg(long)]
+    pub run_unproved_passes: bool,
 }
 
 impl CompilerFlags {
+    /// Whether a compilation must be proved to run as machine code.
+    pub fn native_needs_proof(&self, passes: &[ExtraPass]) -> bool {
+        !passes.is_empty() && !self.run_unproved_passes
+    }
+
     pub fn options(&self, passes: &[ExtraPass]) -> Result<optimizer::Options, Refusal> {
         let (disabled, extra_passes) = (self.disable.clone(), passes.to_vec());
         let options = optimizer::Options { disabled, fault: self.fault, extra_passes, ..Default::default() };
@@ -63,8 +76,8 @@ impl SolverFlags {
         Ok(Budget { rlimit: self.rlimit, timeout_ms: self.timeout_ms })
     }
 
-    pub fn queries(&self) -> Result<Option<QuerySink>, Refusal> {
-        self.emit_smt.as_deref().map(files::query_writer).transpose()
+    pub fn query_writer(&self) -> Result<Rc<QueryWriter>, Refusal> {
+        QueryWriter::new(self.emit_smt.as_deref())
     }
 }
 
@@ -89,15 +102,47 @@ pub struct CheckFlags {
 impl CheckFlags {
     pub fn options(&self, passes: &[ExtraPass]) -> Result<CheckOptions, Refusal> {
         Ok(CheckOptions {
-            validate: (!self.no_smt).then(|| self.solver.budget()).transpose()?,
+            validate: if self.no_smt { None } else { Some(self.solver.budget()?) },
             compiler: self.compiler.options(passes)?,
             eager: self.compiler.eager,
             force_guards: self.compiler.force_guards,
+            run_unproved_passes: self.compiler.run_unproved_passes,
             skip_ir: self.skip_ir,
             only_stage: None,
             time_limit: self.max_seconds,
-            queries: self.solver.queries()?,
+            queries: None,
         })
+    }
+
+    /// The arguments that make `check` treat a program as these flags do, apart from its time limit.
+    pub fn to_arguments(&self) -> Vec<String> {
+        let CheckFlags { no_smt, skip_ir, compiler, solver, max_seconds: _ } = self;
+        let switches = [
+            ("--eager", compiler.eager),
+            ("--no-smt", *no_smt),
+            ("--skip-ir", *skip_ir),
+            ("--run-unproved-passes", compiler.run_unproved_passes),
+        ];
+        let mut words: Vec<String> =
+            switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name.to_owned()).collect();
+        for pass in &compiler.disable {
+            words.extend(["--disable".to_owned(), pass.clone()]);
+        }
+        if let Some(fault) = compiler.fault {
+            words.extend(["--fault".to_owned(), fault.name().to_owned()]);
+        }
+        match compiler.force_guards {
+            Some(Forcing::Each(visit)) => words.push(format!("--force-guards=each:{visit}")),
+            Some(Forcing::Every(period)) => words.push(format!("--force-guards=every:{period}")),
+            None => {}
+        }
+        if solver.rlimit != Budget::default().rlimit {
+            words.push(format!("--rlimit={}", solver.rlimit));
+        }
+        if let Some(limit) = solver.timeout_ms {
+            words.push(format!("--timeout-ms={limit}"));
+        }
+        words
     }
 }
 

@@ -6,10 +6,9 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::{Map, Value, json};
 
+use super::console::{Console, Status};
 use super::diagnostic::Refusal;
-use super::session::{Session, Status};
 use super::{files, report, require_z3};
-use crate::ir::text::word;
 use crate::validator::Budget;
 use crate::validator::lemmas::{self, DEFAULT_RLIMIT, Finding, Options, Outcome, REDUCED_DIGITS};
 use crate::validator::logic::Datum;
@@ -55,7 +54,7 @@ struct Checked<'a> {
     ms: f64,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     require_z3()?;
     let rules = select(&arguments)?;
     if let Some(folder) = &arguments.emit_smt {
@@ -69,9 +68,9 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         let start = Instant::now();
         let finding = lemmas::check(rule, &options);
         let checked = Checked { rule, finding, ms: start.elapsed().as_secs_f64() * 1000.0 };
-        if !session.json {
-            let status = report::painted(&format!("{:13}", checked.status().replace('_', " ")));
-            session.print(&format!("{:width$}  {status}  {}\n", rule.name, checked.detail()));
+        if !console.json {
+            let status = report::coloured(&format!("{:13}", checked.status().replace('_', " ")));
+            console.print(&format!("{:width$}  {status}  {}\n", rule.name, checked.detail()));
         }
         all.push(checked);
     }
@@ -84,11 +83,11 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
     };
     let counts = ["proved", "exhausted", "not_rechecked", "reduced_width", "assumed", "unknown", "refuted"]
         .map(|status| (status, count(status)));
-    session.answer(
+    console.answer(
         || {
             let present = counts.iter().filter(|(_, count)| *count > 0);
             let parts: Vec<_> = present.map(|(status, count)| format!("{count} {}", status.replace('_', " "))).collect();
-            format!("\n{}: {}: {}\n", report::painted(result), report::counted(all.len(), "rule"), parts.join(", "))
+            format!("\n{}: {}: {}\n", report::coloured(result), report::counted(all.len(), "rule"), parts.join(", "))
         },
         || {
             let counts: Map<_, _> = counts.iter().map(|(status, count)| (status.to_string(), json!(count))).collect();
@@ -121,8 +120,10 @@ fn select(arguments: &Arguments) -> Result<Vec<Rule>, Refusal> {
 
 fn export(rule: &Rule, folder: &Path) -> Result<(), Refusal> {
     files::write(&folder.join(format!("{}.smt2", rule.name)), &lemmas::script(rule))?;
-    lemmas::exact_script(rule)
-        .map_or(Ok(()), |script| files::write(&folder.join(format!("{}-exact.smt2", rule.name)), &script))
+    if let Some(script) = lemmas::exact_script(rule) {
+        files::write(&folder.join(format!("{}-exact.smt2", rule.name)), &script)?;
+    }
+    Ok(())
 }
 
 impl Checked<'_> {
@@ -172,7 +173,7 @@ impl Checked<'_> {
 
     fn to_json(&self) -> Value {
         let mut object = json!({
-            "name": self.rule.name, "method": word(self.rule.method), "status": self.status(), "detail": self.detail(),
+            "name": self.rule.name, "method": self.rule.method.name(), "status": self.status(), "detail": self.detail(),
             "citation": self.rule.citation, "samples": self.finding.samples, "ms": self.ms,
         });
         if let Outcome::False(values) = &self.finding.outcome {

@@ -1,19 +1,20 @@
 //! `phidelity reduce`: prints a smaller program that fails `check` in the same way.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 
-use super::court::{self, EngineFlags, io_refusal, line_count};
+use super::console::{Console, Status};
 use super::diagnostic::Refusal;
-use super::files;
+use super::engines::EngineFlags;
 use super::options::{CheckFlags, parse_seconds};
-use super::session::{Session, Status};
-use crate::testing::{Judge, Program, Unfinished, load};
+use super::report::counted;
+use super::{files, workers};
+use crate::testing::checker::Checker;
+use crate::testing::{Program, Unfinished, load};
 
 const EXAMPLES: &str = "\
 The program goes to standard output, and the report to standard error.
@@ -42,18 +43,19 @@ pub struct Arguments {
     flags: CheckFlags,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let start = Instant::now();
     let source = files::read(&arguments.file)?;
     load(source.clone()).map_err(|error| Refusal::of_load(&source, error))?;
     let program = Program::of(&source);
     let engines = arguments.engines.start(matches!(program, Program::Bytecode(_)))?;
-    let mut judge = Judge::new(court::convene(&arguments.flags, engines, session)?);
-    let trial = judge.try_program(&program).map_err(io_refusal)?;
-    let Some(failure) = trial.failure else {
-        let why = match trial.unfinished {
+    let setup = workers::setup(&arguments.flags, engines, console)?;
+    let mut checker = Checker::new(setup.clone());
+    let summary = checker.check_one(&program)?;
+    let Some(failure) = summary.failure else {
+        let why = match summary.unfinished {
             Some(Unfinished::Refused(reason)) => format!("it is refused: {reason}"),
-            Some(Unfinished::TimedOut) => "its check runs out of time".to_owned(),
+            Some(unfinished) => unfinished.reason().to_owned(),
             None => "it does not fail `check`".to_owned(),
         };
         let refusal = Refusal::usage(format!("there is nothing to reduce in {}: {why}", source.name));
@@ -61,33 +63,34 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
             .with_help("give the options that make `check` fail, such as --eager, --fault or --engine"));
     };
 
-    let stop = court::stop_on_signal()?;
+    workers::stop_on_signal(setup.stop.clone())?;
     let spinner = ProgressBar::new_spinner();
     let go_on = |smallest: &Program| {
         spinner.set_message(format!("reducing: {}", line_count(smallest)));
-        !stop.load(Ordering::Relaxed) && arguments.seconds.is_none_or(|limit| start.elapsed() < limit)
+        !setup.is_stopped() && arguments.seconds.is_none_or(|limit| start.elapsed() < limit)
     };
-    let (reduced, failure) = judge.reduce(&program, &failure, go_on).map_err(io_refusal)?;
+    let (reduced, failure) = checker.reduce(&program, &failure, go_on)?;
     spinner.finish_and_clear();
-    let guilty = judge.blame(&reduced, &failure).map_err(io_refusal)?;
+    let guilty = checker.blame(&reduced, &failure)?;
 
-    if !session.json {
+    if !console.json {
         let seconds = start.elapsed().as_secs_f64();
-        session.tell(&format!("{}\n", failure.report.trim_end()));
-        session.tell(&format!(
+        console.tell(&format!("{}\n", failure.report.trim_end()));
+        console.tell(&format!(
             "reduced from {} to {} in {seconds:.1} s\n",
             line_count(&program),
             line_count(&reduced)
         ));
-        session.tell(&match &guilty {
+        console.tell(&match &guilty {
             Some((pass, evidence)) => format!("the guilty pass is `{pass}`: {evidence}\n"),
             None if failure.engine.is_some() => String::new(),
+            None if setup.is_stopped() => "stopped before the guilty pass was found\n".to_owned(),
             None => "no pass is refuted, and leaving out any one does not help\n".to_owned(),
         });
-        session.print_verbatim(reduced.text());
+        console.print_verbatim(reduced.text());
         return Ok(Status::Ok);
     }
-    session.print_json(&json!({
+    console.print_json(&json!({
         "result": "ok",
         "program": reduced.text(),
         "kind": failure.kind,
@@ -97,4 +100,8 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         "lines_after": reduced.text().lines().count(),
     }));
     Ok(Status::Ok)
+}
+
+fn line_count(program: &Program) -> String {
+    counted(program.text().lines().count(), "line")
 }

@@ -17,7 +17,7 @@ const WIDTH: usize = 100;
 const BOLD: Style = Style::new().bold();
 
 /// A result or a verdict, in its colour.
-pub fn painted(word: &str) -> String {
+pub fn coloured(word: &str) -> String {
     let colour = match word.trim() {
         "ok" | "proved" => AnsiColor::Green,
         "inconclusive" | "unknown" | "skipped" | "refused" => AnsiColor::Yellow,
@@ -55,9 +55,9 @@ pub fn compilations(all: &[Compilation], in_full: bool) -> String {
         text.extend(all.iter().map(compilation));
     } else {
         text += &tally(all);
-        let mut doubtful: Vec<_> = all.iter().filter(|it| it.verdict() >= StageVerdict::Unknown).collect();
-        let hidden = doubtful.drain(..doubtful.len().saturating_sub(MAX_LISTED)).count();
-        text.extend(doubtful.into_iter().map(compilation));
+        let mut unproved: Vec<_> = all.iter().filter(|it| it.verdict() >= StageVerdict::Unknown).collect();
+        let hidden = unproved.drain(..unproved.len().saturating_sub(MAX_LISTED)).count();
+        text.extend(unproved.into_iter().map(compilation));
         if hidden > 0 {
             text += &format!("... and {hidden} more that are not proved (--verbose shows all)\n");
         }
@@ -88,17 +88,20 @@ fn compilation(compilation: &Compilation) -> String {
          validated in {validation_ms:.0} ms\n"
     );
     for run in passes.chunk_by(|a, b| (a.verdict, &a.reason) == (b.verdict, &b.reason)) {
-        let mut lines = vec![String::new()];
+        let (mut lines, mut line) = (Vec::new(), String::new());
         for pass in run {
-            lines.extend(
-                lines.last().filter(|line| line.len() + pass.name.len() > WIDTH - 12).map(|_| String::new()),
-            );
-            lines.last_mut().into_iter().for_each(|line| *line += &format!(" {}", pass.name));
+            if line.len() + pass.name.len() > WIDTH - 12 {
+                lines.push(std::mem::take(&mut line));
+            }
+            line += &format!(" {}", pass.name);
         }
-        lines.extend(run[0].reason.iter().map(|reason| format!(" because {reason}")));
+        lines.push(line);
+        if let Some(reason) = &run[0].reason {
+            lines.push(format!(" because {reason}"));
+        }
         text += &format!(
             "  {}{}\n",
-            painted(&format!("{:7}", run[0].verdict.to_string())),
+            coloured(&format!("{:7}", run[0].verdict.to_string())),
             lines.join("\n         ")
         );
     }
@@ -118,9 +121,11 @@ fn tally(all: &[Compilation]) -> String {
     let width = by_pass.keys().map(|name| name.len()).max().unwrap_or(0);
     for (name, stages) in by_pass {
         let mut verdicts: BTreeMap<StageVerdict, usize> = BTreeMap::new();
-        stages.iter().for_each(|stage| *verdicts.entry(stage.verdict).or_default() += 1);
+        for stage in &stages {
+            *verdicts.entry(stage.verdict).or_default() += 1;
+        }
         let verdicts =
-            verdicts.iter().map(|(verdict, count)| format!("{count} {}", painted(&verdict.to_string())));
+            verdicts.iter().map(|(verdict, count)| format!("{count} {}", coloured(&verdict.to_string())));
         let changed = stages.iter().filter(|stage| stage.changed).count();
         let ms: f64 = stages.iter().map(|stage| stage.ms).sum();
         text += &format!(
@@ -132,12 +137,8 @@ fn tally(all: &[Compilation]) -> String {
 }
 
 pub fn native_activity(stats: &Stats) -> String {
-    let mut kinds: BTreeMap<&str, u32> = BTreeMap::new();
-    for (kind, count) in stats.functions.iter().flat_map(|function| &function.bailouts) {
-        *kinds.entry(kind).or_default() += count;
-    }
-    let kinds =
-        kinds.iter().map(|(kind, count)| format!("{count} {}", heck::AsSnakeCase(kind))).collect::<Vec<_>>();
+    let kinds: Vec<String> =
+        stats.bailouts_by_kind().iter().map(|(kind, count)| format!("{count} {kind}")).collect();
     format!(
         "{BOLD}native code{BOLD:#}: entered {}, {} at a loop; {}; {}{}\n",
         counted(stats.native_entries as usize, "time"),
@@ -153,6 +154,13 @@ pub fn stats(stats: &Stats) -> String {
     format!(
         "{}{BOLD}arithmetic{BOLD:#}: {specialized} specialized, {generic} generic\n",
         native_activity(stats)
+    )
+}
+
+pub fn unproved_passes_warning() -> String {
+    diagnostic::warning(
+        "with a pass of your own, code that is not proved runs on the evaluator, and not natively \
+         (--run-unproved-passes lifts that)",
     )
 }
 

@@ -1,18 +1,20 @@
 //! `phidelity run`: a JavaScript shell.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use annotate_snippets::Level;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
 use super::options::{CompilerFlags, SolverFlags, parse_seconds};
-use super::session::{Session, Status, out_of_time};
 use super::{files, report};
-use crate::engine::{self, Engine, Failure, Tier, Validation};
+use crate::engine::{Engine, EngineOptions, Failure, Tier, Validation};
 use crate::testing::oracle::{Compilation, Recorder, StageVerdict, Watchdog};
+use crate::validator::Budget;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,42 +60,48 @@ enum TierName {
 }
 
 impl Arguments {
-    fn engine_options(&self, session: &Session) -> Result<engine::Options, Refusal> {
-        Ok(engine::Options {
+    fn proves(&self, console: &Console) -> bool {
+        self.validate || self.compiler.native_needs_proof(&console.passes)
+    }
+
+    fn engine_options(&self, console: &Console) -> Result<EngineOptions, Refusal> {
+        Ok(EngineOptions {
             tier: match self.tier {
                 TierName::Interpreter => Tier::Interpreter,
                 TierName::Reference => Tier::Reference,
                 TierName::Ir => Tier::Ir,
                 TierName::Native => Tier::Native,
             },
-            budget: self.validate.then(|| self.solver.budget()).transpose()?.unwrap_or_default(),
+            budget: if self.proves(console) { self.solver.budget()? } else { Budget::default() },
             validation: if self.validate { Validation::Require } else { Validation::Off },
-            record_queries: self.solver.emit_smt.is_some(),
+            run_unproved_passes: self.compiler.run_unproved_passes,
             eager: self.compiler.eager,
-            optimizer: self.compiler.options(&session.passes)?,
+            optimizer: self.compiler.options(&console.passes)?,
             forcing: self.compiler.force_guards,
-            capture_output: session.json,
+            capture_output: console.json,
             count_arithmetic: self.stats,
-            ..engine::Options::default()
+            ..EngineOptions::default()
         })
     }
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
-    session.enforce(arguments.max_seconds);
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
+    console.exit_after(arguments.max_seconds);
     let watchdog = Watchdog::start(arguments.max_seconds);
-    let mut options = arguments.engine_options(session)?;
-    let recorder = Recorder::new(&watchdog, arguments.solver.queries()?, None);
-    options.observer = Some(recorder.clone());
+    let options = arguments.engine_options(console)?;
+    let queries = arguments.solver.query_writer()?;
+    let recorder = Rc::new(Recorder::new(queries.sink()));
     let scripts = files::load_scripts(&arguments.files)?;
-    let engine = Engine::new(options).map_err(|error| Refusal::usage(error.to_string()))?;
-    watchdog.watch(engine.interrupter(), None);
+    let engine =
+        Engine::with_hooks(options, recorder.clone()).map_err(|error| Refusal::usage(error.to_string()))?;
+    watchdog.watch(&engine);
     let ending = scripts.iter().try_for_each(|script| engine.run(script));
+    queries.finish()?;
 
     let mut object = json!({ "result": "ok", "output": engine.take_output() });
     let mut remarks = String::new();
-    let compilations: Vec<Compilation> = engine.take_compilations().iter().map(Compilation::from).collect();
-    if arguments.validate {
+    let compilations: Vec<Compilation> = engine.take_compilations().iter().map(Compilation::of).collect();
+    if arguments.proves(console) {
         for refutation in recorder.take_refutations() {
             remarks += &report::refutation(&refutation, Level::WARNING);
         }
@@ -107,7 +115,7 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         object["compilations"] = json!(compilations);
     }
 
-    let (status, result) = match (ending, arguments.max_seconds.filter(|_| watchdog.expiry().is_some())) {
+    let (status, result) = match (ending, arguments.max_seconds.filter(|_| watchdog.timed_out())) {
         (Err(Failure::Interrupted), Some(limit)) => {
             object["reason"] = json!(out_of_time(limit));
             remarks += &format!("inconclusive: {}\n", out_of_time(limit));
@@ -134,9 +142,9 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
         }
     };
     object["result"] = json!(result);
-    session.answer(String::new, || object);
-    if !session.json {
-        session.tell(&remarks);
+    console.answer(String::new, || object);
+    if !console.json {
+        console.tell(&remarks);
     }
     // The process is about to end, and freeing a large heap one object at a time would only delay that.
     std::mem::forget(engine);

@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use annotate_snippets::Level;
 use clap::Args;
 use serde_json::json;
 
+use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
 use super::options::{SolverFlags, parse_seconds};
-use super::session::{Session, Status};
 use super::{files, report};
-use crate::engine::{self, StageRecord};
+use crate::engine::{CompilationRecord, StageRecord};
 use crate::ir::text::{self, Parsed};
 use crate::ir::{Entry, Graph};
 use crate::testing::oracle::{Compilation, display_name};
@@ -41,19 +44,28 @@ pub struct Arguments {
     solver: SolverFlags,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
-    session.enforce(arguments.max_seconds);
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
+    console.exit_after(arguments.max_seconds);
     let mut validator = Validator::new(arguments.solver.budget()?);
+    let is_late = set_after(arguments.max_seconds);
+    validator.cancel_on(is_late.clone());
     let source = files::read(&arguments.file)?;
     let Parsed { graph, offsets } =
         text::parse(&source.text).map_err(|error| Refusal::of_text(&source, error))?;
-    let queries = arguments.solver.queries()?.inspect(|_| validator.record_queries());
+    let queries = arguments.solver.query_writer()?;
+    let sink = queries.sink();
+    if sink.is_some() {
+        validator.record_queries();
+    }
 
     let start = Instant::now();
     let verdict = Rc::new(validator.validate(&graph));
     let compilation = describe(&graph, &verdict, start.elapsed());
     let (function, stage) = (display_name(graph.function_of(Graph::root())), &compilation.passes[0]);
-    queries.iter().for_each(|sink| sink(function, &stage.name, &validator.take_queries()));
+    if let Some(sink) = sink {
+        sink(function, &stage.name, &validator.take_queries());
+    }
+    queries.finish()?;
 
     let mut object = json!({ "compilations": [compilation] });
     let (status, result, text) = match &*verdict {
@@ -63,7 +75,16 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
             (
                 Status::Ok,
                 "ok",
-                format!("{}{}: {summary}\n", report::assumptions([stage]), report::painted("proved")),
+                format!("{}{}: {summary}\n", report::assumptions([stage]), report::coloured("proved")),
+            )
+        }
+        Verdict::Unknown { .. } if is_late.load(Ordering::Relaxed) => {
+            let reason = out_of_time(arguments.max_seconds.unwrap_or_default());
+            object["reason"] = json!(reason);
+            (
+                Status::Inconclusive,
+                "inconclusive",
+                format!("{}: {reason}\n", report::coloured("inconclusive")),
             )
         }
         Verdict::Unknown { reason } => {
@@ -73,7 +94,7 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
             } else {
                 (Status::Inconclusive, "inconclusive")
             };
-            (status, result, format!("{}: {reason}\n", report::painted("unknown")))
+            (status, result, format!("{}: {reason}\n", report::coloured("unknown")))
         }
         Verdict::Refuted(counterexample) => {
             let spot = offsets.get(&counterexample.place).map(|&offset| {
@@ -81,34 +102,43 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
                 Spot::of_span(&source, offset..offset + line.len())
             });
             object["refutation"] = json!({ "function": function, "counterexample": counterexample });
-            spot.iter().for_each(|spot| spot.add_to(&mut object["refutation"]));
-            let doubt = if counterexample.inductive { "" } else { " (not inductive)" };
-            let title = format!("the graph of `{function}` is refuted{doubt}");
+            if let Some(spot) = &spot {
+                spot.add_to(&mut object["refutation"]);
+            }
+            let caveat = if counterexample.inductive { "" } else { " (not inductive)" };
+            let title = format!("the graph of `{function}` is refuted{caveat}");
             let heading = diagnostic::render(Level::ERROR, &title, spot.as_ref(), None);
             (Status::Failed, "refuted", format!("{heading}{}\n", counterexample.to_string().trim_end()))
         }
     };
     object["result"] = json!(result);
-    session.answer(|| text, || object);
+    console.answer(|| text, || object);
     Ok(status)
+}
+
+/// A flag that is set once the time is up.
+fn set_after(limit: Option<Duration>) -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    if let Some(limit) = limit {
+        let flag = flag.clone();
+        thread::spawn(move || {
+            thread::sleep(limit);
+            flag.store(true, Ordering::Relaxed);
+        });
+    }
+    flag
 }
 
 /// The graph as a compilation of one stage, which is named after its form.
 fn describe(graph: &Graph, verdict: &Rc<Verdict>, validation_time: Duration) -> Compilation {
-    let (name, verdict) = (text::word(graph.form), Some(verdict.clone()));
-    Compilation::from(&engine::Compilation {
+    let (name, verdict) = (graph.form.name().to_owned(), Some(verdict.clone()));
+    Compilation::of(&CompilationRecord {
         function: graph.function_of(Graph::root()).clone(),
         osr: if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None },
         instructions: graph.blocks.values().map(|block| block.insts.len()).sum(),
         inlined_calls: graph.frames.len() - 1,
         compile_time: Duration::ZERO,
-        stages: vec![StageRecord {
-            name,
-            changed: true,
-            verdict,
-            pass_time: Duration::ZERO,
-            validation_time,
-        }],
+        stages: vec![StageRecord { name, changed: true, verdict, validation_time }],
         cancelled: false,
     })
 }

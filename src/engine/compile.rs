@@ -3,20 +3,25 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::history::{Compiled, History, Setback};
-use super::precedents::Case;
+use super::history::{Compiled, History, RetryReason};
+use super::stage_checker::StageChecker;
 use super::tiering::Tiering;
-use super::{Compilation, Failure, StageRecord, Tier, Validation};
+use super::{CompilationRecord, Failure, Tier, Validation};
 use crate::bytecode::Pc;
 use crate::evaluator::Program;
 use crate::ir::{BailoutKind, BlockKind, Entry, Graph};
 use crate::optimizer::{Built, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
-use crate::validator::{self, Validator, Verdict};
 use crate::x64::{self, CompileError};
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
     History::find(code).is_some_and(|history| history.failures.borrow().contains_key(&(pc, kind)))
+}
+
+/// A proof is about the function and the entry that the graph names, so they must be the ones asked for.
+fn answers(graph: &Graph, request: &Request) -> bool {
+    graph.linkage.find_code(&request.code) == Some(graph.frames[Graph::root()].function)
+        && graph.entry == request.osr.as_ref().map_or(Entry::Call, |osr| Entry::Osr(osr.pc))
 }
 
 impl Tiering {
@@ -36,13 +41,15 @@ impl Tiering {
         self.serial.set(serial);
         self.update_function_stats(code, |stats| stats.compilations += 1);
 
-        self.options.observer.iter().for_each(|observer| observer.begins(&code.function));
+        self.hooks.begins();
         let prune = history.with_entry(osr_pc, |entry| entry.may_prune());
         let (graph, mut record) =
             self.optimize(&Request { realm, code: code.clone(), osr, failures: &has_failed, prune });
-        let may_run = self.options.validation != Validation::Require || record.is_proved();
+        let is_proved = record.is_proved();
+        let may_run = is_proved || self.options.effective_validation() != Validation::Require;
         let start = Instant::now();
-        let compiled = graph.filter(|_| may_run).map(|graph| self.make_runnable(realm, graph, serial));
+        let compiled =
+            graph.filter(|_| may_run).map(|graph| self.make_runnable(realm, graph, is_proved, serial));
         record.compile_time += start.elapsed();
         let (is_refuted, inlined_calls) = (record.refuted_stage().is_some(), record.inlined_calls);
         self.compilations.borrow_mut().push(record);
@@ -56,7 +63,7 @@ impl Tiering {
             }
             None if is_refuted && self.options.stop_when_refuted => return Err(self.stop(Failure::Refuted)),
             None | Some(Err(CompileError::Memory(_))) => {
-                self.set_back(code, osr_pc, Setback::NoProgress);
+                self.back_off(code, osr_pc, RetryReason::NoProgress);
                 return Ok(None);
             }
         };
@@ -65,7 +72,7 @@ impl Tiering {
             Compiled::Graph(program) => (program.graph(), None),
             Compiled::Native(unit) => (unit.graph(), Some(&**unit)),
         };
-        self.options.observer.iter().for_each(|observer| observer.compiled(&code.function, graph, unit));
+        self.hooks.compiled(&code.function, graph, unit);
         if let (Some(unit), None) = (unit, osr_pc) {
             code.entry.set(unit.native_entry());
         }
@@ -73,25 +80,26 @@ impl Tiering {
     }
 
     /// Gives no graph if the compilation was cancelled or refuted.
-    fn optimize(&self, request: &Request) -> (Option<Graph>, Compilation) {
+    fn optimize(&self, request: &Request) -> (Option<Graph>, CompilationRecord) {
         let built = Built::new(request, &self.options.optimizer);
-        let (Ok(Built { graph, .. }), Some(precedents)) = (&built, &self.options.precedents) else {
-            return self.run_passes(request, built);
-        };
-        if self.options.tier == Tier::Native {
-            let known = precedents.follow(request, graph).map(|(graph, record)| (Some(graph), record));
-            return known.unwrap_or_else(|| self.run_passes(request, built));
+        if let Ok(built) = &built
+            && let Some((graph, record)) = self.hooks.recall(request, &built.graph)
+        {
+            return (Some(graph), record);
         }
-        let case = Case::new(request, graph);
         let (graph, record) = self.run_passes(request, built);
         if let Some(graph) = &graph {
-            precedents.set(case, graph, &record);
+            self.hooks.optimized(graph, &record);
         }
         (graph, record)
     }
 
-    fn run_passes(&self, request: &Request, built: Result<Built, Cancelled>) -> (Option<Graph>, Compilation) {
-        let mut record = Compilation {
+    fn run_passes(
+        &self,
+        request: &Request,
+        built: Result<Built, Cancelled>,
+    ) -> (Option<Graph>, CompilationRecord) {
+        let mut record = CompilationRecord {
             function: request.code.function.clone(),
             osr: request.osr.as_ref().map(|osr| osr.pc),
             instructions: 0,
@@ -100,70 +108,34 @@ impl Tiering {
             stages: Vec::new(),
             cancelled: false,
         };
-        let mut validator = None;
-        let observe = |stage: Stage| {
-            self.options.observer.iter().for_each(|observer| observer.stage(&record.function, &stage));
+        let mut checker = StageChecker::new(&self.options, &*self.hooks);
+        let check_stage = |stage: Stage| {
+            self.hooks.stage(&stage);
             if record.stages.is_empty() {
                 let reached = stage.graph.blocks.values().filter(|block| block.kind != BlockKind::Dead);
                 record.instructions = reached.map(|block| block.insts.len()).sum();
                 record.inlined_calls = stage.graph.frames.len() - 1;
             }
-            let judged = self.judge(&stage, record.stages.last(), &mut validator);
-            let queries = validator.as_mut().map(Validator::take_queries).unwrap_or_default();
-            self.options.observer.iter().for_each(|observer| observer.judged(stage.graph, &judged, &queries));
             record.compile_time += stage.time;
-            record.stages.push(judged);
+            record.stages.push(checker.check(&stage));
             if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
         };
-        let graph = built.and_then(|built| built.optimize(observe));
-        // A proof is about the function and entry that the graph names, so they must be the ones asked for.
-        let graph = graph.ok().filter(|graph| {
-            Rc::ptr_eq(graph.function_of(Graph::root()), &record.function)
-                && graph.entry == record.osr.map_or(Entry::Call, Entry::Osr)
-        });
+        let graph = built.and_then(|built| built.optimize(check_stage));
+        let graph = graph.ok().filter(|graph| answers(graph, request));
         record.cancelled = graph.is_none() && record.refuted_stage().is_none();
         (graph, record)
     }
 
-    fn judge(
+    fn make_runnable(
         &self,
-        stage: &Stage,
-        previous: Option<&StageRecord>,
-        validator: &mut Option<Validator>,
-    ) -> StageRecord {
-        let (start, mut changed) = (Instant::now(), stage.changed);
-        let is_left_out = self.options.only_stage.as_ref().is_some_and(|only| only != stage.name);
-        let validation = if is_left_out { Validation::Verify } else { self.options.validation };
-        let (verdict, validation_time) = match validation {
-            Validation::Verify if changed => {
-                (validator::check_structure(stage.graph).map(Rc::new), start.elapsed())
-            }
-            Validation::Off | Validation::Verify => (None, Duration::ZERO),
-            Validation::Record | Validation::Require => {
-                let validator = validator.get_or_insert_with(|| self.new_validator());
-                let (verdict, time) = self.options.verdicts.of(stage.graph, self.options.budget, validator);
-                if matches!(*verdict, Verdict::Unknown { .. }) {
-                    validator.economize();
-                }
-                let before = previous.and_then(|previous| previous.verdict.as_ref());
-                changed = !before.is_some_and(|before| Rc::ptr_eq(before, &verdict));
-                (Some(verdict), if changed { time } else { Duration::ZERO })
-            }
-        };
-        StageRecord { name: stage.name.to_owned(), changed, verdict, pass_time: stage.time, validation_time }
-    }
-
-    fn new_validator(&self) -> Validator {
-        let mut validator = Validator::new(self.options.budget);
-        self.options.optimizer.cancel.iter().for_each(|flag| validator.cancel_on(flag.clone()));
-        if self.options.record_queries {
-            validator.record_queries();
-        }
-        validator
-    }
-
-    fn make_runnable(&self, realm: &Realm, graph: Graph, serial: u32) -> Result<Compiled, CompileError> {
-        if self.options.tier != Tier::Native || !x64::is_supported() {
+        realm: &Realm,
+        graph: Graph,
+        is_proved: bool,
+        serial: u32,
+    ) -> Result<Compiled, CompileError> {
+        let wants_native = self.options.tier == Tier::Native && x64::is_supported();
+        let may_be_native = is_proved || !self.options.native_needs_proof();
+        if !wants_native || !may_be_native {
             return Ok(Compiled::Graph(Rc::new(Program::new(graph))));
         }
         let options = x64::Options {

@@ -1,8 +1,8 @@
 //! What the engine remembers of one function, and when it thinks the function worth compiling.
 //!
-//! Warmth is counted in trips round loops, and a call is worth several. Each setback, such as a bailout,
-//! asks for more warmth before the next attempt. So no function is ever given up on, and the number of
-//! its compilations grows only with the logarithm of its running time.
+//! Warmth is counted in trips round loops, and a call is worth several. Each bailout or failed
+//! compilation asks for more warmth before the next attempt. So no function is ever given up on, and the
+//! number of its compilations grows only with the logarithm of its running time.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -48,41 +48,49 @@ pub enum Compiled {
 
 /// One way into a function: by a call, or at one of its loops.
 #[derive(Default)]
-pub struct Entry {
+pub struct EntryState {
     /// The code, and the number of the compilation that made it.
     pub installed: Option<(Compiled, u32)>,
     /// The warmth, or for a loop the number of times that it has asked, at which to compile it.
     pub due: u32,
     pub asked: u32,
-    setbacks: u32,
+    /// Twice the number of times that the warm-up has doubled.
+    half_doublings: u32,
+    /// How many bailouts have gone into pruned code.
     unreached: u32,
 }
 
+/// Why an entry has no code, and must be compiled again.
 #[derive(Clone, Copy)]
-pub enum Setback {
+pub enum RetryReason {
     /// A guess failed that had not failed before. The next compilation will be a better one.
     Bailout(BailoutKind),
     /// Nothing suggests that the next compilation will fare better.
     NoProgress,
 }
 
-impl Entry {
+impl EntryState {
     pub fn may_prune(&self) -> bool {
         self.unreached < MAX_UNREACHED
     }
 
     /// Gives the factor by which the next warm-up is longer than the first.
-    pub fn suffer(&mut self, setback: Setback) -> u32 {
-        self.unreached += u32::from(matches!(setback, Setback::Bailout(BailoutKind::Unreached)));
-        self.setbacks += if let Setback::NoProgress = setback { 4 } else { 1 };
-        1 << (self.setbacks / 2).min(24)
+    pub fn back_off(&mut self, reason: RetryReason) -> u32 {
+        if let RetryReason::Bailout(BailoutKind::Unreached) = reason {
+            self.unreached += 1;
+        }
+        self.half_doublings += match reason {
+            RetryReason::Bailout(_) => 1,
+            RetryReason::NoProgress => 4,
+        };
+        1 << (self.half_doublings / 2).min(24)
     }
 }
 
 #[derive(Default)]
 pub struct History {
-    pub call: RefCell<Entry>,
-    pub loops: RefCell<FxHashMap<Pc, Entry>>,
+    pub call: RefCell<EntryState>,
+    pub loops: RefCell<FxHashMap<Pc, EntryState>>,
     /// The guesses that have failed in this function's bytecode, wherever it was inlined, each with the
     /// number of compilations that there had been when it first did.
     pub failures: RefCell<FxHashMap<(Pc, BailoutKind), u32>>,
@@ -90,6 +98,11 @@ pub struct History {
     pub retired: RefCell<Vec<Rc<Unit>>>,
     /// The function's place in the statistics.
     pub stats: Cell<Option<usize>>,
+}
+
+/// The guesses that have failed in this function's bytecode, in no order.
+pub fn failed_guesses(code: &Code) -> Vec<(Pc, BailoutKind)> {
+    History::find(code).map(|history| history.failures.borrow().keys().copied().collect()).unwrap_or_default()
 }
 
 impl History {
@@ -107,7 +120,7 @@ impl History {
     }
 
     #[inline]
-    pub fn with_entry<T>(&self, osr: Option<Pc>, action: impl FnOnce(&mut Entry) -> T) -> T {
+    pub fn with_entry<T>(&self, osr: Option<Pc>, action: impl FnOnce(&mut EntryState) -> T) -> T {
         match osr {
             None => action(&mut self.call.borrow_mut()),
             Some(pc) => action(self.loops.borrow_mut().entry(pc).or_default()),

@@ -2,11 +2,11 @@
 
 mod compile;
 mod history;
+mod hooks;
 mod options;
-mod precedents;
 mod report;
+mod stage_checker;
 mod tiering;
-mod verdicts;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -17,12 +17,18 @@ use crate::frontend;
 use crate::optimizer::OptionsError;
 use crate::runtime::{self, Cause, Realm, Throw};
 pub use crate::x64::Forcing;
-pub use options::{Observer, Options, Tier, Validation};
-pub use precedents::Precedents;
-pub use report::{Compilation, Failure, FunctionStats, StageRecord, Stats};
+pub use options::{EngineOptions, Tier, Validation};
+pub use report::{Failure, FunctionStats, Stats};
 use tiering::Tiering;
-pub use verdicts::Verdicts;
 
+internal_use! {
+    history::failed_guesses,
+    hooks::Hooks,
+    report::{CompilationRecord, StageRecord},
+    stage_checker::TimedVerdict,
+}
+
+/// Runs scripts in one global scope. It stays on the thread that made it.
 pub struct Engine {
     realm: Rc<Realm>,
     tiering: Rc<Tiering>,
@@ -37,6 +43,7 @@ pub struct Interrupter {
 }
 
 impl Interrupter {
+    /// The script ends with [`Failure::Interrupted`], and so does any later one.
     pub fn interrupt(&self) {
         self.running.interrupt();
         self.compiling.store(true, Ordering::Relaxed);
@@ -44,12 +51,21 @@ impl Interrupter {
 }
 
 impl Engine {
-    pub fn new(mut options: Options) -> Result<Engine, OptionsError> {
+    /// Fails if the options name a pass that does not exist, or disable one that is required.
+    pub fn new(options: EngineOptions) -> Result<Engine, OptionsError> {
+        Engine::with_hooks(options, Rc::new(hooks::NoHooks))
+    }
+
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn with_hooks(
+        mut options: EngineOptions,
+        hooks: Rc<dyn Hooks>,
+    ) -> Result<Engine, OptionsError> {
         options.optimizer.check()?;
         let cancel = options.optimizer.cancel.get_or_insert_default().clone();
         let host =
             runtime::Options { deterministic: options.deterministic, capture_output: options.capture_output };
-        let tiering = Tiering::new(options);
+        let tiering = Tiering::new(options, hooks);
         Ok(Engine { realm: Realm::new(host, tiering.clone()), tiering, cancel })
     }
 
@@ -84,34 +100,36 @@ impl Engine {
         }
     }
 
+    /// A handle that stops this engine from another thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter { running: self.realm.interrupter(), compiling: self.cancel.clone() }
     }
 
-    /// What has been printed since the last time, under [`Options::capture_output`].
+    /// What has been printed since the last time, under [`EngineOptions::capture_output`].
     pub fn take_output(&self) -> String {
         self.realm.host.take_output()
     }
 
     /// How many objects are alive. It is the same in every tier, because it first drops all profiles and
     /// compiled code. Any other engine on this thread must be as it was when this one was made.
-    #[doc(hidden)]
-    pub fn live_objects(&self) -> usize {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn live_objects(&self) -> usize {
         self.realm.live_objects()
     }
 
+    /// What the compiler and its code have done so far.
     pub fn stats(&self) -> Stats {
         self.tiering.stats(&self.realm)
     }
 
     /// Every compilation since the last time, oldest first, whether or not its code ran.
-    #[doc(hidden)]
-    pub fn take_compilations(&self) -> Vec<Compilation> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn take_compilations(&self) -> Vec<CompilationRecord> {
         self.tiering.compilations.take()
     }
 
-    #[doc(hidden)]
-    pub fn realm(&self) -> &Realm {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn realm(&self) -> &Realm {
         &self.realm
     }
 }

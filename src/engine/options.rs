@@ -1,17 +1,14 @@
 //! How an engine is to run, and what it is to check on the way.
 
-use std::rc::Rc;
-
-use super::{Precedents, StageRecord, Verdicts};
-use crate::bytecode::Function;
-use crate::ir::Graph;
-use crate::optimizer::{self, Stage};
+use crate::optimizer;
 use crate::validator::Budget;
-use crate::x64::{Forcing, Unit};
+use crate::x64::Forcing;
 
+/// What runs the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tier {
+    /// Nothing is compiled.
     Interpreter,
     /// Every function runs as the reference compiler's graph, on the evaluator.
     Reference,
@@ -22,10 +19,25 @@ pub enum Tier {
     Native,
 }
 
+impl Tier {
+    /// As it is written on the command line and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tier::Interpreter => "interpreter",
+            Tier::Reference => "reference",
+            Tier::Ir => "ir",
+            Tier::Native => "native",
+        }
+    }
+}
+
 /// What is checked after each pass. A refuted compilation never runs.
+///
+/// An extra pass makes each of these stricter: see [`EngineOptions::run_unproved_passes`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Validation {
+    /// Nothing.
     #[default]
     Off,
     /// The graph's structure and its reference counts, with no solver. Only a refutation is a verdict.
@@ -36,47 +48,29 @@ pub enum Validation {
     Require,
 }
 
-/// Sees what the compiler makes, as it makes it.
-pub trait Observer {
-    /// Called before the graph is built.
-    fn begins(&self, _function: &Rc<Function>) {}
-
-    /// Called before the stage is validated. A compilation's first stage is `build`.
-    fn stage(&self, _function: &Rc<Function>, _stage: &Stage) {}
-
-    /// Called once the stage has its verdict, with the queries behind it if those are recorded.
-    fn judged(&self, _graph: &Graph, _record: &StageRecord, _queries: &[String]) {}
-
-    /// The graph that is about to run, and its machine code if it has any.
-    fn compiled(&self, _function: &Rc<Function>, _graph: &Graph, _native: Option<&Unit>) {}
-}
-
+/// The settings of an [`Engine`](super::Engine).
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct EngineOptions {
+    /// The highest tier that code reaches.
     pub tier: Tier,
     /// Compiles as soon as there is any profile: after one call, or one trip round a loop.
     pub eager: bool,
-    /// Disabled passes, extra passes, the planted fault, and the flag that cancels compilations.
+    /// Disabled passes, extra passes, and the flag that cancels compilations.
     pub optimizer: optimizer::Options,
+    /// What is checked after each pass.
     pub validation: Validation,
+    /// What each SMT query may cost.
     pub budget: Budget,
-    /// Uses the solver on this pass's stage alone. The others are only verified.
-    #[doc(hidden)]
-    pub only_stage: Option<String>,
-    /// The verdicts so far, which a clone of these options shares.
-    #[doc(hidden)]
-    pub verdicts: Rc<Verdicts>,
-    /// The `Ir` tier leaves its compilations here, and the `Native` tier runs no pass on one that it finds.
-    #[doc(hidden)]
-    pub precedents: Option<Rc<Precedents>>,
-    /// Gives [`Observer::judged`] each SMT query, as an SMT-LIB script.
-    #[doc(hidden)]
-    pub record_queries: bool,
+    /// Runs what an extra pass has made as machine code, proved or not. **A wrong pass can then corrupt
+    /// memory.**
+    ///
+    /// Without this, an extra pass turns [`Validation::Off`] into [`Validation::Require`]. Under `Verify` and
+    /// `Record`, code that is not proved runs on the evaluator, which checks every step.
+    pub run_unproved_passes: bool,
     /// Ends the script with [`Failure::Refuted`](super::Failure::Refuted), rather than carrying on in
     /// the interpreter.
     pub stop_when_refuted: bool,
-    /// Runs regalloc2's checker.
-    #[doc(hidden)]
+    /// Runs regalloc2's checker on each register allocation.
     pub check_allocation: bool,
     /// Makes `Math.random` and the clock give the same sequence on every run.
     pub deterministic: bool,
@@ -85,7 +79,22 @@ pub struct Options {
     /// Makes native code count its arithmetic, its calls of other native code, and its progress. So
     /// does `deterministic`, since such a run is not timed.
     pub count_arithmetic: bool,
+    /// Makes guards in native code fail though their conditions hold.
     pub forcing: Option<Forcing>,
-    #[doc(hidden)]
-    pub observer: Option<Rc<dyn Observer>>,
+}
+
+impl EngineOptions {
+    /// Whether only proved graphs may become machine code. An extra pass is not believed when it says that
+    /// it changed nothing, so this holds of every compilation or of none.
+    pub(crate) fn native_needs_proof(&self) -> bool {
+        !self.run_unproved_passes && !self.optimizer.extra_passes.is_empty()
+    }
+
+    /// [`validation`](Self::validation), once extra passes are taken into account.
+    pub(crate) fn effective_validation(&self) -> Validation {
+        match self.validation {
+            Validation::Off if self.native_needs_proof() => Validation::Require,
+            asked => asked,
+        }
+    }
 }

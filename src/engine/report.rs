@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::bytecode::{Function, Pc};
 use crate::frontend::FrontendError;
+use crate::ir::BailoutKind;
 use crate::runtime::Location;
 use crate::validator::Verdict;
 
@@ -15,19 +16,34 @@ use crate::validator::Verdict;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Failure {
+    /// The front end refused the source.
     #[error("{0}")]
     Syntax(Box<FrontendError>),
+    /// The bytecode does not pass the verifier.
     #[error("invalid bytecode: {0}")]
     Invalid(String),
-    /// `text` is the exception as a string, and `name` its property of that name.
+    /// Nothing caught an exception.
     #[error("uncaught {text}")]
-    Exception { name: Option<String>, text: String, location: Option<Location> },
+    Exception {
+        /// Its property of that name.
+        name: Option<String>,
+        /// The exception as a string.
+        text: String,
+        /// Where it was thrown.
+        location: Option<Location>,
+    },
     /// The script reached an unsupported feature or a limit.
     #[error("unsupported: {feature}")]
-    Refused { feature: String, location: Option<Location> },
+    Refused {
+        /// The feature or the limit, in words.
+        feature: String,
+        /// Where it was reached.
+        location: Option<Location>,
+    },
+    /// An [`Interrupter`](super::Interrupter) stopped it, or nothing reads its output any more.
     #[error("interrupted")]
     Interrupted,
-    /// The last compilation says which pass, and why.
+    /// A pass was refuted, under [`stop_when_refuted`](super::EngineOptions::stop_when_refuted).
     #[error("a compilation was refuted")]
     Refuted,
     /// Optimized code did something unsafe, or broke a promise of its graph's.
@@ -35,18 +51,19 @@ pub enum Failure {
     Broken(String),
 }
 
+/// One pass of one compilation, and its verdict.
 #[derive(Clone, Debug)]
 pub struct StageRecord {
     pub name: String,
     pub changed: bool,
     /// `None` if nothing was found and no proof was tried. An unchanged stage shares the one before.
     pub verdict: Option<Rc<Verdict>>,
-    pub pass_time: Duration,
     pub validation_time: Duration,
 }
 
+/// One compilation, whether or not its code ran.
 #[derive(Clone, Debug)]
-pub struct Compilation {
+pub struct CompilationRecord {
     pub function: Rc<Function>,
     /// The loop hint that it is entered at.
     pub osr: Option<Pc>,
@@ -60,7 +77,7 @@ pub struct Compilation {
     pub cancelled: bool,
 }
 
-impl Compilation {
+impl CompilationRecord {
     pub fn is_proved(&self) -> bool {
         let is_proved =
             |stage: &StageRecord| matches!(stage.verdict.as_deref(), Some(Verdict::Proved { .. }));
@@ -72,16 +89,21 @@ impl Compilation {
     }
 }
 
+/// What the compiler and its code have done.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
-    /// OSR entries included.
+    /// How many times machine code was entered, at a call or at a loop.
     pub native_entries: u64,
+    /// How many times optimized code was entered at a loop.
     pub osr_entries: u64,
     /// The calls that were inlined into code that was installed.
     pub inlined_calls: u64,
+    /// How many times optimized code handed a call back to the interpreter.
     pub bailouts: u64,
+    /// The arithmetic operations that optimized code ran unboxed.
     pub arithmetic_specialized: u64,
+    /// Those that ran on boxed values.
     pub arithmetic_generic: u64,
     /// Whether native code finished a call or a trip round a loop.
     pub reached_native: bool,
@@ -89,14 +111,45 @@ pub struct Stats {
     pub functions: Vec<FunctionStats>,
 }
 
+/// What has happened to one function.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct FunctionStats {
+    /// The function's name, which may be empty.
     pub name: String,
+    /// At its call and at its loops.
     pub compilations: u32,
-    /// By kind. Forced ones are left out.
+    /// By kind, such as `Overflow` or `SpeculativePhi`. Forced ones are left out.
     pub bailouts: BTreeMap<String, u32>,
     /// The bailouts at a guess that had already failed when the code was compiled. A function that is
     /// in a bailout loop has many.
     pub repeated_bailouts: u32,
+}
+
+impl FunctionStats {
+    pub(super) fn count_bailout(&mut self, kind: BailoutKind, is_repeat: bool) {
+        *self.bailouts.entry(bailout_key(kind)).or_default() += 1;
+        if is_repeat {
+            self.repeated_bailouts += 1;
+        }
+    }
+}
+
+impl Stats {
+    /// The bailouts of all functions, for each kind that has any, by the name that the IR gives it.
+    pub(crate) fn bailouts_by_kind(&self) -> BTreeMap<&'static str, u64> {
+        let mut counts = BTreeMap::new();
+        for &kind in BailoutKind::ALL.iter() {
+            let key = bailout_key(kind);
+            for &count in self.functions.iter().filter_map(|function| function.bailouts.get(&key)) {
+                *counts.entry(kind.name()).or_default() += u64::from(count);
+            }
+        }
+        counts
+    }
+}
+
+/// The key in [`FunctionStats::bailouts`]: `speculative_phi` is `SpeculativePhi` there.
+fn bailout_key(kind: BailoutKind) -> String {
+    kind.name().split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }

@@ -5,8 +5,8 @@ use std::rc::{Rc, Weak};
 
 use smallvec::SmallVec;
 
-use super::history::{Compiled, History, Setback, Thresholds};
-use super::{Compilation, Failure, FunctionStats, Options, Stats, Tier};
+use super::history::{Compiled, History, RetryReason, Thresholds};
+use super::{CompilationRecord, EngineOptions, Failure, FunctionStats, Hooks, Stats, Tier};
 use crate::bytecode::Pc;
 use crate::evaluator::{Outcome, Program};
 use crate::ir::{Entry, FunctionId, Graph, Linkage};
@@ -16,10 +16,11 @@ use crate::x64::{self, Bailout, BailoutCause, Machine};
 use crate::{interpreter, reference};
 
 pub struct Tiering {
-    pub options: Options,
+    pub options: EngineOptions,
+    pub hooks: Rc<dyn Hooks>,
     pub this: Weak<Tiering>,
     pub machine: Rc<Machine>,
-    pub compilations: RefCell<Vec<Compilation>>,
+    pub compilations: RefCell<Vec<CompilationRecord>>,
     /// How many compilations have begun.
     pub serial: Cell<u32>,
     pub stats: RefCell<Stats>,
@@ -31,10 +32,11 @@ pub struct Tiering {
 }
 
 impl Tiering {
-    pub fn new(options: Options) -> Rc<Tiering> {
+    pub fn new(options: EngineOptions, hooks: Rc<dyn Hooks>) -> Rc<Tiering> {
         Rc::new_cyclic(|this| Tiering {
             thresholds: if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT },
             options,
+            hooks,
             this: this.clone(),
             machine: Rc::default(),
             compilations: RefCell::default(),
@@ -59,7 +61,8 @@ impl Tiering {
     pub fn update_function_stats(&self, code: &Code, update: impl FnOnce(&mut FunctionStats)) {
         let (history, functions) = (History::of(code), &mut self.stats.borrow_mut().functions);
         let index = history.stats.get().unwrap_or(functions.len());
-        if history.stats.replace(Some(index)).is_none() {
+        if index == functions.len() {
+            history.stats.set(Some(index));
             functions.push(FunctionStats { name: code.function.name.clone(), ..FunctionStats::default() });
         }
         update(&mut functions[index]);
@@ -76,10 +79,10 @@ impl Tiering {
     }
 
     /// Puts off the entry's next compilation, and lets the interpreter add to the profile meanwhile.
-    pub fn set_back(&self, code: &Code, osr: Option<Pc>, setback: Setback) {
+    pub fn back_off(&self, code: &Code, osr: Option<Pc>, reason: RetryReason) {
         let Thresholds { calls, trips, own_trips, .. } = self.thresholds;
         History::of(code).with_entry(osr, |entry| {
-            let factor = entry.suffer(setback);
+            let factor = entry.back_off(reason);
             let (now, warm_up) = match osr {
                 None => (self.thresholds.warmth(code), calls),
                 Some(_) => (entry.asked, own_trips + trips / 4),
@@ -161,7 +164,7 @@ impl Tiering {
         self.stats.borrow_mut().bailouts += 1;
         match cause {
             BailoutCause::Failed => self.learn_from_bailout(graph, at, serial),
-            BailoutCause::Outdated => self.retire(graph, serial, Setback::Bailout(graph[at].reason)),
+            BailoutCause::Outdated => self.retire(graph, serial, RetryReason::Bailout(graph[at].reason)),
             BailoutCause::Forced => {}
         }
         if graph.entry == Entry::Call {
@@ -176,23 +179,23 @@ impl Tiering {
 
     fn learn_from_bailout(&self, graph: &Graph, at: crate::ir::ValueId, serial: u32) {
         let (guard, code) = (&graph[at], graph.linkage.live_code(FunctionId::from_u32(0)));
-        let guesser = History::of(graph.linkage.live_code(graph.frames[guard.site.frame].function));
-        let first_failed =
-            *guesser.failures.borrow_mut().entry((guard.site.pc, guard.reason)).or_insert(self.serial.get());
+        let site_history = History::of(graph.linkage.live_code(graph.frames[guard.site.frame].function));
+        let first_failed = *site_history
+            .failures
+            .borrow_mut()
+            .entry((guard.site.pc, guard.reason))
+            .or_insert(self.serial.get());
         let is_repeat = first_failed < serial;
-        self.update_function_stats(code, |stats| {
-            *stats.bailouts.entry(format!("{:?}", guard.reason)).or_default() += 1;
-            stats.repeated_bailouts += u32::from(is_repeat);
-        });
+        self.update_function_stats(code, |stats| stats.count_bailout(guard.reason, is_repeat));
         self.retire(
             graph,
             serial,
-            if is_repeat { Setback::NoProgress } else { Setback::Bailout(guard.reason) },
+            if is_repeat { RetryReason::NoProgress } else { RetryReason::Bailout(guard.reason) },
         );
     }
 
     /// Stops entering the code of this compilation.
-    fn retire(&self, graph: &Graph, serial: u32, setback: Setback) {
+    fn retire(&self, graph: &Graph, serial: u32, reason: RetryReason) {
         let code = graph.linkage.live_code(FunctionId::from_u32(0));
         let history = History::of(code);
         let osr = if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None };
@@ -208,7 +211,7 @@ impl Tiering {
         if let Compiled::Native(unit) = dropped {
             history.retired.borrow_mut().push(unit);
         }
-        self.set_back(code, osr, setback);
+        self.back_off(code, osr, reason);
     }
 
     #[inline(never)]

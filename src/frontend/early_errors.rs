@@ -71,7 +71,9 @@ impl<'a> Visit<'a> for Declarations {
             }
             AstKind::BlockStatement(block) => self.add(&block.body, block.span),
             AstKind::SwitchStatement(switch) => {
-                switch.cases.iter().for_each(|case| self.add(&case.consequent, switch.span))
+                for case in &switch.cases {
+                    self.add(&case.consequent, switch.span);
+                }
             }
             AstKind::IfStatement(statement) => {
                 for arm in std::iter::once(&statement.consequent).chain(&statement.alternate) {

@@ -25,7 +25,7 @@ use crate::bytecode::{Function, Position, Source};
 use lines::Lines;
 
 /// The largest source that is accepted. The bytecode's own limits apply too.
-pub mod limits {
+mod limits {
     pub const SOURCE_BYTES: usize = 32 << 20;
     /// Brackets of any kind that are open at once.
     pub const BRACKETS: usize = 2_000;
@@ -33,18 +33,25 @@ pub mod limits {
     pub const DEPTH: usize = 10_000;
 }
 
+/// The sort of a [`FrontendError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FrontendErrorKind {
+    /// It is not JavaScript.
     Syntax,
     /// Valid JavaScript that is outside the subset.
     Unsupported,
+    /// It is too long, or too deeply nested.
     Limit,
 }
 
+/// Why a source was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}:{}: {message}", position.line, position.column)]
 pub struct FrontendError {
+    /// The sort of problem.
     pub kind: FrontendErrorKind,
+    /// The problem, in words.
     pub message: String,
     /// Bytes of the source.
     pub span: Range<usize>,
@@ -70,7 +77,8 @@ impl Rejection {
 }
 
 /// Compiles a script. The result has been verified.
-pub fn compile(source: Rc<Source>) -> Result<Rc<Function>, FrontendError> {
+#[cfg_attr(feature = "internals", visibility::make(pub))]
+pub(crate) fn compile(source: Rc<Source>) -> Result<Rc<Function>, FrontendError> {
     if source.text.len() > limits::SOURCE_BYTES {
         return Err(FrontendError {
             kind: FrontendErrorKind::Limit,

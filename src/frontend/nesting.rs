@@ -177,7 +177,9 @@ impl<'a> Scanner<'a> {
             "if" | "for" | "while" | "with" | "do" | "else" => {
                 // The operators so far are labels, which stay open for the whole statement.
                 self.level.statements += std::mem::take(&mut self.level.operators) + 1;
-                self.level.open_dos += usize::from(word == "do");
+                if word == "do" {
+                    self.level.open_dos += 1;
+                }
                 if matches!(word, "do" | "else") { After::Head } else { After::HeadKeyword }
             }
             "try" | "catch" | "finally" => After::Head,

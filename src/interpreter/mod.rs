@@ -2,30 +2,19 @@
 
 mod frame;
 mod observe;
+#[cfg(feature = "internals")]
+mod only;
 mod quick;
 mod step;
 
 use std::rc::Rc;
 
-use crate::runtime::{Code, Event, FrameState, Invocation, Options, Realm, Throw, Tiers, Value};
+use crate::runtime::{Code, Event, FrameState, Invocation, Realm, Throw, Value};
+#[cfg(feature = "internals")]
+pub use only::InterpreterOnly;
 use step::Exit;
 
-/// The tiers of a realm that compiles nothing.
-pub struct InterpreterOnly;
-
-impl InterpreterOnly {
-    pub fn realm(options: Options) -> Rc<Realm> {
-        Realm::new(options, Rc::new(InterpreterOnly))
-    }
-}
-
-impl Tiers for InterpreterOnly {
-    fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
-        call(realm, code, invocation)
-    }
-}
-
-/// Interprets a call, as [`Tiers::call`] asks. It counts the call in [`Code::calls`].
+/// Interprets a call, as [`Tiers::call`](crate::runtime::Tiers::call) asks. It counts the call in [`Code::calls`].
 #[inline]
 pub fn call(realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
     let mut slots = realm.spare_frames.borrow_mut().pop().unwrap_or_default();

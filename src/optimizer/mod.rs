@@ -21,11 +21,13 @@ mod specialize_phis;
 mod ssa;
 mod tracker;
 
-pub use context::{Cancelled, Context, Failures, OsrRequest, Request};
-pub use fault::Fault;
-pub use insert_conversions::restore;
+pub use context::{Cancelled, Context};
 pub(crate) use pipeline::Built;
-pub use pipeline::{
-    BUILD, BuiltinPass, CompilerOptions, CompilerOptions as Options, ExtraPass, OptionsError, PASSES, Pass,
-    Stage, compile,
-};
+pub use pipeline::{CompilerOptions, ExtraPass, OptionsError, Pass, Stage};
+
+internal_use! {
+    context::{Failures, OsrRequest, Request},
+    fault::Fault,
+    insert_conversions::restore,
+    pipeline::{BUILD, BuiltinPass, CompilerOptions as Options, PASSES, compile},
+}

@@ -86,7 +86,9 @@ impl Path {
     /// Removes this many values, and gives them in the order they were pushed.
     fn pop(&mut self, count: usize) -> Vec<ValueId> {
         let values = (self.slots.len() - count..self.slots.len()).map(|index| self.get(index)).collect();
-        (0..count).for_each(|_| _ = self.slots.pop());
+        for _ in 0..count {
+            self.slots.pop();
+        }
         values
     }
 }
@@ -183,7 +185,9 @@ impl Compiler<'_> {
                     (Op::SetLocal(local), _) => path.slots.set(local.index(), Slot::Value(operands[0])),
                     (Op::Bury(_), _) => {
                         operands.rotate_right(1);
-                        operands.into_iter().for_each(|value| path.push(value));
+                        for value in operands {
+                            path.push(value);
+                        }
                     }
                     _ => {}
                 }

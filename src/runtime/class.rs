@@ -3,6 +3,7 @@
 use crate::names::named_enum;
 
 named_enum! {
+    /// What sort of object an object is.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
     #[repr(u8)]
     pub enum Class {
@@ -32,6 +33,7 @@ named_enum! {
 }
 
 impl Class {
+    /// Whether it is a typed array of floats.
     pub fn holds_floats(self) -> bool {
         matches!(self, Class::Float32Array | Class::Float64Array)
     }

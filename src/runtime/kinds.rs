@@ -9,30 +9,48 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 pub struct Kinds(u16);
 
 impl Kinds {
+    /// The empty set.
     pub const NONE: Kinds = Kinds(0);
+    /// The integers from -2³¹ to 2³¹ - 1, and not -0.
     pub const INT32: Kinds = Kinds(1 << 0);
     /// Every other number, -0 and NaN included.
     pub const DOUBLE: Kinds = Kinds(1 << 1);
+    /// `false`.
     pub const FALSE: Kinds = Kinds(1 << 2);
+    /// `true`.
     pub const TRUE: Kinds = Kinds(1 << 3);
+    /// `undefined`.
     pub const UNDEFINED: Kinds = Kinds(1 << 4);
+    /// `null`.
     pub const NULL: Kinds = Kinds(1 << 5);
+    /// Every string.
     pub const STRING: Kinds = Kinds(1 << 6);
+    /// Every object, functions and arrays included.
     pub const OBJECT: Kinds = Kinds(1 << 7);
+    /// The home of a captured variable.
     pub const CELL: Kinds = Kinds(1 << 8);
+    /// The magic value of a gap in an array.
     pub const HOLE: Kinds = Kinds(1 << 9);
+    /// The magic value of a binding in its temporal dead zone.
     pub const UNINITIALIZED: Kinds = Kinds(1 << 10);
+    /// The magic `this` of a constructor that makes its own.
     pub const CONSTRUCTING: Kinds = Kinds(1 << 11);
+    /// The magic value of a slot that nothing will read.
     pub const OPTIMIZED_OUT: Kinds = Kinds(1 << 12);
 
+    /// Every kind.
     pub const ANY: Kinds = Kinds((1 << 13) - 1);
+    /// Every number.
     pub const NUMBER: Kinds = Kinds::INT32.union(Kinds::DOUBLE);
+    /// `false` and `true`.
     pub const BOOLEAN: Kinds = Kinds::FALSE.union(Kinds::TRUE);
+    /// `undefined` and `null`.
     pub const NULLISH: Kinds = Kinds::UNDEFINED.union(Kinds::NULL);
     /// Those that become a number without running any code or reading any string.
     pub const NUMERIC: Kinds = Kinds::NUMBER.union(Kinds::BOOLEAN).union(Kinds::NULLISH);
     /// Those with a reference count.
     pub const COUNTED: Kinds = Kinds::STRING.union(Kinds::OBJECT).union(Kinds::CELL);
+    /// The values that no script can see.
     pub const MAGIC: Kinds =
         Kinds::HOLE.union(Kinds::UNINITIALIZED).union(Kinds::CONSTRUCTING).union(Kinds::OPTIMIZED_OUT);
 
@@ -57,18 +75,22 @@ impl Kinds {
         ("none", Kinds::NONE),
     ];
 
+    /// `|`, for constants.
     pub const fn union(self, other: Kinds) -> Kinds {
         Kinds(self.0 | other.0)
     }
 
+    /// One bit for each kind.
     pub const fn bits(self) -> u16 {
         self.0
     }
 
+    /// Ignores the bits that stand for no kind.
     pub const fn from_bits(bits: u16) -> Kinds {
         Kinds(bits & Kinds::ANY.0)
     }
 
+    /// Whether no value is of these kinds.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -78,6 +100,7 @@ impl Kinds {
         (self - other).is_empty()
     }
 
+    /// Whether some kind is in both.
     pub fn overlaps(self, other: Kinds) -> bool {
         !(self & other).is_empty()
     }
@@ -87,10 +110,12 @@ impl Kinds {
         (0..u16::BITS).map(|bit| Kinds(1 << bit)).filter(move |kind| kind.within(self))
     }
 
+    /// `INT32` or `DOUBLE`.
     pub fn of_number(number: f64) -> Kinds {
         if f64::from(number as i32).to_bits() == number.to_bits() { Kinds::INT32 } else { Kinds::DOUBLE }
     }
 
+    /// The set that the IR's text form writes as this one word, such as `number`.
     pub fn from_name(name: &str) -> Option<Kinds> {
         Kinds::NAMES.iter().find(|(known, _)| *known == name).map(|(_, kinds)| *kinds)
     }

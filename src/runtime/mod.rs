@@ -18,9 +18,18 @@ mod host;
 mod intrinsic;
 mod kinds;
 mod known;
+#[cfg(feature = "internals")]
 pub mod layout;
+#[cfg(not(feature = "internals"))]
+pub(crate) mod layout;
+#[cfg(feature = "internals")]
 pub mod math;
+#[cfg(not(feature = "internals"))]
+pub(crate) mod math;
+#[cfg(feature = "internals")]
 pub mod number;
+#[cfg(not(feature = "internals"))]
+pub(crate) mod number;
 mod operate;
 mod private_floats;
 mod profile;
@@ -30,28 +39,31 @@ mod storage;
 mod throw;
 mod tiers;
 
-pub use builtins::Method;
-pub use cache::{Access, CacheEntry, Intent};
-pub use call::{ArgumentList, MAX_ARGUMENTS, MAX_NATIVE_DEPTH};
 pub use class::Class;
-pub use code::Code;
-pub use convert::{Hint, MAX_SAFE_INTEGER};
-pub use globals::Global;
-pub use heap::{
-    Attributes, Bound, Enumeration, Internal, Invocation, JsString, Key, Lookup, MAX_DENSE_LENGTH,
-    MAX_SHAPE_PROPERTIES, MAX_STRING_LENGTH, Native, NativeFunction, Object, Property, PropertyKey, Shape,
-    Unpacked, Value, VariableCell, collect_cycles, heap_bytes, live_things,
-};
-pub use host::{Host, MAX_CAPTURED_BYTES, Options};
+pub use heap::Value;
 pub use intrinsic::Intrinsic;
 pub(crate) use intrinsic::{Home, Implementation, Model};
 pub use kinds::Kinds;
-pub use known::{ErrorType, Names, Prototypes, Shapes};
-pub use operate::is_arithmetic;
-pub use profile::{Callee, Event, MAX_CACHE_ENTRIES, Site, Target};
-pub use properties::Descriptor;
-pub use realm::{
-    HARD_MAX_HEAP_BYTES, Interrupter, MAX_DEPTH, MAX_HEAP_BYTES, Realm, STACK_BYTES, with_big_stack,
-};
-pub use throw::{Cause, Location, Throw};
-pub use tiers::{FrameState, Osr, Tiers};
+pub use throw::Location;
+
+internal_use! {
+    builtins::Method,
+    cache::{Access, CacheEntry, Intent},
+    call::{ArgumentList, MAX_ARGUMENTS, MAX_NATIVE_DEPTH},
+    code::Code,
+    convert::{Hint, MAX_SAFE_INTEGER},
+    globals::Global,
+    heap::{
+        Attributes, Bound, Enumeration, Internal, Invocation, JsString, Key, Lookup, MAX_DENSE_LENGTH,
+        MAX_SHAPE_PROPERTIES, MAX_STRING_LENGTH, Native, NativeFunction, Object, Property, PropertyKey,
+        Shape, Unpacked, VariableCell, collect_cycles, heap_bytes, live_things,
+    },
+    host::{Host, MAX_CAPTURED_BYTES, Options},
+    known::{ErrorType, Names, Prototypes, Shapes},
+    operate::is_arithmetic,
+    profile::{Callee, Event, MAX_CACHE_ENTRIES, Site, Target},
+    properties::Descriptor,
+    realm::{HARD_MAX_HEAP_BYTES, Interrupter, MAX_DEPTH, MAX_HEAP_BYTES, Realm, STACK_BYTES, with_big_stack},
+    throw::{Cause, Throw},
+    tiers::{FrameState, Osr, Tiers},
+}

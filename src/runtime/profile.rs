@@ -114,12 +114,8 @@ impl Site {
         self.result.get()
     }
 
-    /// The classes of the objects whose property or element was accessed. For a call, those of `this`.
-    pub fn receiver_classes(&self) -> Vec<Class> {
-        Class::ALL.into_iter().filter(|class| self.classes.get() >> *class as u8 & 1 != 0).collect()
-    }
-
-    /// The class of the receivers that were objects, if they all had one.
+    /// The class of the objects whose property or element was accessed, if they all had one. For a call,
+    /// that of `this`.
     pub fn receiver_class(&self) -> Option<Class> {
         let classes = self.classes.get();
         classes.is_power_of_two().then(|| Class::ALL[classes.ilog2() as usize])

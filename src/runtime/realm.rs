@@ -30,6 +30,8 @@ pub const HARD_MAX_HEAP_BYTES: usize = MAX_HEAP_BYTES + MAX_HEAP_BYTES / 2;
 const INTERRUPT: u8 = 2;
 const RELEASE: u8 = 4;
 const OVER_LIMIT: u8 = 8;
+/// Stays set, so that every poll takes the slow path and is counted there.
+const COUNT_WORK: u8 = 16;
 /// Few enough that the blocks are used again while they are still in the processor's cache.
 const MAX_DEFERRED: usize = 64;
 
@@ -67,6 +69,9 @@ pub struct Realm {
     /// Empty vectors, for the interpreter's frames.
     pub spare_frames: RefCell<Vec<Vec<Value>>>,
     deferred: RefCell<Vec<Value>>,
+    work: Cell<u64>,
+    work_limit: Cell<u64>,
+    ran_out_of_memory: Cell<bool>,
     codes: RefCell<Vec<Rc<Code>>>,
     tiers: Rc<dyn Tiers>,
     watch: OnceCell<Arc<Watch>>,
@@ -91,6 +96,12 @@ impl Interrupter {
     /// From its next poll on, everything that the realm runs ends with [`Cause::Interrupted`].
     pub fn interrupt(&self) {
         self.0.raise(INTERRUPT);
+    }
+
+    /// From now on the realm counts its [work](Realm::work). That slows native code down, which then
+    /// goes through the runtime for each call and each trip round a loop.
+    pub fn start_counting_work(&self) {
+        self.0.raise(COUNT_WORK);
     }
 }
 
@@ -128,6 +139,9 @@ impl Realm {
             joining: RefCell::default(),
             spare_frames: RefCell::default(),
             deferred: RefCell::default(),
+            work: Cell::new(0),
+            work_limit: Cell::new(u64::MAX),
+            ran_out_of_memory: Cell::new(false),
             codes: RefCell::default(),
             tiers,
             watch: OnceCell::new(),
@@ -173,6 +187,23 @@ impl Realm {
         self.attention.fetch_and(!INTERRUPT, Ordering::Relaxed);
     }
 
+    /// The polls since [`Interrupter::start_counting_work`]: calls, jumps or trips round loops, and the steps
+    /// of built-ins. No compiled tier makes many more than the interpreter does, however slow it is.
+    pub fn work(&self) -> u64 {
+        self.work.get()
+    }
+
+    /// Interrupts the script once its work is past the limit.
+    pub fn limit_work(&self, limit: u64) {
+        self.work_limit.set(limit);
+    }
+
+    /// Whether the heap has been full. Just when that happens depends on when garbage is freed, and so
+    /// on the tier.
+    pub fn ran_out_of_memory(&self) -> bool {
+        self.ran_out_of_memory.get()
+    }
+
     /// Whether no object that has been a prototype has had an indexed property.
     #[inline]
     pub fn has_no_indexed_prototypes(&self) -> bool {
@@ -193,23 +224,33 @@ impl Realm {
     /// Its error is never catchable. Call it in any loop that a script can make long.
     #[inline(always)]
     pub fn poll(&self) -> Result<(), Throw> {
-        if self.needs_attention() { self.attend(false) } else { Ok(()) }
+        if self.attention.load(Ordering::Relaxed) != 0 { self.attend(false) } else { Ok(()) }
     }
 
     /// A safe point that may also raise a `RangeError`, if the heap is over its limit.
     #[inline(always)]
     pub fn poll_or_throw(&self) -> Result<(), Throw> {
-        if self.needs_attention() { self.attend(true) } else { Ok(()) }
+        if self.attention.load(Ordering::Relaxed) != 0 { self.attend(true) } else { Ok(()) }
     }
 
+    /// Whether a poll would do more than count itself.
     #[inline(always)]
     pub fn needs_attention(&self) -> bool {
-        self.attention.load(Ordering::Relaxed) != 0
+        self.attention.load(Ordering::Relaxed) & !COUNT_WORK != 0
     }
 
     #[cold]
     fn attend(&self, may_throw: bool) -> Result<(), Throw> {
-        let mut bits = self.attention.fetch_and(INTERRUPT, Ordering::Relaxed);
+        if self.attention.load(Ordering::Relaxed) & COUNT_WORK != 0 {
+            self.work.update(|work| work + 1);
+            if self.work.get() > self.work_limit.get() {
+                return Err(Throw::new(Cause::Interrupted));
+            }
+            if !self.needs_attention() {
+                return Ok(());
+            }
+        }
+        let mut bits = self.attention.fetch_and(INTERRUPT | COUNT_WORK, Ordering::Relaxed);
         if bits & INTERRUPT != 0 {
             return Err(Throw::new(Cause::Interrupted));
         }
@@ -217,12 +258,14 @@ impl Realm {
         if heap::wants_collection() {
             heap::collect_cycles();
             if heap::heap_bytes() > HARD_MAX_HEAP_BYTES {
+                self.ran_out_of_memory.set(true);
                 return Err(Throw::refusal(format!("a heap of more than {} MiB", HARD_MAX_HEAP_BYTES >> 20)));
             }
             bits = if heap::heap_bytes() > MAX_HEAP_BYTES { OVER_LIMIT } else { 0 };
         }
         if bits & OVER_LIMIT != 0 {
             if may_throw {
+                self.ran_out_of_memory.set(true);
                 return Err(self.range_error("out of memory"));
             }
             self.attention.fetch_or(OVER_LIMIT, Ordering::Relaxed);
@@ -237,7 +280,14 @@ impl Realm {
             self.deferred.borrow_mut().clear();
             heap::collect_cycles();
         }
-        if fits() { Ok(()) } else { Err(self.range_error("out of memory")) }
+        if fits() {
+            return Ok(());
+        }
+        // What would not fit even in an empty heap is refused in every tier alike.
+        if bytes <= MAX_HEAP_BYTES {
+            self.ran_out_of_memory.set(true);
+        }
+        Err(self.range_error("out of memory"))
     }
 
     fn forget(&self) {

@@ -6,9 +6,12 @@ use std::rc::Rc;
 use super::{Code, Value};
 use crate::bytecode::{Pc, Position, Source};
 
+/// A place in a program's source.
 #[derive(Clone, PartialEq)]
 pub struct Location {
+    /// `None` for bytecode that has no source.
     pub source: Option<Rc<Source>>,
+    /// The line and the column.
     pub position: Position,
 }
 

@@ -6,11 +6,14 @@ use crate::bytecode::text::Cursor;
 use crate::bytecode::{self, Function, Source, TextError};
 use crate::frontend::{self, FrontendError};
 
+/// Why a text is no script.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
+    /// It was read as JavaScript.
     #[error(transparent)]
     JavaScript(#[from] FrontendError),
+    /// It was read as bytecode.
     #[error(transparent)]
     Bytecode(#[from] TextError),
 }

@@ -1,18 +1,15 @@
 //! The bodies of the fuzz targets, which cargo-fuzz and bolero both run. Each takes any bytes, and
 //! panics if it finds something.
-//!
-//! `PHIDELITY_FAULT=NAME` plants a fault, to see a target find it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use arbitrary::Unstructured;
 
-use super::trial::Unfinished;
-use super::{CheckOptions, FailureKind, Generator, Program, Recipe, Trial, check_with, load};
+use super::fuzz::check_generated;
+use super::{CheckOptions, Generator, Program, Recipe, check_with, load};
 use crate::bytecode::{self, Function, Liveness};
 use crate::ir::{self, Linkage};
-use crate::optimizer::{ExtraPass, Fault};
 use crate::{reference, validator};
 
 /// Proves the `ssa` stage of a random control-flow graph.
@@ -35,36 +32,12 @@ pub fn pipeline_js(bytes: &[u8]) {
     check(Generator::Js, bytes, None);
 }
 
-/// The whole pipeline with these passes added to it, for a fuzz target of your own. The first byte
-/// picks the generator.
-pub fn with_passes(bytes: &[u8], passes: impl IntoIterator<Item = ExtraPass>) {
-    let (first, rest) = bytes.split_first().unwrap_or((&0, bytes));
-    let mut options = CheckOptions::default();
-    options.compiler.extra_passes.extend(passes);
-    check_under(if first % 2 == 0 { Generator::Js } else { Generator::Cfg }, rest, options);
-}
-
 fn check(generator: Generator, bytes: &[u8], only_stage: Option<&str>) {
-    check_under(
+    check_generated(
         generator,
         bytes,
         CheckOptions { only_stage: only_stage.map(str::to_owned), ..CheckOptions::default() },
     );
-}
-
-fn check_under(generator: Generator, bytes: &[u8], mut options: CheckOptions) {
-    options.eager = true;
-    let fault = std::env::var("PHIDELITY_FAULT").ok().filter(|name| !name.is_empty());
-    options.compiler.fault =
-        fault.map(|name| Fault::from_name(&name).expect("PHIDELITY_FAULT names no fault"));
-    let program = Recipe::quick(generator).program_from_bytes(bytes);
-    let trial = Trial::of(&program, &options, false);
-    if let Some(Unfinished::Refused(reason)) = trial.unfinished {
-        panic!("{}\nthis generated program is refused: {reason}", program.text());
-    }
-    if let Some(failure) = trial.failure.filter(|failure| failure.kind != FailureKind::NotInductive) {
-        panic!("{}\n{}", program.text(), failure.report);
-    }
 }
 
 /// The parser and the verifier refuse a text or accept it. What they accept prints as a text that

@@ -1,21 +1,23 @@
 //! Checks programs in a child process, so that a crash or a hang is an answer and not the end.
 //!
-//! The parent writes one [`Request`] a line, in JSON, and the child answers each with a [`Trial`].
+//! The parent writes one [`CheckRequest`] a line, in JSON, and the child answers each with a [`Summary`].
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{self, Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
 use super::outside::read_back;
-use super::{CheckOptions, Failure, FailureKind, Program, Trial};
+use super::{CheckFailure, CheckOptions, FailureKind, Program, Summary, Unfinished};
 use crate::runtime;
 use crate::validator::Budget;
 
@@ -23,13 +25,14 @@ use crate::validator::Budget;
 const LIFETIME: usize = 2_000;
 /// A worker stops by itself at its time limit. One that has not, this much later, has hung.
 const GRACE: Duration = Duration::from_secs(20);
-
+/// How often the parent looks at its stop flag while it waits.
+const STOP_POLL: Duration = Duration::from_millis(50);
 /// How long a worker gets to end, once its input has closed.
-const FAREWELL: Duration = Duration::from_secs(1);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A program, and how its check differs from the one that the worker was started with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct CheckRequest {
     pub program: Program,
     pub time_limit: Duration,
     pub with_coverage: bool,
@@ -40,9 +43,9 @@ pub struct Request {
     pub also_disable: Option<String>,
 }
 
-impl Request {
-    pub fn new(program: Program, time_limit: Duration) -> Request {
-        Request {
+impl CheckRequest {
+    pub fn new(program: Program, time_limit: Duration) -> CheckRequest {
+        CheckRequest {
             program,
             time_limit,
             with_coverage: false,
@@ -52,15 +55,17 @@ impl Request {
         }
     }
 
-    fn answer(self, options: &CheckOptions) -> Trial {
+    fn answer(self, options: &CheckOptions) -> Summary {
         let mut options = CheckOptions {
             time_limit: Some(self.time_limit),
             only_stage: self.only_stage,
             ..options.clone()
         };
-        options.validate = options.validate.or(self.prove.then(Budget::default));
+        if self.prove && options.validate.is_none() {
+            options.validate = Some(Budget::default());
+        }
         options.compiler.disabled.extend(self.also_disable);
-        Trial::of(&self.program, &options, self.with_coverage)
+        Summary::of(&self.program, &options, self.with_coverage)
     }
 }
 
@@ -73,14 +78,14 @@ pub fn serve(options: &CheckOptions) -> io::Result<()> {
     });
     runtime::with_big_stack(|| {
         requests.iter().try_for_each(|line| {
-            let request: Request = serde_json::from_str(&line?)?;
+            let request: CheckRequest = serde_json::from_str(&line?)?;
             writeln!(io::stdout(), "{ANSWER}{}", serde_json::to_string(&request.answer(options))?)
         })
     })
 }
 
 /// Sets an answer apart from whatever a pass under development prints.
-const ANSWER: &str = "\u{1e}trial ";
+const ANSWER: &str = "\u{1e}summary ";
 
 /// A command that calls [`serve`].
 #[derive(Clone, Debug)]
@@ -93,6 +98,7 @@ pub struct WorkerCommand {
 pub struct Worker {
     command: WorkerCommand,
     process: Option<Process>,
+    stop: Arc<AtomicBool>,
 }
 
 struct Process {
@@ -103,31 +109,43 @@ struct Process {
 }
 
 impl Worker {
-    pub fn new(command: WorkerCommand) -> Worker {
-        Worker { command, process: None }
+    /// Setting `stop` ends the check that is running, with its process.
+    pub fn new(command: WorkerCommand, stop: Arc<AtomicBool>) -> Worker {
+        Worker { command, process: None, stop }
     }
 
-    pub fn ask(&mut self, request: &Request) -> io::Result<Trial> {
+    pub fn ask(&mut self, request: &CheckRequest) -> io::Result<Summary> {
         let alive = self.process.take().filter(|process| process.served < LIFETIME);
         let mut process = alive.map_or_else(|| Process::start(&self.command), Ok)?;
         process.served += 1;
         let input = process.child.stdin.as_mut().expect("it is piped");
         // If the child has died, the missing answer says so.
         _ = input.write_all((serde_json::to_string(request)? + "\n").as_bytes());
-        match process.answers.recv_timeout(request.time_limit.saturating_add(GRACE)) {
+        let start = Instant::now();
+        let answer = loop {
+            if self.stop.load(Ordering::Relaxed) {
+                return Ok(Summary::unfinished(Unfinished::Stopped));
+            }
+            match process.answers.recv_timeout(STOP_POLL) {
+                Err(RecvTimeoutError::Timeout)
+                    if start.elapsed() < request.time_limit.saturating_add(GRACE) => {}
+                answer => break answer,
+            }
+        };
+        match answer {
             Ok(answer) => {
-                let trial: Trial = serde_json::from_str(&answer)?;
+                let summary: Summary = serde_json::from_str(&answer)?;
                 // Wrong machine code may have damaged the process, and the next program would get the blame.
                 let is_suspect =
-                    trial.failure.as_ref().is_some_and(|failure| failure.symptom.starts_with("native"));
+                    summary.failure.as_ref().is_some_and(|failure| failure.symptom.starts_with("native"));
                 self.process = (!is_suspect).then_some(process);
-                Ok(trial)
+                Ok(summary)
             }
             Err(RecvTimeoutError::Timeout) => {
                 let report = format!("the check still runs {} s after its time limit", GRACE.as_secs());
-                Ok(Trial::of_failure(Failure::new(FailureKind::Hang, "hang".to_owned(), report)))
+                Ok(Summary::of_failure(CheckFailure::new(FailureKind::Hang, "hang".to_owned(), report)))
             }
-            Err(RecvTimeoutError::Disconnected) => process.post_mortem().map(Trial::of_failure),
+            Err(RecvTimeoutError::Disconnected) => process.crash_report().map(Summary::of_failure),
         }
     }
 }
@@ -153,7 +171,7 @@ impl Process {
         Ok(Process { child, answers, errors, served: 0 })
     }
 
-    fn post_mortem(mut self) -> io::Result<Failure> {
+    fn crash_report(mut self) -> io::Result<CheckFailure> {
         let status = self.child.wait()?;
         let errors = read_back(&mut self.errors)?;
         let panic = errors.split_once("panicked at ").map(|(_, panic)| panic);
@@ -164,7 +182,7 @@ impl Process {
         let details: Vec<&str> =
             panic.unwrap_or(&errors).lines().skip(usize::from(panic.is_some())).take(20).collect();
         let report = format!("the check ends with {symptom}\n{}", details.join("\n"));
-        Ok(Failure::new(FailureKind::Crash, symptom, report.trim_end().to_owned()))
+        Ok(CheckFailure::new(FailureKind::Crash, symptom, report.trim_end().to_owned()))
     }
 }
 
@@ -172,7 +190,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         // A worker that ends by itself writes out its profile, in an instrumented build.
         drop(self.child.stdin.take());
-        _ = self.child.wait_timeout(FAREWELL);
+        _ = self.child.wait_timeout(EXIT_TIMEOUT);
         _ = self.child.kill();
         _ = self.child.wait();
     }

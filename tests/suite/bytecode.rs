@@ -226,21 +226,18 @@ fn every_operation_reads_back() {
     }
 }
 
-/// A row for each variant of `Operation`, with its comment, or else the heading of its group.
+/// A row for each variant of `Operation`, with its comment.
 fn operation_table() -> String {
     let source = include_str!("../../src/bytecode/operation.rs");
     let variants = source.split("pub enum Operation {").nth(1).unwrap().split("\n}").next().unwrap();
     let mut table =
         String::from("| Operation | Pops | Pushes | May throw | Meaning |\n|---|---|---|---|---|\n");
-    let (mut group, mut comment) = ("", Vec::new());
-    for line in variants.lines().map(str::trim) {
+    let mut comment = Vec::new();
+    // A field's lines are indented further, and match nothing below.
+    for line in variants.lines().filter_map(|line| line.strip_prefix("    ")) {
         let word = line.split(|c: char| !c.is_alphanumeric()).next().unwrap();
         if let Some(text) = line.strip_prefix("/// ") {
             comment.push(text);
-        } else if let Some(heading) = line.strip_prefix("// ") {
-            group = heading;
-        } else if line.is_empty() {
-            group = "";
         } else if let Some(&operation) = Operation::ALL.iter().find(|operation| operation.name() == word) {
             let mut spelled = spell_operation(operation, &named_function());
             let mut pops = operation.operand_count().to_string();
@@ -248,7 +245,8 @@ fn operation_table() -> String {
                 spelled = format!("{} n", stem.replace(" 0", " child"));
                 pops = format!("n + {pops}").replace(" + 0", "");
             }
-            let meaning = if comment.is_empty() { group.into() } else { comment.join(" ") };
+            assert!(!comment.is_empty(), "{word} has no meaning");
+            let meaning = comment.join(" ").replace('|', "\\|");
             let (pushes, throws) =
                 (u8::from(operation.has_result()), if operation.may_throw() { "yes" } else { "no" });
             table += &format!("| `{spelled}` | {pops} | {pushes} | {throws} | {meaning} |\n");

@@ -1,6 +1,6 @@
 //! The tiers against each other on whole programs, and the engine's rules for moving between them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use phidelity::bytecode::{Function, Source};
-use phidelity::engine::{Engine, Failure, Forcing, Observer, Options, Precedents, Stats, Tier, Validation};
+use phidelity::bytecode::Function;
+use phidelity::engine::{Engine, EngineOptions, Failure, Forcing, Hooks, Stats, Tier, Validation};
 use phidelity::ir::{Cfg, Graph, Opcode};
 use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass};
 use phidelity::runtime;
@@ -17,23 +17,27 @@ use phidelity::testing::oracle::Snapshot;
 use phidelity::x64::Unit;
 use pretty_assertions::assert_eq;
 
-fn checked(tier: Tier) -> Options {
+fn checked(tier: Tier) -> EngineOptions {
     let (validation, check_allocation) = (Validation::Verify, true);
-    Options {
+    EngineOptions {
         tier,
         validation,
         check_allocation,
         stop_when_refuted: true,
         deterministic: true,
         capture_output: true,
-        ..Options::default()
+        ..EngineOptions::default()
     }
 }
 
 /// All that can be seen of a run.
-fn observe(source: &str, options: Options) -> (String, Stats) {
+fn observe(source: &str, options: EngineOptions) -> (String, Stats) {
+    observe_engine(source, || Engine::new(options).unwrap())
+}
+
+fn observe_engine(source: &str, new_engine: impl FnOnce() -> Engine) -> (String, Stats) {
     let before = runtime::live_things();
-    let engine = Engine::new(options).unwrap();
+    let engine = new_engine();
     let ending = engine.run_source("test.js", source).map_err(|failure| format!("{failure:?}"));
     let seen = format!(
         "{}{ending:?}\n{:#?}\n{} objects",
@@ -61,7 +65,7 @@ fn programs(folder: &str) -> impl Iterator<Item = (PathBuf, String)> {
 #[derive(Default)]
 struct Opcodes(RefCell<BTreeSet<Opcode>>);
 
-impl Observer for Opcodes {
+impl Hooks for Opcodes {
     fn compiled(&self, _: &Rc<Function>, graph: &Graph, unit: Option<&Unit>) {
         assert!(!unit.unwrap().disassemble().contains("(bad)"));
         let cfg = Cfg::new(graph);
@@ -78,11 +82,14 @@ fn every_tier_agrees_with_the_interpreter() {
         assert!(expected.ends_with(" 0 leaked\n"), "{path:?}");
         assert_eq!(observe(&source, checked(Tier::Reference)).0, expected, "{path:?}");
         for eager in [false, true] {
-            assert_eq!(observe(&source, Options { eager, ..checked(Tier::Ir) }).0, expected, "{path:?}");
-            let (seen, stats) = observe(
-                &source,
-                Options { eager, observer: Some(compiled.clone()), ..checked(Tier::Native) },
+            assert_eq!(
+                observe(&source, EngineOptions { eager, ..checked(Tier::Ir) }).0,
+                expected,
+                "{path:?}"
             );
+            let options = EngineOptions { eager, ..checked(Tier::Native) };
+            let (seen, stats) =
+                observe_engine(&source, || Engine::with_hooks(options, compiled.clone()).unwrap());
             assert_eq!(seen, expected, "{path:?}");
             assert!(stats.reached_native, "{path:?}");
         }
@@ -97,46 +104,6 @@ fn every_tier_agrees_with_the_interpreter() {
         .filter(|opcode| !compiled.0.borrow().contains(opcode))
         .collect();
     assert_eq!(missed, []);
-}
-
-#[derive(Default)]
-struct StageCount(Cell<usize>);
-
-impl Observer for StageCount {
-    fn stage(&self, _: &Rc<Function>, _: &optimizer::Stage) {
-        self.0.update(|count| count + 1);
-    }
-}
-
-#[test]
-fn a_precedent_serves_only_for_the_same_graph_and_the_same_failures() {
-    // With `null`, the guard of `o` fails once it is hoisted, and then `build` makes the same graph again.
-    let text = "function f(o, n) { for (var sum = 0, i = 0; i < n; i++) sum += o.x; return sum; }
-        function warm() { for (var k = 0; k < 100; k++) f({ x: 1 }, 2); }
-        for (var round = 0; round < 9; round++) { warm(); f(odd, 0); }";
-    let load = |text: &str| phidelity::load(Source { name: "test.js".into(), text: text.into() }).unwrap();
-    let script = load(text);
-    let run = |tier, precedents: Option<&Rc<Precedents>>, odd: &str| {
-        let stages = Rc::new(StageCount::default());
-        let options =
-            Options { precedents: precedents.cloned(), observer: Some(stages.clone()), ..checked(tier) };
-        let engine = Engine::new(options).unwrap();
-        [&load(&format!("var odd = {odd}")), &script]
-            .into_iter()
-            .for_each(|script| engine.run(script).unwrap());
-        (stages.0.get(), engine.stats().bailouts)
-    };
-    let after_evaluator = |first: &str, second: &str| {
-        let precedents = Rc::default();
-        run(Tier::Ir, Some(&precedents), first);
-        run(Tier::Native, Some(&precedents), second)
-    };
-    let (all_stages, bailouts) = run(Tier::Native, None, "null");
-    assert!(bailouts > 0);
-    assert_eq!(after_evaluator("null", "null"), (0, bailouts));
-    let (stages, same_bailouts) = after_evaluator("{ x: 1 }", "null");
-    assert!(0 < stages && stages < all_stages, "{stages} of {all_stages}");
-    assert_eq!(same_bailouts, bailouts);
 }
 
 #[test]
@@ -162,7 +129,8 @@ fn forcing_guards_to_fail_changes_nothing() {
         for forcing in
             [Forcing::Each(nth(1)), Forcing::Each(nth(3)), Forcing::Every(nth(1)), Forcing::Every(nth(23))]
         {
-            let (seen, stats) = observe(&source, Options { forcing: Some(forcing), ..checked(Tier::Native) });
+            let (seen, stats) =
+                observe(&source, EngineOptions { forcing: Some(forcing), ..checked(Tier::Native) });
             assert_eq!(seen, expected, "{path:?} under {forcing:?}");
             assert!(forcing != Forcing::Every(nth(1)) || stats.bailouts > unforced.bailouts, "{path:?}");
         }
@@ -176,7 +144,11 @@ fn each_fault_of_the_back_end_shows_in_its_witness() {
         let (expected, _) = observe(&source, checked(Tier::Interpreter));
         assert_eq!(observe(&source, checked(Tier::Native)).0, expected, "{fault:?}");
         let optimizer = optimizer::Options { fault: Some(fault), ..optimizer::Options::default() };
-        assert_ne!(observe(&source, Options { optimizer, ..checked(Tier::Native) }).0, expected, "{fault:?}");
+        assert_ne!(
+            observe(&source, EngineOptions { optimizer, ..checked(Tier::Native) }).0,
+            expected,
+            "{fault:?}"
+        );
     }
 }
 
@@ -221,7 +193,7 @@ const HOT_LOOP: &str = "var sum = 0; for (var i = 0; i < 3000; i++) sum += i; pr
 fn a_cancelled_compilation_leaves_the_function_runnable() {
     let cancel = Arc::new(AtomicBool::new(true));
     let optimizer = optimizer::Options { cancel: Some(cancel.clone()), ..optimizer::Options::default() };
-    let engine = Engine::new(Options { optimizer, ..checked(Tier::Native) }).unwrap();
+    let engine = Engine::new(EngineOptions { optimizer, ..checked(Tier::Native) }).unwrap();
     engine.run_source("first.js", &format!("function hot() {{ {HOT_LOOP} }} hot();")).unwrap();
     let compilations = engine.take_compilations();
     assert!(!compilations.is_empty() && compilations.iter().all(|compilation| compilation.cancelled));
@@ -252,7 +224,8 @@ fn a_refuted_compilation_never_runs() {
     for stop_when_refuted in [false, true] {
         let extra_passes = vec![ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Truncating) }];
         let optimizer = optimizer::Options { extra_passes, ..optimizer::Options::default() };
-        let engine = Engine::new(Options { optimizer, stop_when_refuted, ..checked(Tier::Native) }).unwrap();
+        let engine =
+            Engine::new(EngineOptions { optimizer, stop_when_refuted, ..checked(Tier::Native) }).unwrap();
         let ending =
             engine.run_source("test.js", &format!("try {{ {HOT_LOOP} }} finally {{ print('end'); }}"));
         assert_eq!(matches!(ending, Err(Failure::Refuted)), stop_when_refuted);
@@ -266,9 +239,9 @@ fn a_refuted_compilation_never_runs() {
 #[derive(Default)]
 struct Interrupting(RefCell<Option<phidelity::engine::Interrupter>>);
 
-impl Observer for Interrupting {
+impl Hooks for Interrupting {
     fn compiled(&self, _: &Rc<Function>, _: &Graph, _: Option<&Unit>) {
-        self.0.borrow().iter().for_each(|interrupter| interrupter.interrupt());
+        self.0.borrow().as_ref().unwrap().interrupt();
     }
 }
 
@@ -278,8 +251,7 @@ fn an_interrupt_passes_the_handlers_of_native_code() {
         ["for (;;) {}", "var a = []; for (;;) try { a = [a.length]; a.concat(a); } catch (error) {}"]
     {
         let observer = Rc::new(Interrupting::default());
-        let engine =
-            Engine::new(Options { observer: Some(observer.clone()), ..checked(Tier::Native) }).unwrap();
+        let engine = Engine::with_hooks(checked(Tier::Native), observer.clone()).unwrap();
         observer.0.replace(Some(engine.interrupter()));
         assert!(matches!(engine.run_source("test.js", source), Err(Failure::Interrupted)));
         assert_eq!(engine.stats().native_entries, 1);

@@ -14,7 +14,10 @@ use std::fs;
 use std::path::Path;
 
 use phidelity::ir::Graph;
-use phidelity::{Cancelled, CheckOptions, Context, ExtraPass, Outcome, Pass, Report, Source, StageVerdict};
+use phidelity::{
+    Budget, Cancelled, CheckOptions, Context, Engine, EngineOptions, ExtraPass, Outcome, Pass, Report,
+    Source, StageVerdict, Validation,
+};
 
 fn check(pass: impl Pass + 'static) -> Report {
     let text = include_str!("../../examples/arithmetic.js").to_owned();
@@ -72,6 +75,47 @@ fn without_its_claim_a_pass_is_not_inductive() {
     assert!(!refutation.counterexample.inductive, "{refutation}");
 }
 
+/// Runs a program that the wrong pass gets wrong. Gives its output, and whether machine code ran.
+fn run_with(pass: impl Pass + 'static, mut options: EngineOptions) -> (String, bool) {
+    options.optimizer.extra_passes.push(ExtraPass::new("gvn", pass));
+    let engine = Engine::new(EngineOptions { capture_output: true, ..options }).unwrap();
+    let source = "function f(x) { return x % 8; } for (var i = 0; i < 200; i++) f(i); print(f(-3));";
+    engine.run_source("test.js", source).unwrap();
+    (engine.take_output(), engine.stats().native_entries > 0)
+}
+
+#[test]
+fn an_extra_pass_makes_machine_code_only_once_it_is_proved() {
+    let wrong = || Sly(remainder_by_masking::RemainderByMasking, |_| {});
+    let under = |validation| EngineOptions { validation, ..EngineOptions::default() };
+    let (right_answer, wrong_answer) = ("-3\n".to_owned(), "5\n".to_owned());
+    for validation in [Validation::Off, Validation::Record, Validation::Require] {
+        assert_eq!(run_with(wrong(), under(validation)), (right_answer.clone(), false));
+        assert_eq!(
+            run_with(double_by_adding::DoubleByAdding, under(validation)),
+            (right_answer.clone(), true)
+        );
+    }
+    // With no proof asked for, the graph runs on the evaluator.
+    assert_eq!(run_with(wrong(), under(Validation::Verify)), (wrong_answer.clone(), false));
+    let opted_out = EngineOptions { run_unproved_passes: true, ..EngineOptions::default() };
+    assert_eq!(run_with(wrong(), opted_out), (wrong_answer, true));
+}
+
+#[test]
+fn with_an_extra_pass_an_unknown_verdict_makes_no_machine_code() {
+    let text = include_str!("../cases/typeof-null-fold.js").to_owned();
+    let scripts = [phidelity::load(Source { name: "case.js".to_owned(), text }).unwrap()];
+    let mut options = CheckOptions::default();
+    options.validate = Some(Budget { rlimit: 1, timeout_ms: None });
+    options.compiler.extra_passes.push(ExtraPass::new("gvn", double_by_adding::DoubleByAdding));
+    let careful = phidelity::check(&scripts, &options);
+    options.run_unproved_passes = true;
+    let opted_out = phidelity::check(&scripts, &options);
+    assert!(matches!(careful.outcome, Outcome::Agreed) && careful.count(StageVerdict::Unknown) > 0);
+    assert!(careful.stats.native_entries < opted_out.stats.native_entries);
+}
+
 /// The first name of each path that follows `crate::`, in a group too.
 fn imports(code: &str) -> Vec<&str> {
     let mut names = Vec::new();
@@ -97,14 +141,16 @@ fn each_folder_imports_only_from_those_before_it() {
     assert_eq!(imports("use crate::a::B; use crate::{c::{D, E}, f};"), ["a", "c", "f"]);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let declarations = include_str!("../../src/lib.rs").lines().map(|line| line.trim_start_matches("pub "));
-    let folders: Vec<&str> =
-        declarations.filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    let mut modules: Vec<&str> =
+        declarations.filter_map(|line| line.strip_prefix("mod ")?.split([';', ' ']).next()).collect();
+    modules.dedup();
+    let is_folder = |module: &str| root.join(module).is_dir();
     assert_eq!(
-        folders.len(),
+        modules.iter().filter(|module| is_folder(module)).count(),
         fs::read_dir(&root).unwrap().filter(|it| it.as_ref().unwrap().path().is_dir()).count()
     );
 
-    for (index, &folder) in folders.iter().enumerate() {
+    for (index, &folder) in modules.iter().enumerate().filter(|(_, module)| is_folder(module)) {
         let independent = ["interpreter", "reference", "validator"].contains(&folder);
         let files =
             walkdir::WalkDir::new(root.join(folder)).into_iter().map(|entry| entry.unwrap().into_path());
@@ -114,7 +160,7 @@ fn each_folder_imports_only_from_those_before_it() {
             let code: String =
                 text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect();
             for name in imports(&code) {
-                let is_allowed = folders[..=index].contains(&name) && !(independent && name == "optimizer");
+                let is_allowed = modules[..=index].contains(&name) && !(independent && name == "optimizer");
                 assert!(is_allowed, "{} imports {name}", path.display());
             }
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use phidelity::bytecode::{Pc, Source};
-use phidelity::engine::{self, Compilation, Engine, Tier, Validation};
+use phidelity::engine::{CompilationRecord, Engine, EngineOptions, Tier, Validation};
 use phidelity::ir::text::{parse, word};
 use phidelity::ir::{Cfg, Graph, verify};
 use phidelity::optimizer::analysis::natural_loops;
@@ -223,23 +223,24 @@ fn each_fault_over_ssa_is_refuted_in_its_own_pass() {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/faults/{}.js", fault.name()));
         let witness = std::fs::read_to_string(path).unwrap();
         let compilations = |fault: Option<Fault>| {
-            let engine = Engine::new(engine::Options {
+            let engine = Engine::new(EngineOptions {
                 tier: Tier::Ir,
                 optimizer: Options { fault, ..Options::default() },
                 validation: Validation::Require,
                 stop_when_refuted: true,
                 capture_output: true,
-                ..engine::Options::default()
+                ..EngineOptions::default()
             })
             .unwrap();
             _ = engine.run_source(fault.map_or("clean", Fault::name), &witness);
             engine.take_compilations()
         };
-        if !compilations(None).iter().all(Compilation::is_proved) {
+        if !compilations(None).iter().all(CompilationRecord::is_proved) {
             failures.push(format!("the witness of {} is not clean", fault.name()));
         }
         let faulty = compilations(Some(fault));
-        let guilty = faulty.last().and_then(Compilation::refuted_stage).map(|stage| stage.name.as_str());
+        let guilty =
+            faulty.last().and_then(CompilationRecord::refuted_stage).map(|stage| stage.name.as_str());
         if guilty != Some(fault.pass()) {
             failures.push(format!("{} is refuted in {guilty:?}", fault.name()));
         }

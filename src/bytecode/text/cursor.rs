@@ -3,14 +3,17 @@
 use std::fmt::Write;
 use std::str::FromStr;
 
+/// Why a text of bytecode or IR cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 pub struct TextError {
-    /// From 1, as is the column, which counts characters.
+    /// Counted from 1.
     pub line: u32,
+    /// Counted from 1, in characters.
     pub column: u32,
     /// The same place, in bytes from the start.
     pub offset: usize,
+    /// What is wrong there.
     pub message: String,
 }
 
@@ -179,7 +182,11 @@ pub fn spell_string(units: &[u16]) -> String {
             Ok('\t') => text.push_str("\\t"),
             Ok(quoted @ ('"' | '\\')) => text.extend(['\\', quoted]),
             Ok(plain) if matches!(plain, ' '..='~') || plain.is_alphanumeric() => text.push(plain),
-            Ok(other) => other.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| escape(&mut text, unit)),
+            Ok(other) => {
+                for &mut unit in other.encode_utf16(&mut [0; 2]) {
+                    escape(&mut text, unit);
+                }
+            }
             Err(lone) => escape(&mut text, lone.unpaired_surrogate()),
         }
     }

@@ -13,6 +13,7 @@ macro_rules! operations {
                 $(Operation::$bare,)* $(Operation::$string(ConstantId(0)),)* $(Operation::$count(0),)* $($sample),*
             ];
 
+            /// As the text form writes it.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Operation::$bare => stringify!($bare),)*

@@ -31,7 +31,10 @@ pub fn spell_op(op: Op, function: &Function) -> String {
         Op::Jump(target) => format!("Jump L{target}"),
         Op::JumpIfTrue(target) => format!("JumpIfTrue L{target}"),
         Op::JumpIfFalse(target) => format!("JumpIfFalse L{target}"),
-        Op::Pop | Op::LoopHint | Op::Return | Op::Throw => format!("{op:?}"),
+        Op::Pop => "Pop".into(),
+        Op::LoopHint => "LoopHint".into(),
+        Op::Return => "Return".into(),
+        Op::Throw => "Throw".into(),
     }
 }
 

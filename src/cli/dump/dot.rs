@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::bytecode::text::spell_op;
 use crate::bytecode::{Function, Op, Pc};
-use crate::ir::text::word;
 use crate::ir::{BlockKind, Cfg, Graph, Opcode};
 use crate::testing::oracle::display_name;
 
@@ -15,7 +14,7 @@ pub fn of_graph(graph: &Graph) -> String {
         let heading = if block.kind == BlockKind::Normal {
             format!("{id}:")
         } else {
-            format!("{id} {}:", word(block.kind))
+            format!("{id} {}:", block.kind.name())
         };
         let claims = block.claims.iter().map(|claim| format!("claim {}", graph.spell_claim(*claim)));
         let insts = block.insts.iter().map(|inst| graph.spell_inst(*inst));

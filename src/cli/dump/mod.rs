@@ -12,16 +12,17 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal};
-use super::files;
 use super::options::{CompilerFlags, SolverFlags, parse_seconds};
-use super::session::{Session, Status, out_of_time};
+use super::{files, report};
 use crate::bytecode::{self, Function};
-use crate::engine::{self, Engine, Failure, Tier, Validation};
+use crate::engine::{Engine, EngineOptions, Failure, Tier, Validation};
 use crate::ir::{self, Graph, Linkage};
 use crate::optimizer::{self, BUILD};
 use crate::reference;
-use crate::testing::oracle::{Watchdog, display_name};
+use crate::testing::oracle::{Recorder, Watchdog, display_name};
+use crate::validator::Budget;
 use trace::{Trace, Tracer};
 
 const EXAMPLES: &str = "\
@@ -68,25 +69,25 @@ enum Format {
     Html,
 }
 
-pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
-    session.enforce(arguments.max_seconds);
-    let compiler = arguments.compiler.options(&session.passes)?;
+pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
+    console.exit_after(arguments.max_seconds);
+    let compiler = arguments.compiler.options(&console.passes)?;
     let after = arguments.stage(&compiler)?;
     let scripts = files::load_scripts(&arguments.files)?;
-    let namesakes = arguments.namesakes(&scripts)?;
+    let candidates = arguments.candidates(&scripts)?;
 
-    // The first two stages need no profile, and only a run can tell namesakes apart.
+    // The bytecode and the reference graph need no run, unless several functions have the name.
     let is_static = matches!(after.as_str(), "bytecode" | "reference") && arguments.format != Format::Html;
-    let mut trace = Trace::new(namesakes[namesakes.len() - 1].clone());
+    let mut trace = Trace::new(candidates[candidates.len() - 1].clone());
     let (mut status, mut output) = (Status::Ok, String::new());
-    if !is_static || namesakes.len() > 1 {
+    if !is_static || candidates.len() > 1 {
         let traced;
-        (traced, status, output) = arguments.trace(&scripts, compiler, &after, session)?;
+        (traced, status, output) = arguments.trace(&scripts, compiler, &after, console)?;
         match traced {
             Some(traced) => trace = traced,
             None if status == Status::Inconclusive => {
                 let reason = out_of_time(arguments.max_seconds.unwrap_or_default());
-                session.answer(
+                console.answer(
                     String::new,
                     || json!({ "result": "inconclusive", "reason": reason, "output": output }),
                 );
@@ -103,12 +104,12 @@ pub fn run(arguments: Arguments, session: &Session) -> Result<Status, Refusal> {
     }
 
     let text = arguments.render(&trace, &after)?;
-    if session.json {
+    if console.json {
         let result = if status == Status::Ok { "ok" } else { "inconclusive" };
         let function = &arguments.function;
-        session.print_json(&json!({ "result": result, "function": function, "after": after, "text": text, "output": output }));
+        console.print_json(&json!({ "result": result, "function": function, "after": after, "text": text, "output": output }));
     } else {
-        session.print_verbatim(&text);
+        console.print_verbatim(&text);
     }
     Ok(status)
 }
@@ -127,7 +128,7 @@ impl Arguments {
     }
 
     /// The functions that have the name, in the order of the source. There is at least one.
-    fn namesakes(&self, scripts: &[Rc<Function>]) -> Result<Vec<Rc<Function>>, Refusal> {
+    fn candidates(&self, scripts: &[Rc<Function>]) -> Result<Vec<Rc<Function>>, Refusal> {
         let (mut pending, mut all): (Vec<_>, Vec<_>) = (scripts.iter().rev().collect(), Vec::new());
         while let Some(function) = pending.pop() {
             pending.extend(function.children.iter().rev());
@@ -151,28 +152,32 @@ impl Arguments {
         scripts: &[Rc<Function>],
         optimizer: optimizer::Options,
         after: &str,
-        session: &Session,
+        console: &Console,
     ) -> Result<(Option<Trace>, Status, String), Refusal> {
         let is_page = self.format == Format::Html;
-        let budget = (is_page && !self.no_smt).then(|| self.solver.budget()).transpose()?;
-        let tracer = Rc::new(Tracer::new(&self.function));
-        let options = engine::Options {
+        let wants_assembly = is_page || after == "asm";
+        let needs_proof = wants_assembly && self.compiler.native_needs_proof(&console.passes);
+        let proves = (is_page || needs_proof) && !self.no_smt;
+        let queries = self.solver.query_writer()?;
+        let tracer = Rc::new(Tracer::new(&self.function, Recorder::new(queries.sink())));
+        let options = EngineOptions {
             // The evaluator survives wrong code, which is what a dump is often wanted for.
-            tier: if is_page || after == "asm" { Tier::Native } else { Tier::Ir },
+            tier: if wants_assembly { Tier::Native } else { Tier::Ir },
             eager: self.compiler.eager,
             optimizer,
-            validation: if budget.is_some() { Validation::Record } else { Validation::Verify },
-            budget: budget.unwrap_or_default(),
+            validation: if proves { Validation::Record } else { Validation::Verify },
+            budget: if proves { self.solver.budget()? } else { Budget::default() },
+            run_unproved_passes: self.compiler.run_unproved_passes,
             stop_when_refuted: true,
             forcing: self.compiler.force_guards,
             deterministic: true,
             capture_output: true,
-            observer: Some(tracer.clone()),
-            ..engine::Options::default()
+            ..EngineOptions::default()
         };
-        let engine = Engine::new(options).map_err(|error| Refusal::usage(error.to_string()))?;
+        let engine =
+            Engine::with_hooks(options, tracer.clone()).map_err(|error| Refusal::usage(error.to_string()))?;
         let watchdog = Watchdog::start(self.max_seconds);
-        watchdog.watch(engine.interrupter(), None);
+        watchdog.watch(&engine);
         let (status, warning) = match scripts.iter().try_for_each(|script| engine.run(script)) {
             Ok(()) => (Status::Ok, None),
             Err(Failure::Refused { feature, location }) => {
@@ -181,7 +186,13 @@ impl Arguments {
             Err(Failure::Interrupted) => (Status::Inconclusive, self.max_seconds.map(out_of_time)),
             Err(failure) => (Status::Ok, Some(format!("the program stopped early: {failure}"))),
         };
-        warning.iter().for_each(|warning| session.tell(&diagnostic::warning(warning)));
+        if let Some(warning) = warning {
+            console.tell(&diagnostic::warning(&warning));
+        }
+        if needs_proof && !proves {
+            console.tell(&report::unproved_passes_warning());
+        }
+        queries.finish()?;
         Ok((tracer.take(), status, engine.take_output()))
     }
 

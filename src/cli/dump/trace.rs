@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::bytecode::Function;
-use crate::engine::{Observer, StageRecord};
+use crate::engine::{Hooks, StageRecord};
 use crate::ir::Graph;
 use crate::optimizer::BUILD;
-use crate::testing::oracle::{PassReport, display_name};
+use crate::testing::oracle::{PassReport, Recorder, display_name};
 use crate::validator::Verdict;
 use crate::x64::Unit;
 
@@ -33,11 +33,12 @@ impl Trace {
 pub struct Tracer {
     name: String,
     latest: RefCell<Option<Trace>>,
+    recorder: Recorder,
 }
 
 impl Tracer {
-    pub fn new(name: &str) -> Tracer {
-        Tracer { name: name.to_owned(), latest: RefCell::new(None) }
+    pub fn new(name: &str, recorder: Recorder) -> Tracer {
+        Tracer { name: name.to_owned(), latest: RefCell::new(None), recorder }
     }
 
     pub fn take(&self) -> Option<Trace> {
@@ -45,24 +46,32 @@ impl Tracer {
     }
 }
 
-impl Observer for Tracer {
-    fn judged(&self, graph: &Graph, record: &StageRecord, _: &[String]) {
+impl Hooks for Tracer {
+    fn wants_queries(&self) -> bool {
+        self.recorder.wants_queries()
+    }
+
+    fn validated(&self, graph: &Graph, record: &StageRecord, queries: &[String]) {
+        self.recorder.validated(graph, record, queries);
         let function = graph.function_of(Graph::root());
         if display_name(function) != self.name {
             return;
         }
         let mut latest = self.latest.borrow_mut();
-        latest.take_if(|_| record.name == BUILD);
+        if record.name == BUILD {
+            *latest = None;
+        }
         latest.get_or_insert_with(|| Trace::new(function.clone())).stages.push(TracedStage {
             name: record.name.clone(),
             graph: graph.clone(),
-            report: record.into(),
+            report: PassReport::of(record),
             verdict: record.verdict.clone(),
         });
     }
 
     fn compiled(&self, function: &Rc<Function>, _: &Graph, native: Option<&Unit>) {
-        if let Some(trace) = self.latest.borrow_mut().as_mut().filter(|_| display_name(function) == self.name)
+        if display_name(function) == self.name
+            && let Some(trace) = self.latest.borrow_mut().as_mut()
         {
             trace.assembly = native.map(Unit::disassemble);
         }

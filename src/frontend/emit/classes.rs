@@ -30,11 +30,15 @@ impl<'t> Emitter<'_, 't> {
             // [constructor prototype]
             this.remember(variables.constructor, 1);
             this.remember(variables.prototype, 0);
-            class.body.body.iter().for_each(|element| this.class_element(element));
+            for element in &class.body.body {
+                this.class_element(element);
+            }
             this.emit(Op::Pop);
             if let Some(fields) = variables.fields {
                 this.hidden_method(class.body.span, |inner| {
-                    instance_fields(class).for_each(|field| inner.field(field))
+                    for field in instance_fields(class) {
+                        inner.field(field);
+                    }
                 });
                 this.store(fields);
             }
@@ -42,7 +46,9 @@ impl<'t> Emitter<'_, 't> {
                 this.emit(Op::Pick(0));
                 this.initialize_name(&own.name);
             }
-            class.body.body.iter().for_each(|element| this.run_static(element));
+            for element in &class.body.body {
+                this.run_static(element);
+            }
         });
     }
 

@@ -102,7 +102,9 @@ impl<'t> Emitter<'_, 't> {
         });
         match (finally, exit) {
             (Some(finally), _) => {
-                finally.record(exit).for_each(|op| self.code.emit(op));
+                for op in finally.record(exit) {
+                    self.code.emit(op);
+                }
                 self.code.jump(finally.block);
             }
             (None, Exit::Jump(target, _)) => self.code.jump(target),
@@ -154,7 +156,9 @@ impl<'t> Emitter<'_, 't> {
         self.emit(Op::SetLocal(reason));
         self.code.jump(block);
         self.code.catch_from(start);
-        finally.record(Exit::Throw).for_each(|op| self.emit(op));
+        for op in finally.record(Exit::Throw) {
+            self.emit(op);
+        }
 
         self.code.bind(block);
         self.block(finalizer);

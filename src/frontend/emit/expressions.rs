@@ -139,7 +139,9 @@ impl<'t> Emitter<'_, 't> {
         finish: impl FnOnce(&mut Self, &'t Expression<'t>),
     ) {
         if let Some((last, others)) = sequence.expressions.split_last() {
-            others.iter().for_each(|other| self.effect(other));
+            for other in others {
+                self.effect(other);
+            }
             finish(self, last);
         }
     }

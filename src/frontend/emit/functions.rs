@@ -80,7 +80,9 @@ impl<'t> Emitter<'_, 't> {
         let function = inner.finish(text);
 
         self.at(text.start);
-        self.scopes.functions[id].captures.iter().for_each(|&variable| self.push_home(variable));
+        for &variable in &self.scopes.functions[id].captures {
+            self.push_home(variable);
+        }
         let child = self.code.function.children.len() as u32;
         self.run(Operation::NewClosure { child, captures: function.captures });
         self.code.function.children.push(function);

@@ -35,7 +35,11 @@ impl<'t> Emitter<'_, 't> {
         body: &'t Statement<'t>,
         step: impl FnOnce(&mut Self),
     ) {
-        let head = |this: &mut Self, exit| test.into_iter().for_each(|test| this.branch(test, false, exit));
+        let head = |this: &mut Self, exit| {
+            if let Some(test) = test {
+                this.branch(test, false, exit);
+            }
+        };
         self.repeat(labels, head, body, |this, _| step(this));
     }
 

@@ -163,7 +163,9 @@ impl<'t> Emitter<'_, 't> {
     }
 
     fn read_keeping_operands(&mut self, place: Place<'t>) {
-        (0..place.operands()).for_each(|_| self.emit(Op::Pick(place.operands() - 1)));
+        for _ in 0..place.operands() {
+            self.emit(Op::Pick(place.operands() - 1));
+        }
         self.read(place);
     }
 
@@ -218,7 +220,9 @@ impl<'t> Emitter<'_, 't> {
             if is_used {
                 self.keep_result(place);
             }
-            (0..=place.operands()).for_each(|_| self.emit(Op::Pop));
+            for _ in 0..=place.operands() {
+                self.emit(Op::Pop);
+            }
             self.code.bind(end);
         }
     }

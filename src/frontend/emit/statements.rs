@@ -13,7 +13,9 @@ impl<'t> Emitter<'_, 't> {
     /// The body of the scope that has just been entered.
     pub(super) fn statements(&mut self, statements: &'t [Statement<'t>]) {
         self.hoist_functions(statements);
-        statements.iter().for_each(|statement| self.statement(statement));
+        for statement in statements {
+            self.statement(statement);
+        }
     }
 
     fn hoist_functions(&mut self, statements: &'t [Statement<'t>]) {
@@ -133,7 +135,9 @@ impl<'t> Emitter<'_, 't> {
         self.value(&switch.discriminant);
         self.in_block(switch.span, |this| {
             let subject = this.save();
-            switch.cases.iter().for_each(|case| this.hoist_functions(&case.consequent));
+            for case in &switch.cases {
+                this.hoist_functions(&case.consequent);
+            }
             let bodies: Vec<_> = switch.cases.iter().map(|_| this.code.label()).collect();
             let end = this.code.label();
             let mut default = end;
@@ -152,7 +156,9 @@ impl<'t> Emitter<'_, 't> {
             this.breakable(Vec::new(), true, |this| {
                 for (case, &body) in switch.cases.iter().zip(&bodies) {
                     this.code.bind(body);
-                    case.consequent.iter().for_each(|statement| this.statement(statement));
+                    for statement in &case.consequent {
+                        this.statement(statement);
+                    }
                 }
             });
             this.code.bind(end);

@@ -115,7 +115,9 @@ impl<'a> Resolver<'a> {
             }
             if fields.is_some() {
                 this.inside_function(instance_role, class.body.span, |this| {
-                    instance_fields(class).for_each(|field| this.field_value(field));
+                    for field in instance_fields(class) {
+                        this.field_value(field);
+                    }
                 });
             }
         });
@@ -161,7 +163,9 @@ impl<'a> Resolver<'a> {
         self.inside_function(role, function.span, |this| {
             this.parameters(&function.params);
             let statements = function.body.as_ref().map_or(&[][..], |body| &body.statements);
-            statements.iter().for_each(|statement| this.visit_statement(statement));
+            for statement in statements {
+                this.visit_statement(statement);
+            }
             this.declare_arguments(&function.params);
             if let Some(call) = statements.iter().find(|statement| is_super_call(statement)) {
                 let variable = this.function().receiver.this;

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::{Running, lock};
-use crate::testing::{Failure, FailureKind, Judge, Program, Recipe};
+use crate::testing::checker::Checker;
+use crate::testing::{CheckFailure, FailureKind, Program, Recipe};
 
 const VERSION: u32 = 1;
 /// An outside engine's failures cannot be told apart until they are reduced, which is slow. After
@@ -46,7 +47,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn describe(&mut self, failure: &Failure) {
+    fn describe(&mut self, failure: &CheckFailure) {
         (self.summary, self.report) = (failure.headline().to_owned(), failure.report.clone());
     }
 
@@ -73,19 +74,20 @@ impl Finding {
 impl Running<'_> {
     pub(super) fn file(
         &self,
-        judge: &mut Judge,
+        checker: &mut Checker,
         seed: u64,
         program: &Program,
-        failure: Failure,
+        failure: CheckFailure,
     ) -> io::Result<()> {
         let mut finding = self.new_finding(seed, program, &failure);
-        finding.pass = judge.blame(program, &failure)?.map(|(pass, _)| pass);
+        finding.pass = checker.blame(program, &failure)?.map(|(pass, _)| pass);
         {
-            let mut tally = lock(&self.tally);
-            let alike = tally.findings.iter().filter(|known| known.is_like(&finding));
+            let mut totals = lock(&self.totals);
+            let alike = totals.findings.iter().filter(|known| known.is_like(&finding));
             let seen: u64 = alike.map(|known| 1 + known.duplicates).sum();
             let is_known = seen >= if failure.engine.is_some() { MAX_REDUCED_FOR_AN_ENGINE } else { 1 };
-            if let Some(known) = tally.findings.iter_mut().find(|known| is_known && known.is_like(&finding)) {
+            if let Some(known) = totals.findings.iter_mut().find(|known| is_known && known.is_like(&finding))
+            {
                 known.duplicates += 1;
                 return Ok(());
             }
@@ -93,14 +95,14 @@ impl Running<'_> {
             finding.replay = format!("{} {}", self.campaign.replay, quoted(&finding.file));
             write_whole(&finding.original(), program.text())?;
             finding.save(program)?;
-            tally.findings.push(finding.clone());
+            totals.findings.push(finding.clone());
         }
 
         let start = Instant::now();
         let is_late = || {
             self.campaign.duration.is_some_and(|limit| self.start.elapsed() > limit.saturating_add(OVERTIME))
         };
-        let (reduced, failure) = judge.reduce(program, &failure, |_| {
+        let (reduced, failure) = checker.reduce(program, &failure, |_| {
             finding.reduced =
                 !self.is_stopped() && !is_late() && start.elapsed() < self.campaign.reduction_time;
             finding.reduced
@@ -112,24 +114,25 @@ impl Running<'_> {
 
     /// Puts a reduced finding in the place of its first form, or drops it if it is now like another.
     fn replace(&self, mut finding: Finding, reduced: &Program) -> io::Result<()> {
-        let mut tally = lock(&self.tally);
-        let place = tally.findings.iter().position(|known| known.seed == finding.seed).expect("it was filed");
-        finding.duplicates = tally.findings.remove(place).duplicates;
-        let is_twin =
+        let mut totals = lock(&self.totals);
+        let place =
+            totals.findings.iter().position(|known| known.seed == finding.seed).expect("it was filed");
+        finding.duplicates = totals.findings.remove(place).duplicates;
+        let is_duplicate =
             |known: &&mut Finding| known.is_like(&finding) && known.vocabulary == finding.vocabulary;
-        if let Some(twin) = tally.findings.iter_mut().find(is_twin) {
-            twin.duplicates += 1 + finding.duplicates;
+        if let Some(known) = totals.findings.iter_mut().find(is_duplicate) {
+            known.duplicates += 1 + finding.duplicates;
             return [finding.original(), finding.record(), finding.file]
                 .iter()
                 .try_for_each(std::fs::remove_file);
         }
         finding.save(reduced)?;
         self.progress.filed(&finding);
-        tally.findings.push(finding);
+        totals.findings.push(finding);
         Ok(())
     }
 
-    fn new_finding(&self, seed: u64, program: &Program, failure: &Failure) -> Finding {
+    fn new_finding(&self, seed: u64, program: &Program, failure: &CheckFailure) -> Finding {
         let apart = if failure.kind == FailureKind::NotInductive { "not-inductive/" } else { "" };
         Finding {
             version: VERSION,
@@ -163,7 +166,7 @@ impl Running<'_> {
             };
             record.map_or(!file.exists(), |record| serde_json::from_slice(&record).is_ok_and(is_again))
         };
-        names.into_iter().find(is_free).expect("there is no end of names")
+        names.into_iter().find(is_free).expect("the names never run out")
     }
 }
 

@@ -8,7 +8,7 @@ mod findings;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 pub use findings::Finding;
 use serde::Serialize;
 
-use super::trial::{Coverage, Unfinished, Verdicts};
-use super::{Court, FailureKind, Judge, Program, Recipe, Trial};
+use super::checker::{Checker, CheckerSetup};
+use super::{Coverage, FailureKind, Program, Recipe, Summary, VerdictCounts};
 
 /// One of several parts of a campaign. It has the seeds that leave `index` when divided by `count`, so
 /// parts may be numbered from 0 or from 1.
@@ -40,7 +40,7 @@ impl Shard {
 }
 
 pub struct Campaign {
-    pub court: Court,
+    pub setup: CheckerSetup,
     pub recipe: Recipe,
     pub first_seed: u64,
     /// Of all shards together.
@@ -68,12 +68,12 @@ pub struct Group {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
+pub struct Totals {
     pub programs: u64,
     pub reached_native: u64,
-    pub verdicts: Verdicts,
+    pub verdicts: VerdictCounts,
     /// The unknown verdicts, by pass and reason.
-    pub doubts: BTreeMap<String, Group>,
+    pub unknown_reasons: BTreeMap<String, Group>,
     /// The programs that were not checked to their end, by reason.
     pub unfinished: BTreeMap<String, Group>,
     pub findings: Vec<Finding>,
@@ -82,7 +82,7 @@ pub struct Tally {
 
 /// Told of a campaign's course, from any of its threads.
 pub trait Progress: Sync {
-    fn checked(&self, _tally: &Tally) {}
+    fn checked(&self, _tally: &Totals) {}
     fn filed(&self, _finding: &Finding) {}
 }
 
@@ -90,32 +90,30 @@ pub trait Progress: Sync {
 struct Running<'a> {
     campaign: &'a Campaign,
     progress: &'a dyn Progress,
-    stop: &'a AtomicBool,
     start: Instant,
-    tally: Mutex<Tally>,
+    totals: Mutex<Totals>,
 }
 
 impl Campaign {
-    /// Setting `stop` ends it early, with every finding saved.
-    pub fn run(&self, stop: &AtomicBool, progress: &dyn Progress) -> io::Result<Tally> {
-        let running =
-            Running { campaign: self, progress, stop, start: Instant::now(), tally: Mutex::default() };
+    /// The setup's `stop` ends it early, with every finding saved.
+    pub fn run(&self, progress: &dyn Progress) -> io::Result<Totals> {
+        let running = Running { campaign: self, progress, start: Instant::now(), totals: Mutex::default() };
         let seeds = Mutex::new(self.shard.seeds(self.first_seed, self.count));
         let take_seeds = || lock(&seeds).by_ref().take(self.batch).collect();
-        let job = || running.job(take_seeds).inspect_err(|_| stop.store(true, Ordering::Relaxed));
+        let job = || running.job(take_seeds).inspect_err(|_| self.setup.stop.store(true, Ordering::Relaxed));
         thread::scope(|scope| {
             let jobs: Vec<_> = (0..self.jobs).map(|_| scope.spawn(job)).collect();
             jobs.into_iter().try_for_each(|job| job.join().expect("a job does not panic"))
         })?;
-        let mut tally = lock(&running.tally).clone();
-        tally.findings.sort_by_key(|finding| finding.seed);
-        Ok(tally)
+        let mut totals = lock(&running.totals).clone();
+        totals.findings.sort_by_key(|finding| finding.seed);
+        Ok(totals)
     }
 }
 
 impl Running<'_> {
     fn is_stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        self.campaign.setup.is_stopped()
     }
 
     fn is_over(&self) -> bool {
@@ -124,44 +122,48 @@ impl Running<'_> {
         self.is_stopped()
             || duration.is_some_and(|duration| self.start.elapsed() >= duration)
             || max_findings
-                .is_some_and(|most| lock(&self.tally).findings.iter().filter(is_sure).count() >= most)
+                .is_some_and(|most| lock(&self.totals).findings.iter().filter(is_sure).count() >= most)
     }
 
     fn job(&self, take_seeds: impl Fn() -> Vec<u64>) -> io::Result<()> {
-        let mut judge = Judge::new(self.campaign.court.clone());
+        let mut checker = Checker::new(self.campaign.setup.clone());
         while !self.is_over() {
             let seeds = take_seeds();
             let programs: Vec<Program> =
                 seeds.iter().map(|&seed| self.campaign.recipe.program(seed)).collect();
-            let trials = judge.try_programs(&programs, self.campaign.with_coverage)?;
+            let summaries = checker.check_all(&programs, self.campaign.with_coverage)?;
             // Ctrl-C reaches an outside engine too, and that is not its fault.
             if seeds.is_empty() || self.is_stopped() {
                 break;
             }
-            for ((seed, program), mut trial) in seeds.into_iter().zip(programs).zip(trials) {
-                let failure = trial.failure.take();
-                lock(&self.tally).add(seed, trial);
-                failure.map_or(Ok(()), |failure| self.file(&mut judge, seed, &program, failure))?;
+            for ((seed, program), mut summary) in seeds.into_iter().zip(programs).zip(summaries) {
+                let failure = summary.failure.take();
+                lock(&self.totals).add(seed, summary);
+                if let Some(failure) = failure {
+                    self.file(&mut checker, seed, &program, failure)?;
+                }
             }
-            self.progress.checked(&lock(&self.tally));
+            self.progress.checked(&lock(&self.totals));
         }
         Ok(())
     }
 }
 
-impl Tally {
-    fn add(&mut self, seed: u64, trial: Trial) {
+impl Totals {
+    fn add(&mut self, seed: u64, summary: Summary) {
         self.programs += 1;
-        self.reached_native += u64::from(trial.reached_native);
-        self.verdicts.proved += trial.verdicts.proved;
-        self.verdicts.refuted += trial.verdicts.refuted;
-        self.verdicts.unknown += trial.verdicts.unknown;
-        self.coverage.add(trial.coverage);
-        trial.doubts.iter().for_each(|doubt| count(&mut self.doubts, doubt, seed));
-        match &trial.unfinished {
-            Some(Unfinished::Refused(reason)) => count(&mut self.unfinished, reason, seed),
-            Some(Unfinished::TimedOut) => count(&mut self.unfinished, "the time limit ran out", seed),
-            None => {}
+        if summary.reached_native {
+            self.reached_native += 1;
+        }
+        self.verdicts.proved += summary.verdicts.proved;
+        self.verdicts.refuted += summary.verdicts.refuted;
+        self.verdicts.unknown += summary.verdicts.unknown;
+        self.coverage.add(summary.coverage);
+        for reason in &summary.unknown_reasons {
+            count(&mut self.unknown_reasons, reason, seed);
+        }
+        if let Some(unfinished) = &summary.unfinished {
+            count(&mut self.unfinished, unfinished.reason(), seed);
         }
     }
 }

@@ -19,7 +19,8 @@ const WARM_UP_CALLS: usize = 4;
 /// How often they are repeated for an engine whose thresholds are not eager.
 const WARM_UP_ROUNDS: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Generator {
     /// Readable JavaScript over the whole subset
@@ -28,21 +29,32 @@ pub enum Generator {
     Cfg,
 }
 
-/// Who is going to run a program. The same choices give the same functions for both.
+impl Generator {
+    pub fn name(self) -> &'static str {
+        match self {
+            Generator::Js => "js",
+            Generator::Cfg => "cfg",
+        }
+    }
+}
+
+/// What a program may use. The same choices give the same functions for both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Audience {
-    /// This engine with eager thresholds. Warm-ups are short, and anything deterministic is allowed.
-    EagerEngine,
-    /// Any engine. Functions run hundreds of times, and nothing is used that the standard leaves open.
-    AnyEngine,
+pub enum Dialect {
+    /// For this engine with eager thresholds. Warm-ups are short, and anything deterministic is allowed.
+    #[serde(rename = "eager_engine")]
+    Quick,
+    /// For any engine. Functions run hundreds of times, and nothing is used that the standard leaves open.
+    #[serde(rename = "any_engine")]
+    Portable,
 }
 
 /// What kind of program to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     pub generator: Generator,
-    pub audience: Audience,
+    #[serde(rename = "audience")]
+    pub dialect: Dialect,
     /// How many hot functions, each with its helpers and its calls.
     pub size: usize,
     /// The most statements in a hot function. For `cfg` it is the most blocks, of which there are at least three.
@@ -60,7 +72,7 @@ impl Recipe {
 
     /// One hot function for the eager engine: what a fuzz target checks.
     pub fn quick(generator: Generator) -> Recipe {
-        Recipe { generator, audience: Audience::EagerEngine, size: 1, length: Recipe::full_length() }
+        Recipe { generator, dialect: Dialect::Quick, size: 1, length: Recipe::full_length() }
     }
 
     /// Any bytes will do. When they run out, each choice is the simplest one.
@@ -77,7 +89,7 @@ impl Recipe {
     }
 }
 
-/// SplitMix64. It is spelled out because a library's generator may change between releases, and a
+/// SplitMix64. It is written out because a library's generator may change between releases, and a
 /// seed must not.
 pub fn bytes_from_seed(seed: u64, length: usize) -> Vec<u8> {
     let word = |index: u64| {

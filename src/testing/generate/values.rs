@@ -1,4 +1,4 @@
-//! The values at which arithmetic changes its mind, spelled as both JavaScript and bytecode read them.
+//! The values at the boundaries of arithmetic, written as both JavaScript and bytecode read them.
 
 /// Sums and products of these stay int32.
 pub const SMALL_INTS: &[&str] = &["1", "2", "3", "4", "5", "7", "8", "10", "16", "31", "100", "-1", "-3"];

@@ -6,20 +6,24 @@ use crate::ir::{
     BlockId, Cfg, Checks, Claim, Comparison, Constant, Data, Graph, Opcode, Repr, ResumeId, Slot, Type,
     ValueId,
 };
+use crate::names::named_enum;
 use crate::runtime::{Class, Kinds};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Target {
-    Operand,
-    Constant,
-    Opcode,
-    Data,
-    Guard,
-    Effect,
-    ResumeSlot,
-    Claim,
-    Order,
+named_enum! {
+    /// What a mutation changes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Target {
+        Operand = "operand",
+        Constant = "constant",
+        Opcode = "opcode",
+        Data = "data",
+        Guard = "guard",
+        Effect = "effect",
+        ResumeSlot = "resume_slot",
+        Claim = "claim",
+        Order = "order",
+    }
 }
 
 pub struct Mutant {
@@ -36,7 +40,7 @@ const NUMBERS: [f64; 10] =
 pub fn mutate(original: &Graph, seed: u64) -> Option<Mutant> {
     use Target::*;
     let mut random = Rng::with_seed(seed);
-    let target = random.choice([Operand, Constant, Opcode, Data, Guard, Effect, ResumeSlot, Claim, Order])?;
+    let target = random.choice(Target::ALL)?;
     let blocks = Cfg::new(original).order().to_vec();
     let all: Vec<(BlockId, ValueId)> = blocks
         .into_iter()

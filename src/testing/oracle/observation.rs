@@ -15,15 +15,22 @@ pub struct Exception {
     pub name: Option<String>,
     /// The value as a string, such as `TypeError: x is not a function`.
     pub message: String,
+    /// Where it was thrown.
     pub location: Option<Location>,
 }
 
+/// What one pipeline made of a program.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Observation {
+    /// All that it printed.
     pub output: String,
+    /// The exception that ended it, if one did.
     pub exception: Option<Exception>,
+    /// How many objects were alive at exit, once cycles were collected.
     pub live_objects: usize,
+    /// Whether the heap reached its limit on the way.
+    pub ran_out_of_memory: bool,
     pub(super) globals: Snapshot,
 }
 
@@ -32,9 +39,13 @@ pub struct Observation {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Aspect {
+    /// What was printed.
     Output,
+    /// The uncaught exception's text or position.
     Exception,
+    /// Something that the globals reach at exit.
     Globals,
+    /// How many objects are alive at exit.
     LiveObjects,
     /// Something was alive once the realm had been dropped and cycles collected.
     Leak,
@@ -46,23 +57,28 @@ pub enum Aspect {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Side {
+    /// A [tier's name](crate::Tier::name), or an outside engine's command.
     pub pipeline: String,
+    /// What it has there, in words.
     pub found: String,
 }
 
+/// The first difference between two pipelines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Mismatch {
+    /// What differs.
     pub aspect: Aspect,
     /// Such as `line 3 of the output`.
     pub place: String,
+    /// What was expected.
     pub left: Side,
+    /// The pipeline that differs from it.
     pub right: Side,
 }
 
 impl Mismatch {
-    #[doc(hidden)]
-    pub fn new(aspect: Aspect, place: &str, pipelines: [&str; 2], found: [String; 2]) -> Mismatch {
+    pub(crate) fn new(aspect: Aspect, place: &str, pipelines: [&str; 2], found: [String; 2]) -> Mismatch {
         let side = |pipeline: &str, found| Side { pipeline: pipeline.to_owned(), found };
         let [left, right] = found;
         Mismatch {
@@ -74,8 +90,7 @@ impl Mismatch {
     }
 
     /// The first line at which two outputs differ, if they do.
-    #[doc(hidden)]
-    pub fn of_output(pipelines: [&str; 2], outputs: [&str; 2]) -> Option<Mismatch> {
+    pub(crate) fn of_output(pipelines: [&str; 2], outputs: [&str; 2]) -> Option<Mismatch> {
         let [left, right] = outputs;
         if left == right {
             return None;
@@ -88,6 +103,7 @@ impl Mismatch {
         Some(Mismatch::new(Aspect::Output, &place, pipelines, found))
     }
 
+    /// The first line of the report.
     pub fn headline(&self) -> String {
         format!("{} and {} differ in {}", self.left.pipeline, self.right.pipeline, self.place)
     }
@@ -97,9 +113,10 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.left.pipeline.len().max(self.right.pipeline.len());
         write!(f, "{}", self.headline())?;
-        [&self.left, &self.right]
-            .iter()
-            .try_for_each(|side| write!(f, "\n  {:width$}  {}", side.pipeline, side.found))
+        for side in [&self.left, &self.right] {
+            write!(f, "\n  {:width$}  {}", side.pipeline, side.found)?;
+        }
+        Ok(())
     }
 }
 

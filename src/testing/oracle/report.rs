@@ -7,14 +7,16 @@ use serde::Serialize;
 
 use super::{Mismatch, Observation};
 use crate::bytecode::{Function, FunctionKind, Pc};
-use crate::engine::{self, StageRecord, Stats};
+use crate::engine::{CompilationRecord, StageRecord, Stats};
 use crate::ir::{self, Graph, Place};
 use crate::runtime::Location;
 use crate::validator::{Counterexample, Verdict};
 
+/// What a [`check`](super::check) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
+    /// The first finding, if there was one.
     pub outcome: Outcome,
     /// What the interpreter made of the program.
     pub observed: Observation,
@@ -24,19 +26,28 @@ pub struct Report {
     pub stats: Stats,
 }
 
+/// How a check ended.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Outcome {
     /// No pass was refuted and no pipeline differed. Some verdicts may be unknown.
     Agreed,
+    /// A pipeline differs from the interpreter.
     Mismatch(Box<Mismatch>),
+    /// A pass made a wrong graph, which did not run.
     Refuted(Box<Refutation>),
     /// The program reached an unsupported feature or a limit.
     Refused {
+        /// The feature or the limit, in words.
         feature: String,
+        /// Where it was reached.
         location: Option<Location>,
     },
+    /// The time limit ran out.
     TimedOut,
+    /// The heap reached its limit, and then two pipelines differed. That shows nothing, since each frees
+    /// garbage at its own moments.
+    OutOfMemory,
 }
 
 impl Report {
@@ -46,41 +57,53 @@ impl Report {
     }
 }
 
-/// From best to worst.
+/// The verdict on one stage, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StageVerdict {
+    /// The graph does what its bytecode does.
     Proved,
     /// The graph is well formed, and z3 was not asked.
     Skipped,
+    /// It is neither proved nor refuted.
     Unknown,
+    /// It is ill-formed, or wrong.
     Refuted,
 }
 
 impl fmt::Display for StageVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&ir::text::word(self))
+        f.write_str(match self {
+            StageVerdict::Proved => "proved",
+            StageVerdict::Skipped => "skipped",
+            StageVerdict::Unknown => "unknown",
+            StageVerdict::Refuted => "refuted",
+        })
     }
 }
 
+/// One stage of one compilation.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PassReport {
+    /// The pass that made it.
     pub name: String,
+    /// Whether the graph differs from the stage before.
     pub changed: bool,
+    /// An unchanged stage repeats the one before.
     pub verdict: StageVerdict,
     /// The lemmas that the proof used and that are not proved in full.
     pub assumes: Vec<String>,
     /// Why the verdict is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The time to validate this stage.
+    /// The time to validate this stage, in milliseconds.
     pub ms: f64,
 }
 
-impl From<&StageRecord> for PassReport {
-    fn from(stage: &StageRecord) -> PassReport {
+impl PassReport {
+    pub(crate) fn of(stage: &StageRecord) -> PassReport {
         let (verdict, assumes, reason) = match stage.verdict.as_deref() {
             None => (StageVerdict::Skipped, Vec::new(), None),
             Some(Verdict::Proved { assumes }) => (StageVerdict::Proved, assumes.clone(), None),
@@ -92,15 +115,19 @@ impl From<&StageRecord> for PassReport {
     }
 }
 
+/// One compilation of one function.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Compilation {
+    /// Its name, or `(script)` or `(anonymous)`.
     pub function: String,
+    /// Whether it is entered at a loop.
     pub osr: bool,
     /// The graph's size after `build`.
     pub instructions: usize,
-    /// Without validation.
+    /// The time to compile, without validation.
     pub compile_ms: f64,
+    /// In order. They end with the first one that is refuted.
     pub passes: Vec<PassReport>,
     /// Where the compiled code starts.
     #[serde(skip)]
@@ -115,16 +142,14 @@ impl Compilation {
         let best = if self.cancelled { StageVerdict::Unknown } else { StageVerdict::Proved };
         self.passes.iter().map(|pass| pass.verdict).fold(best, Ord::max)
     }
-}
 
-impl From<&engine::Compilation> for Compilation {
-    fn from(record: &engine::Compilation) -> Compilation {
+    pub(crate) fn of(record: &CompilationRecord) -> Compilation {
         Compilation {
             function: display_name(&record.function).to_owned(),
             osr: record.osr.is_some(),
             instructions: record.instructions,
             compile_ms: milliseconds(record.compile_time),
-            passes: record.stages.iter().map(PassReport::from).collect(),
+            passes: record.stages.iter().map(PassReport::of).collect(),
             location: locate(&record.function, record.osr.unwrap_or(0)),
             cancelled: record.cancelled,
         }
@@ -135,8 +160,11 @@ impl From<&engine::Compilation> for Compilation {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Refutation {
+    /// The function that was compiled.
     pub function: String,
+    /// The guilty pass.
     pub pass: String,
+    /// What goes wrong.
     pub counterexample: Counterexample,
     /// The source of the instruction at fault.
     #[serde(skip)]
@@ -164,9 +192,10 @@ impl Refutation {
         }
     }
 
+    /// The first line of the report.
     pub fn headline(&self) -> String {
-        let doubt = if self.counterexample.inductive { "" } else { " (not inductive)" };
-        format!("pass `{}` is refuted on `{}`{doubt}", self.pass, self.function)
+        let caveat = if self.counterexample.inductive { "" } else { " (not inductive)" };
+        format!("pass `{}` is refuted on `{}`{caveat}", self.pass, self.function)
     }
 }
 

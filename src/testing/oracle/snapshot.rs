@@ -18,7 +18,7 @@ const MAX_ENTRIES: usize = 100_000;
 const MAX_ELEMENTS: u32 = 1 << 20;
 /// Of a longer string, only the length is read.
 const MAX_STRING: usize = 1 << 20;
-const MAX_SPELLED_STRING: usize = 60;
+const MAX_QUOTED_STRING: usize = 60;
 
 /// How a value is reached from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,8 +88,8 @@ impl Snapshot {
         match self.entries.get(index) {
             Some(entry) => {
                 let chain = std::iter::successors(Some(entry), |entry| Some(&self.entries[entry.parent?]));
-                let steps: Vec<String> = chain.map(|entry| self.spell_step(entry)).collect();
-                format!("{} = {}", steps.into_iter().rev().collect::<String>(), self.spell_value(entry))
+                let steps: Vec<String> = chain.map(|entry| self.describe_step(entry)).collect();
+                format!("{} = {}", steps.into_iter().rev().collect::<String>(), self.describe_value(entry))
             }
             None if index == MAX_ENTRIES => {
                 format!("the digest {:016x}, past {index} equal values", self.rest)
@@ -98,7 +98,7 @@ impl Snapshot {
         }
     }
 
-    fn spell_step(&self, entry: &Entry) -> String {
+    fn describe_step(&self, entry: &Entry) -> String {
         let name = String::from_utf16_lossy(self.read(entry).0);
         match entry.step {
             Step::Global => name,
@@ -110,7 +110,7 @@ impl Snapshot {
         }
     }
 
-    fn spell_value(&self, entry: &Entry) -> String {
+    fn describe_value(&self, entry: &Entry) -> String {
         let text = self.read(entry).1;
         match entry.seen {
             Seen::Number { bits } => format!("{:?}", Value::number(f64::from_bits(bits))),
@@ -129,7 +129,7 @@ impl Snapshot {
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = |entry: &Entry| (entry.parent, self.spell_step(entry), self.spell_value(entry));
+        let line = |entry: &Entry| (entry.parent, self.describe_step(entry), self.describe_value(entry));
         f.debug_list().entries(self.entries.iter().map(line)).entry(&self.rest).finish()
     }
 }
@@ -168,7 +168,7 @@ impl Walk {
             Unpacked::Number(number) => {
                 Seen::Number { bits: if number.is_nan() { f64::NAN } else { number }.to_bits() }
             }
-            Unpacked::String(string) if string.len() <= MAX_SPELLED_STRING => {
+            Unpacked::String(string) if string.len() <= MAX_QUOTED_STRING => {
                 self.units.extend_from_slice(string.units());
                 Seen::ShortString
             }

@@ -1,92 +1,93 @@
-//! Stops a run that is out of time, or that goes on for far longer than the interpreter's did.
+//! Interrupts a run at its time limit, and makes a slow run start to count its work.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::engine::Interrupter;
+use crate::engine::{Engine, Interrupter};
+use crate::runtime;
 
 const TICK: Duration = Duration::from_millis(10);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Expiry {
-    TimeLimit,
-    Patience,
-}
-
 #[derive(Default)]
 struct State {
-    interrupter: Option<Interrupter>,
-    /// Counted down in ticks and not read off the clock, so a suspended process does not use it up.
-    patience: Option<Duration>,
-    paused: bool,
-    expiry: Option<Expiry>,
+    deadline: Option<Instant>,
+    timed_out: bool,
+    engine: Option<Interrupter>,
+    /// How much longer the realm runs before it starts to count its work.
+    until_counting: Option<(Duration, runtime::Interrupter)>,
+    is_compiling: bool,
 }
 
 #[derive(Clone)]
-pub struct Watchdog {
-    state: Arc<Mutex<State>>,
-}
-
-/// A watchdog's state, for as long as a clone of it lives, and when its time runs out.
-type Charge = (Weak<Mutex<State>>, Option<Instant>);
+pub struct Watchdog(Arc<Mutex<State>>);
 
 /// One thread serves every watchdog, since a check can take less time than a new thread does.
-static CHARGES: LazyLock<Sender<Charge>> = LazyLock::new(|| {
+static TIMER: LazyLock<Sender<Weak<Mutex<State>>>> = LazyLock::new(|| {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || patrol(&receiver));
+    thread::spawn(move || tick_all(&receiver));
     sender
 });
 
-fn patrol(arrivals: &Receiver<Charge>) {
+/// Ticks each watchdog until it is dropped, and sleeps while there is none.
+fn tick_all(arrivals: &Receiver<Weak<Mutex<State>>>) {
     while let Ok(first) = arrivals.recv() {
-        let mut charges = vec![first];
-        while !charges.is_empty() {
+        let mut states = vec![first];
+        while !states.is_empty() {
             thread::sleep(TICK);
-            charges.extend(arrivals.try_iter());
-            charges.retain(|(state, deadline)| {
-                let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
-                state.upgrade().inspect(|state| lock(state).tick(is_late)).is_some()
-            });
+            states.extend(arrivals.try_iter());
+            states.retain(|state| state.strong_count() > 0);
+            for state in states.iter().filter_map(Weak::upgrade) {
+                lock(&state).tick();
+            }
         }
     }
 }
 
 impl Watchdog {
     pub fn start(time_limit: Option<Duration>) -> Watchdog {
-        let (state, deadline) =
-            (Arc::default(), time_limit.and_then(|limit| Instant::now().checked_add(limit)));
-        CHARGES.send((Arc::downgrade(&state), deadline)).expect("the patrol never ends");
-        Watchdog { state }
+        let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let state = Arc::new(Mutex::new(State { deadline, ..State::default() }));
+        TIMER.send(Arc::downgrade(&state)).expect("the timer's thread never ends");
+        Watchdog(state)
     }
 
-    /// Turns to a new engine.
-    pub fn watch(&self, interrupter: Interrupter, patience: Option<Duration>) {
-        let mut state = lock(&self.state);
-        *state = State { interrupter: Some(interrupter), patience, ..State::default() };
+    /// Forgets any earlier engine. The time limit runs on.
+    pub fn watch(&self, engine: &Engine) {
+        let mut state = lock(&self.0);
+        *state = State { deadline: state.deadline, engine: Some(engine.interrupter()), ..State::default() };
     }
 
-    /// Compiling and proving take no patience. The time limit runs on.
-    pub fn pause(&self, paused: bool) {
-        lock(&self.state).paused = paused;
+    /// The delay leaves out the time spent compiling and proving.
+    pub fn count_work_after(&self, delay: Duration, engine: &Engine) {
+        lock(&self.0).until_counting = Some((delay, engine.realm().interrupter()));
     }
 
-    pub fn expiry(&self) -> Option<Expiry> {
-        lock(&self.state).expiry
+    pub fn set_compiling(&self, is_compiling: bool) {
+        lock(&self.0).is_compiling = is_compiling;
+    }
+
+    pub fn timed_out(&self) -> bool {
+        lock(&self.0).timed_out
     }
 }
 
 impl State {
-    fn tick(&mut self, is_late: bool) {
-        if !self.paused {
-            self.patience = self.patience.map(|left| left.saturating_sub(TICK));
+    fn tick(&mut self) {
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            self.timed_out = true;
+            if let Some(engine) = &self.engine {
+                engine.interrupt();
+            }
         }
-        let is_impatient = self.patience == Some(Duration::ZERO);
-        self.expiry =
-            self.expiry.or(is_late.then_some(Expiry::TimeLimit)).or(is_impatient.then_some(Expiry::Patience));
-        if self.expiry.is_some() {
-            self.interrupter.iter().for_each(Interrupter::interrupt);
+        if let Some((left, realm)) = &mut self.until_counting
+            && !self.is_compiling
+        {
+            *left = left.saturating_sub(TICK);
+            if left.is_zero() {
+                realm.start_counting_work();
+            }
         }
     }
 }

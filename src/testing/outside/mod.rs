@@ -9,11 +9,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use script::Embedding;
-pub use script::Transcript;
 use wait_timeout::ChildExt;
 
 use super::oracle::{Aspect, Mismatch};
-use super::{Failure, FailureKind};
+use super::{CheckFailure, FailureKind, Transcript};
 
 /// The engines whose interpreter can be asked for a second opinion, and the flag that asks.
 const INTERPRETERS: &[(&str, &str)] =
@@ -98,10 +97,9 @@ impl OutsideEngine {
             Some(status) => format!("it ends with {status}, and without the end marker"),
             None => format!("it still runs after {} s", limit.as_secs_f64()),
         };
-        read_back(&mut errors)?
-            .lines()
-            .take(5)
-            .for_each(|line| how_it_ended += &format!("\n    {line:.200}"));
+        for line in read_back(&mut errors)?.lines().take(5) {
+            how_it_ended += &format!("\n    {line:.200}");
+        }
         let transcripts = script::transcripts(&read_back(&mut output)?, self.embedding);
         Ok(Run { transcripts, timed_out: status.is_none(), how_it_ended })
     }
@@ -171,19 +169,19 @@ impl OutsideEngine {
         scripts: &[&str],
         expected: &Transcript,
         limit: Duration,
-    ) -> io::Result<Option<Failure>> {
+    ) -> io::Result<Option<CheckFailure>> {
         Ok(self.disagreement(scripts, expected, limit)?.map(|disagreement| {
             let kind = match disagreement {
                 Disagreement::Differs(_) => FailureKind::Mismatch,
                 Disagreement::Unfinished { timed_out: true, .. } => FailureKind::Hang,
                 Disagreement::Unfinished { .. } => FailureKind::Crash,
             };
-            let failure = Failure::new(
+            let failure = CheckFailure::new(
                 kind,
                 format!("engine {}", self.command),
                 self.mismatch(disagreement).to_string(),
             );
-            Failure { engine: Some(self.command.clone()), ..failure }
+            CheckFailure { engine: Some(self.command.clone()), ..failure }
         }))
     }
 
@@ -193,11 +191,11 @@ impl OutsideEngine {
         scripts: &[&str],
         expected: &Transcript,
         limit: Duration,
-    ) -> io::Result<Option<Failure>> {
+    ) -> io::Result<Option<CheckFailure>> {
         let Some(mut failure) = self.compare(scripts, expected, limit)? else { return Ok(None) };
-        failure
-            .report
-            .extend(self.second_opinion(scripts, expected, limit)?.map(|opinion| format!("\n{opinion}")));
+        if let Some(opinion) = self.second_opinion(scripts, expected, limit)? {
+            failure.report += &format!("\n{opinion}");
+        }
         Ok(Some(failure))
     }
 }

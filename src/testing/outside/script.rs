@@ -1,10 +1,9 @@
 //! The script that an outside engine runs, and how its output is read back.
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::runtime::Host;
-use crate::testing::oracle::Observation;
+use crate::testing::Transcript;
 
 const HARNESS: &str = include_str!("harness.js");
 const BEGIN: &str = "<phidelity-transcript>";
@@ -27,26 +26,6 @@ const NEW_REALM: &str = r#"function () {
   var vm = require("vm"), context = vm.createContext();
   return function (text) { return vm.runInContext(text, context); };
 }"#;
-
-/// All that engines are compared on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Transcript {
-    pub output: String,
-    /// The uncaught exception's name, which is empty if it has none.
-    pub exception: Option<String>,
-}
-
-impl Transcript {
-    /// Whether it shows a built-in's source or an error's message, which each engine words its own way.
-    pub fn has_open_wording(&self) -> bool {
-        self.output.contains("[native code]") || self.output.contains("Error: ")
-    }
-
-    pub fn of(observation: &Observation) -> Transcript {
-        let exception = observation.exception.as_ref().map(|thrown| thrown.name.clone().unwrap_or_default());
-        Transcript { output: observation.output.clone(), exception }
-    }
-}
 
 /// How a program is put into the script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

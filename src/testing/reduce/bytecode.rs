@@ -41,7 +41,7 @@ impl Cuts {
 
 fn cuts_of(function: &Function, sweep: Sweep) -> Vec<Cut> {
     let (flow, length) = (Flow::of(function), function.code.len());
-    let depth = |pc: usize| (pc < length).then(|| flow.depth(pc as Pc)).flatten();
+    let depth = |pc: usize| if pc < length { flow.depth(pc as Pc) } else { None };
     let mut cuts = Vec::new();
     if sweep == Sweep::Statements {
         cuts.extend((0..function.children.len() as u32).rev().map(Cut::Child));
@@ -120,8 +120,12 @@ fn replace_run(function: &mut Function, run: Range<usize>, replacement: Option<O
 fn drop_child(function: &mut Function, index: u32) -> Option<()> {
     for op in &mut function.code {
         if let Op::Do(Operation::NewClosure { child, .. }) = op {
-            (*child != index).then_some(())?;
-            *child -= u32::from(*child > index);
+            if *child == index {
+                return None;
+            }
+            if *child > index {
+                *child -= 1;
+            }
         }
     }
     function.children.remove(index as usize);

@@ -39,10 +39,9 @@ impl Splices {
             let allocator = Allocator::default();
             let program = Parser::new(&allocator, text, SourceType::script()).parse().program;
             splices.visit_program(&program);
-            program
-                .comments
-                .iter()
-                .for_each(|comment| splices.add(Sweep::Statements, comment.span, Replacement::Text("")));
+            for comment in &program.comments {
+                splices.add(Sweep::Statements, comment.span, Replacement::Text(""));
+            }
         });
         splices
     }

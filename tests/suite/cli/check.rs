@@ -19,6 +19,8 @@ fn the_demo_is_proved_runs_natively_and_bails_out() {
         report["stats"]["native_entries"].as_u64() > Some(0)
             && report["stats"]["bailouts"].as_u64() > Some(0)
     );
+    let functions = report["stats"]["functions"].as_array().unwrap();
+    assert!(functions.iter().any(|function| function["bailouts"]["Overflow"] == 1), "{functions:?}");
     let text = sandbox.run(&["check", &demo]).says("all pipelines agree").stdout;
     assert!(!text.contains('\u{1b}'), "there is colour only on a terminal");
 }
@@ -92,6 +94,28 @@ fn queries_are_written_as_smt_lib() {
     sandbox.run(&["check", "--emit-smt=queries", &repository(NEEDS_THE_SOLVER)]).exits(0);
     let first = fs::read_dir(sandbox.path("queries")).unwrap().next().unwrap().unwrap();
     assert!(fs::read_to_string(first.path()).unwrap().contains("(check-sat"));
+}
+
+#[test]
+fn a_query_that_cannot_be_written_is_an_error() {
+    let (sandbox, case) = (Sandbox::new(), repository(NEEDS_THE_SOLVER));
+    let graph = repository("tests/validator/needs-the-solver.ir");
+    let commands: [&[&str]; 4] = [
+        &["check", &case],
+        &["run", "--validate", &case],
+        &["dump", "--format=html", "--function=(script)", &case],
+        &["validate", &graph],
+    ];
+    for command in commands {
+        let (folder, flag) = (sandbox.path(command[0]), format!("--emit-smt={}", command[0]));
+        let command = [command, &[&flag, "--json"]].concat();
+        sandbox.run(&command).exits(0);
+        // Even the superuser cannot write to a folder as if it were a file.
+        let first = fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+        fs::remove_file(&first).unwrap();
+        fs::create_dir(&first).unwrap();
+        assert_eq!(sandbox.run(&command).exits(2).says("cannot write").json()["error"]["kind"], "io");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod check;
 mod docs;
 mod dump;
+mod inconclusive;
 mod programs;
 mod refusals;
 mod run;

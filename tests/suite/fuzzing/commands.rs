@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use phidelity::testing::campaign::{Finding, Shard};
-use phidelity::testing::worker::{Request, Worker, WorkerCommand};
+use phidelity::testing::worker::{CheckRequest, Worker, WorkerCommand};
 use phidelity::testing::{FailureKind, Generator, Recipe};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
@@ -120,9 +120,12 @@ fn reduce_takes_a_long_finding_to_a_few_lines_and_names_the_pass() {
 #[test]
 fn a_worker_that_dies_is_a_crash_and_is_replaced() {
     let script = "read request; echo \"thread 'main' panicked at src/a.rs:1:2:\" >&2; echo why >&2; exit 101";
-    let mut worker =
-        Worker::new(WorkerCommand { executable: "sh".into(), arguments: vec!["-c".into(), script.into()] });
-    let request = Request::new(Recipe::quick(Generator::Js).program(1), std::time::Duration::from_secs(60));
+    let mut worker = Worker::new(
+        WorkerCommand { executable: "sh".into(), arguments: vec!["-c".into(), script.into()] },
+        Default::default(),
+    );
+    let request =
+        CheckRequest::new(Recipe::quick(Generator::Js).program(1), std::time::Duration::from_secs(60));
     for _ in 0..2 {
         let failure = worker.ask(&request).unwrap().failure.unwrap();
         assert_eq!(

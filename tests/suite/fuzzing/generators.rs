@@ -1,14 +1,14 @@
 //! What the generators promise of every program.
 
-use phidelity::engine::{self, Engine, Tier};
-use phidelity::testing::{Audience, Coverage, Generator, Program, Recipe, Trial, bytes_from_seed, load};
+use phidelity::engine::{Engine, EngineOptions, Tier};
+use phidelity::testing::{Coverage, Dialect, Generator, Program, Recipe, Summary, bytes_from_seed, load};
 
 use super::eager;
 
 const GENERATORS: [Generator; 2] = [Generator::Js, Generator::Cfg];
 
 fn portable(generator: Generator) -> Recipe {
-    Recipe { audience: Audience::AnyEngine, ..Recipe::quick(generator) }
+    Recipe { dialect: Dialect::Portable, ..Recipe::quick(generator) }
 }
 
 #[test]
@@ -30,10 +30,10 @@ fn a_lesser_length_gives_shorter_programs_that_still_reach_native_code() {
         let (full, short) = (Recipe::quick(generator), Recipe { length: 1, ..Recipe::quick(generator) });
         let bytes = |recipe: Recipe| (0..100).map(|seed| recipe.program(seed).text().len()).sum::<usize>();
         assert!(bytes(short) * 10 < bytes(full) * 9, "{generator:?}");
-        let trials: Vec<_> =
-            (0..50).map(|seed| Trial::of(&short.program(seed), &eager(false), false)).collect();
-        assert!(trials.iter().all(|trial| trial.failure.is_none() && trial.unfinished.is_none()));
-        assert!(trials.iter().filter(|trial| trial.reached_native).count() >= 45, "{generator:?}");
+        let summaries: Vec<_> =
+            (0..50).map(|seed| Summary::of(&short.program(seed), &eager(false), false)).collect();
+        assert!(summaries.iter().all(|summary| summary.failure.is_none() && summary.unfinished.is_none()));
+        assert!(summaries.iter().filter(|summary| summary.reached_native).count() >= 45, "{generator:?}");
     }
 }
 
@@ -44,7 +44,7 @@ fn programs_run_to_their_end_and_print_a_little() {
     {
         let program = Recipe { size: 1 + seed as usize % 2, ..Recipe::quick(generator) }.program(seed);
         let script = load(program.source()).unwrap_or_else(|error| panic!("{}\n{error}", program.text()));
-        let options = engine::Options { tier: Tier::Interpreter, capture_output: true, ..Default::default() };
+        let options = EngineOptions { tier: Tier::Interpreter, capture_output: true, ..Default::default() };
         let engine = Engine::new(options).unwrap();
         engine.run(&script).unwrap_or_else(|failure| panic!("{}\n{failure}", program.text()));
         assert!((1..20_000).contains(&engine.take_output().len()), "{}", program.text());
@@ -55,8 +55,12 @@ fn programs_run_to_their_end_and_print_a_little() {
 fn even_the_shortest_inputs_reach_native_code() {
     for generator in GENERATORS {
         for bytes in [&[][..], &[0], &[255], &[1, 2, 3], &[255; 64]] {
-            let trial = Trial::of(&Recipe::quick(generator).program_from_bytes(bytes), &eager(false), false);
-            assert!(trial.reached_native && trial.failure.is_none(), "{generator:?} {bytes:?}: {trial:?}");
+            let summary =
+                Summary::of(&Recipe::quick(generator).program_from_bytes(bytes), &eager(false), false);
+            assert!(
+                summary.reached_native && summary.failure.is_none(),
+                "{generator:?} {bytes:?}: {summary:?}"
+            );
         }
     }
 }
@@ -65,7 +69,7 @@ fn even_the_shortest_inputs_reach_native_code() {
 fn control_flow_graphs_have_loops_with_phis_and_some_are_irreducible() {
     let mut coverage = Coverage::default();
     for seed in 0..60 {
-        coverage.add(Trial::of(&Recipe::quick(Generator::Cfg).program(seed), &eager(false), true).coverage);
+        coverage.add(Summary::of(&Recipe::quick(Generator::Cfg).program(seed), &eager(false), true).coverage);
     }
     assert!(coverage.shapes["loop with a phi"] > 30, "{coverage:?}");
     assert!(Coverage::SHAPES.iter().all(|shape| coverage.shapes.contains_key(*shape)), "{coverage:?}");

@@ -8,7 +8,7 @@ mod targets;
 use std::fs;
 
 use phidelity::bytecode::Source;
-use phidelity::testing::{CheckOptions, Program, Trial};
+use phidelity::testing::{CheckOptions, Program, Summary};
 
 fn eager(with_smt: bool) -> CheckOptions {
     let mut options = CheckOptions::default();
@@ -25,7 +25,12 @@ fn regressions_are_proved_and_agree() {
     assert!(!files.is_empty());
     for path in files {
         let source = Source { name: path.display().to_string(), text: fs::read_to_string(&path).unwrap() };
-        let trial = Trial::of(&Program::of(&source), &eager(true), false);
-        assert_eq!((trial.failure, trial.unfinished, trial.doubts), (None, None, vec![]), "{}", source.name);
+        let summary = Summary::of(&Program::of(&source), &eager(true), false);
+        assert_eq!(
+            (summary.failure, summary.unfinished, summary.unknown_reasons),
+            (None, None, vec![]),
+            "{}",
+            source.name
+        );
     }
 }

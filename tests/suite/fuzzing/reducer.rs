@@ -1,6 +1,7 @@
 //! The reducer, with plain predicates in the place of a check.
 
-use phidelity::testing::{Generator, Program, Recipe, reduce};
+use phidelity::testing::reduce::reduce;
+use phidelity::testing::{Generator, Program, Recipe};
 use pretty_assertions::assert_eq;
 
 fn smallest_with(needle: &str, program: &Program) -> String {

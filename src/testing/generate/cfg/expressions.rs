@@ -187,7 +187,9 @@ impl Writer<'_, '_> {
 
     fn math(&mut self, name: &str, count: usize, mut argument: impl FnMut(&mut Self)) {
         self.code.emit(&format!(r#"GetGlobal "Math"; GetProperty "{name}"; Push undefined"#));
-        (0..count).for_each(|_| argument(self));
+        for _ in 0..count {
+            argument(self);
+        }
         self.code.emit(&format!("Call {count}"));
     }
 

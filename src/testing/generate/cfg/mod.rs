@@ -10,7 +10,7 @@ mod skeleton;
 use std::fmt::Write;
 
 use super::values::{EDGE_DOUBLES, EDGE_INTS, ODDBALLS, SMALL_DOUBLES, SMALL_INTS, STRINGS};
-use super::{Audience, Choices, Recipe};
+use super::{Choices, Dialect, Recipe};
 use expressions::Type;
 use function::{Plan, Role};
 
@@ -96,7 +96,7 @@ impl Script {
         self.code.emit(&format!("SetLocal {HOT}"));
 
         let first_call = self.calls;
-        self.warm_up(choices, &plan, unit, recipe.audience);
+        self.warm_up(choices, &plan, unit, recipe.dialect);
         for _ in 0..choices.within(1..=3) {
             self.call(choices, &plan, edge_argument);
         }
@@ -119,10 +119,10 @@ impl Script {
         self.children.push(function);
     }
 
-    fn warm_up(&mut self, choices: &mut Choices, plan: &Plan, unit: usize, audience: Audience) {
+    fn warm_up(&mut self, choices: &mut Choices, plan: &Plan, unit: usize, dialect: Dialect) {
         // A loop here is compiled too, with the hot function inlined.
-        let (rounds, calls_in_loop) = match (choices.one_in(8), audience) {
-            (_, Audience::AnyEngine) => (super::WARM_UP_ROUNDS, super::WARM_UP_CALLS),
+        let (rounds, calls_in_loop) = match (choices.one_in(8), dialect) {
+            (_, Dialect::Portable) => (super::WARM_UP_ROUNDS, super::WARM_UP_CALLS),
             (true, _) => (3, 1),
             (false, _) => (1, 0),
         };

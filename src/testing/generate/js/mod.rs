@@ -10,13 +10,13 @@ mod statements;
 mod template;
 mod world;
 
-use super::{Audience, Choices, Recipe, WARM_UP_CALLS, WARM_UP_ROUNDS};
+use super::{Choices, Dialect, Recipe, WARM_UP_CALLS, WARM_UP_ROUNDS};
 use scope::{Scope, Type};
 use world::Mood;
 
 struct Writer<'a, 'b> {
     choices: &'a mut Choices<'b>,
-    audience: Audience,
+    dialect: Dialect,
     length: usize,
     /// Whether strings and objects may turn up where numbers are expected. If so, no sum is stored
     /// before it is converted to a number, or a string could double on each trip round a loop.
@@ -102,7 +102,7 @@ pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
     let strict = if choices.one_in(5) { "\"use strict\";\n" } else { "" };
     let mut writer = Writer {
         choices,
-        audience: recipe.audience,
+        dialect: recipe.dialect,
         length: recipe.length,
         with_strings,
         theme: &THEMES[0].1,
@@ -113,9 +113,9 @@ pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
     };
     let units: String = (0..recipe.size).map(|unit| writer.exercise_a_function(unit)).collect();
     let world = writer.declare_world(&units);
-    let (report, summary) = match recipe.audience {
-        Audience::EagerEngine => (QUIET_REPORT, QUIET_SUMMARY),
-        Audience::AnyEngine => (LOUD_REPORT, ""),
+    let (report, summary) = match recipe.dialect {
+        Dialect::Quick => (QUIET_REPORT, QUIET_SUMMARY),
+        Dialect::Portable => (LOUD_REPORT, ""),
     };
     indent(&[strict, report, &world, &units, summary].concat())
 }
@@ -144,11 +144,11 @@ impl Writer<'_, '_> {
         let first_calls = self.calls(&name, &parameters, Mood::Tame, WARM_UP_CALLS - 1);
         let last_call = self.calls(&name, &parameters, Mood::Tame, 1);
         let warm_up = [&*first_calls, &*last_call].concat();
-        text += &match self.audience {
+        text += &match self.dialect {
             // The loop is compiled too, with the hot function inlined.
-            Audience::EagerEngine if has_loop => first_calls + &repeat(&last_call, 3),
-            Audience::EagerEngine => warm_up.clone(),
-            Audience::AnyEngine => repeat(&warm_up, WARM_UP_ROUNDS),
+            Dialect::Quick if has_loop => first_calls + &repeat(&last_call, 3),
+            Dialect::Quick => warm_up.clone(),
+            Dialect::Portable => repeat(&warm_up, WARM_UP_ROUNDS),
         };
         let count = self.choices.within(2..=4);
         let mut surprises = self.calls(&name, &parameters, Mood::Edge, count);
@@ -161,7 +161,7 @@ impl Writer<'_, '_> {
             surprises += &call;
         }
         // An engine that compiles late needs these rounds to compile again, with what it has learnt.
-        if self.audience == Audience::AnyEngine {
+        if self.dialect == Dialect::Portable {
             text += &repeat(&(warm_up + &surprises), WARM_UP_ROUNDS / 2);
         }
         text += &world::report_state(&text);

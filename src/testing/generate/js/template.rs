@@ -17,7 +17,7 @@
 //! expression, it is a variable.
 
 use super::scope::{Type, Variable};
-use super::{Audience, Writer, expressions, statements, world};
+use super::{Dialect, Writer, expressions, statements, world};
 use crate::testing::generate::values::{
     EDGE_DOUBLES, EDGE_INTS, ODDBALLS, SMALL_DOUBLES, SMALL_INTS, STRINGS,
 };
@@ -71,7 +71,7 @@ impl Writer<'_, '_> {
             };
             let end = start + text[start..].find(closes).expect("a template closes its brackets");
             let (eager, any) = text[start + 2..end].split_once('¦').expect("two audiences");
-            let chosen = if self.audience == Audience::EagerEngine { eager } else { any }.to_owned();
+            let chosen = if self.dialect == Dialect::Quick { eager } else { any }.to_owned();
             text.replace_range(start..=end, &chosen);
         }
         while let Some(end) = text.find('»') {

@@ -23,17 +23,18 @@ pub enum Status {
     Inconclusive = 3,
 }
 
-pub struct Session {
+pub struct Console {
     pub json: bool,
+    /// What the caller of [`main`](super::main) adds to the pipeline.
     pub passes: Vec<ExtraPass>,
-    /// Locked by whoever gives the command's answer.
+    /// Whether the command has begun to answer. After that, the deadline leaves it alone.
     answered: Arc<Mutex<bool>>,
     failed_write: Cell<Option<io::Error>>,
 }
 
-impl Session {
-    pub fn new(json: bool, passes: Vec<ExtraPass>) -> Session {
-        Session { json, passes, answered: Arc::default(), failed_write: Cell::new(None) }
+impl Console {
+    pub fn new(json: bool, passes: Vec<ExtraPass>) -> Console {
+        Console { json, passes, answered: Arc::default(), failed_write: Cell::new(None) }
     }
 
     /// Writes to standard output, with colour only if that is a terminal.
@@ -63,8 +64,9 @@ impl Session {
     }
 
     /// Ends the process soon after the limit, if the command is in something that does not poll.
-    pub fn enforce(&self, limit: Option<Duration>) {
-        let (Some(limit), answered, json) = (limit, self.answered.clone(), self.json) else { return };
+    pub fn exit_after(&self, limit: Option<Duration>) {
+        let Some(limit) = limit else { return };
+        let (answered, json) = (self.answered.clone(), self.json);
         thread::spawn(move || {
             thread::sleep(limit.saturating_add(GRACE));
             let answered = answered.lock().expect("nothing panics while it answers");

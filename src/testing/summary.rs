@@ -6,26 +6,28 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::oracle::{Aspect, Mismatch, Refutation, StageVerdict};
-use super::outside::Transcript;
+use super::oracle::{Aspect, Mismatch, Observation, Refutation, StageVerdict};
 use super::{CheckOptions, Outcome, Program, Report, check, check_with, load};
 use crate::bytecode::Function;
 use crate::ir::{Cfg, Opcode};
+use crate::names::named_enum;
 use crate::optimizer::Stage;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FailureKind {
-    Mismatch,
-    Refuted,
-    /// Refuted from a state that no entry is known to reach. The graph may be right and lack a claim.
-    NotInductive,
-    Crash,
-    Hang,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum FailureKind {
+        Mismatch = "mismatch",
+        Refuted = "refuted",
+        /// Refuted from a state that no entry is known to reach. The graph may be right and lack a claim.
+        NotInductive = "not_inductive",
+        Crash = "crash",
+        Hang = "hang",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct CheckFailure {
     pub kind: FailureKind,
     /// What stays the same while the program is reduced. Failures with one symptom fail "the same way".
     pub symptom: String,
@@ -37,34 +39,34 @@ pub struct Failure {
     pub report: String,
 }
 
-impl Failure {
-    pub fn new(kind: FailureKind, symptom: String, report: String) -> Failure {
-        Failure { kind, symptom, pass: None, engine: None, report }
+impl CheckFailure {
+    pub fn new(kind: FailureKind, symptom: String, report: String) -> CheckFailure {
+        CheckFailure { kind, symptom, pass: None, engine: None, report }
     }
 
     pub fn headline(&self) -> &str {
         self.report.lines().next().unwrap_or_default()
     }
 
-    fn of_mismatch(mismatch: &Mismatch) -> Failure {
+    fn of_mismatch(mismatch: &Mismatch) -> CheckFailure {
         let what = match mismatch.aspect {
             // A wrong value is one failure, wherever it comes to light.
             Aspect::Output | Aspect::Exception | Aspect::Globals => "a value",
             Aspect::LiveObjects | Aspect::Leak => "what is alive",
             Aspect::Completion => "how it ends",
         };
-        Failure::new(
+        CheckFailure::new(
             FailureKind::Mismatch,
             format!("{}: {what}", mismatch.right.pipeline),
             mismatch.to_string(),
         )
     }
 
-    fn of_refutation(refutation: &Refutation) -> Failure {
+    fn of_refutation(refutation: &Refutation) -> CheckFailure {
         let Refutation { pass, counterexample, .. } = refutation;
         let kind = if counterexample.inductive { FailureKind::Refuted } else { FailureKind::NotInductive };
         let symptom = format!("{pass}: {}", if counterexample.structural { "ill-formed" } else { "wrong" });
-        Failure { pass: Some(pass.clone()), ..Failure::new(kind, symptom, refutation.to_string()) }
+        CheckFailure { pass: Some(pass.clone()), ..CheckFailure::new(kind, symptom, refutation.to_string()) }
     }
 }
 
@@ -72,7 +74,9 @@ impl Failure {
 pub type Counts = BTreeMap<String, u64>;
 
 pub fn add_counts(total: &mut Counts, more: impl IntoIterator<Item = (String, u64)>) {
-    more.into_iter().for_each(|(name, count)| *total.entry(name).or_default() += count);
+    for (name, count) in more {
+        *total.entry(name).or_default() += count;
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -99,25 +103,45 @@ impl Coverage {
     }
 }
 
+/// All that engines are compared on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transcript {
+    pub output: String,
+    /// The uncaught exception's name, which is empty if it has none.
+    pub exception: Option<String>,
+}
+
+impl Transcript {
+    /// Whether it shows a built-in's source or an error's message, which each engine words its own way.
+    pub fn has_open_wording(&self) -> bool {
+        self.output.contains("[native code]") || self.output.contains("Error: ")
+    }
+
+    pub fn of(observation: &Observation) -> Transcript {
+        let exception = observation.exception.as_ref().map(|thrown| thrown.name.clone().unwrap_or_default());
+        Transcript { output: observation.output.clone(), exception }
+    }
+}
+
 /// Of whole compilations.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Verdicts {
+pub struct VerdictCounts {
     pub proved: u64,
     pub refuted: u64,
     pub unknown: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Trial {
-    pub failure: Option<Failure>,
+pub struct Summary {
+    pub failure: Option<CheckFailure>,
     /// Why the check did not run to its end, if nothing is wrong but it did not.
     pub unfinished: Option<Unfinished>,
     /// The interpreter's, for outside engines to be held to.
     pub transcript: Transcript,
     pub reached_native: bool,
-    pub verdicts: Verdicts,
+    pub verdicts: VerdictCounts,
     /// The pass and the reason of each compilation's first unknown verdict.
-    pub doubts: Vec<String>,
+    pub unknown_reasons: Vec<String>,
     pub coverage: Coverage,
 }
 
@@ -125,38 +149,49 @@ pub struct Trial {
 pub enum Unfinished {
     Refused(String),
     TimedOut,
+    OutOfMemory,
+    /// By Ctrl-C.
+    Stopped,
 }
 
-impl Trial {
+impl Unfinished {
+    pub fn reason(&self) -> &str {
+        match self {
+            Unfinished::Refused(reason) => reason,
+            Unfinished::TimedOut => "the time limit ran out",
+            Unfinished::OutOfMemory => "the heap reached its limit",
+            Unfinished::Stopped => "the check was stopped",
+        }
+    }
+}
+
+impl Summary {
     /// Checks a program in this process, which a crash of the compiler takes with it.
-    pub fn of(program: &Program, options: &CheckOptions, with_coverage: bool) -> Trial {
+    pub fn of(program: &Program, options: &CheckOptions, with_coverage: bool) -> Summary {
         let script = match load(program.source()) {
             Ok(script) => script,
-            Err(error) => {
-                return Trial {
-                    unfinished: Some(Unfinished::Refused(error.to_string())),
-                    ..Trial::default()
-                };
-            }
+            Err(error) => return Summary::unfinished(Unfinished::Refused(error.to_string())),
         };
         let scripts = [script];
-        let mut trial = match with_coverage {
-            true => Trial::with_coverage(&scripts, options),
-            false => Trial::of_report(&check(&scripts, options)),
+        let mut summary = if with_coverage {
+            Summary::with_coverage(&scripts, options)
+        } else {
+            Summary::of_report(&check(&scripts, options))
         };
-        // The proof stopped the program. If it goes wrong when it is let run, the graph lacks more than a claim.
+        // The refutation kept the code from running. If it runs wrongly too, the graph is wrong, and does
+        // not just lack a claim.
         if let Some(failure) =
-            trial.failure.as_mut().filter(|failure| failure.kind == FailureKind::NotInductive)
+            summary.failure.as_mut().filter(|failure| failure.kind == FailureKind::NotInductive)
             && let Outcome::Mismatch(mismatch) =
                 check(&scripts, &CheckOptions { validate: None, ..options.clone() }).outcome
         {
             failure.kind = FailureKind::Refuted;
             failure.report += &format!("\nwithout the proof, {mismatch}");
         }
-        trial
+        summary
     }
 
-    fn with_coverage(scripts: &[Rc<Function>], options: &CheckOptions) -> Trial {
+    fn with_coverage(scripts: &[Rc<Function>], options: &CheckOptions) -> Summary {
         let seen = Rc::new(RefCell::new(Seen::default()));
         let observer = seen.clone();
         let report = check_with(scripts, options, move |stage| {
@@ -164,36 +199,41 @@ impl Trial {
                 observer.borrow_mut().note(stage);
             }
         });
-        Trial { coverage: seen.take().into_coverage(&report), ..Trial::of_report(&report) }
+        Summary { coverage: seen.take().into_coverage(&report), ..Summary::of_report(&report) }
     }
 
-    pub fn of_failure(failure: Failure) -> Trial {
-        Trial { failure: Some(failure), ..Trial::default() }
+    pub fn of_failure(failure: CheckFailure) -> Summary {
+        Summary { failure: Some(failure), ..Summary::default() }
     }
 
-    fn of_report(report: &Report) -> Trial {
+    pub fn unfinished(why: Unfinished) -> Summary {
+        Summary { unfinished: Some(why), ..Summary::default() }
+    }
+
+    fn of_report(report: &Report) -> Summary {
         let (failure, unfinished) = match &report.outcome {
             Outcome::Agreed => (None, None),
-            Outcome::Mismatch(mismatch) => (Some(Failure::of_mismatch(mismatch)), None),
-            Outcome::Refuted(refutation) => (Some(Failure::of_refutation(refutation)), None),
+            Outcome::Mismatch(mismatch) => (Some(CheckFailure::of_mismatch(mismatch)), None),
+            Outcome::Refuted(refutation) => (Some(CheckFailure::of_refutation(refutation)), None),
             Outcome::Refused { feature, .. } => (None, Some(Unfinished::Refused(feature.clone()))),
             Outcome::TimedOut => (None, Some(Unfinished::TimedOut)),
+            Outcome::OutOfMemory => (None, Some(Unfinished::OutOfMemory)),
         };
         let [proved, refuted, unknown] = [StageVerdict::Proved, StageVerdict::Refuted, StageVerdict::Unknown]
             .map(|verdict| report.count(verdict) as u64);
-        let doubts = report.compilations.iter().filter_map(|compilation| {
+        let unknown_reasons = report.compilations.iter().filter_map(|compilation| {
             compilation
                 .passes
                 .iter()
                 .find_map(|pass| Some(format!("{}: {}", pass.name, pass.reason.as_ref()?)))
         });
-        Trial {
+        Summary {
             failure,
             unfinished,
             transcript: Transcript::of(&report.observed),
             reached_native: report.stats.reached_native,
-            verdicts: Verdicts { proved, refuted, unknown },
-            doubts: doubts.collect(),
+            verdicts: VerdictCounts { proved, refuted, unknown },
+            unknown_reasons: unknown_reasons.collect(),
             coverage: Coverage::default(),
         }
     }
@@ -221,7 +261,9 @@ impl Seen {
             let is_irreducible = cfg.predecessors(block).iter().any(enters_sideways);
             let is_osr = graph[block].kind == crate::ir::BlockKind::Osr;
             let here = [is_loop, has_phi, is_loop && has_phi, is_irreducible, is_osr, graph.frames.len() > 1];
-            self.shapes.iter_mut().zip(here).for_each(|(seen, here)| *seen |= here);
+            for (seen, here) in self.shapes.iter_mut().zip(here) {
+                *seen |= here;
+            }
         }
     }
 
@@ -239,11 +281,8 @@ impl Seen {
         };
         let passes = report.compilations.iter().flat_map(|compilation| &compilation.passes);
         add_counts(&mut coverage.passes, passes.filter(|pass| pass.changed).map(|pass| once(&pass.name)));
-        let bailouts = report.stats.functions.iter().flat_map(|function| &function.bailouts);
-        add_counts(
-            &mut coverage.bailouts,
-            bailouts.map(|(kind, &count)| (heck::AsSnakeCase(kind).to_string(), count.into())),
-        );
+        let bailouts = report.stats.bailouts_by_kind().into_iter();
+        add_counts(&mut coverage.bailouts, bailouts.map(|(kind, count)| (kind.to_owned(), count)));
         coverage
     }
 }

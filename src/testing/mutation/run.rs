@@ -22,7 +22,7 @@ const MAX_STEPS: u64 = 20_000_000;
 
 /// Which graph to mutate, and how. The program runs alike until then, so it gets the same graph.
 #[derive(Clone, Copy)]
-pub struct Experiment {
+pub struct Mutation {
     pub compilation: usize,
     pub stage: usize,
     pub seed: u64,
@@ -30,7 +30,7 @@ pub struct Experiment {
     pub forces_bailouts: bool,
 }
 
-struct Compilation {
+struct Compiled {
     code: Rc<Code>,
     osr: Option<Pc>,
     /// The graph after each pass that changed it.
@@ -39,9 +39,9 @@ struct Compilation {
 }
 
 #[derive(Default)]
-struct Lab {
-    experiment: Option<Experiment>,
-    compilations: RefCell<Vec<Compilation>>,
+struct MutantTiers {
+    mutation: Option<Mutation>,
+    compilations: RefCell<Vec<Compiled>>,
     steps: Cell<u64>,
     reaches: Cell<u64>,
     executed: RefCell<FxHashSet<ValueId>>,
@@ -58,19 +58,20 @@ pub struct Run {
     _realm: Rc<Realm>,
 }
 
-pub fn run(script: &Rc<Function>, experiment: Option<Experiment>) -> Run {
-    let lab = Rc::new(Lab { experiment, ..Lab::default() });
-    let realm = Realm::new(runtime::Options { deterministic: true, capture_output: true }, lab.clone());
+pub fn run(script: &Rc<Function>, mutation: Option<Mutation>) -> Run {
+    let tiers = Rc::new(MutantTiers { mutation, ..MutantTiers::default() });
+    let realm = Realm::new(runtime::Options { deterministic: true, capture_output: true }, tiers.clone());
     let ending = realm.run_script(script.clone()).err().map(|throw| match throw.cause() {
         Cause::Exception(value) => realm.describe_exception(value),
-        other => format!("{other:?}"),
+        Cause::Refused(feature) => format!("refused: {feature}"),
+        Cause::Interrupted => "interrupted".to_owned(),
     });
-    let behaviour = realm.host.take_output() + &lab.broken.take().or(ending).unwrap_or_default();
-    let compilations = lab.compilations.take().into_iter().map(|compilation| compilation.stages).collect();
-    Run { behaviour, executed: lab.executed.take(), compilations, _realm: realm }
+    let behaviour = realm.host.take_output() + &tiers.broken.take().or(ending).unwrap_or_default();
+    let compilations = tiers.compilations.take().into_iter().map(|compilation| compilation.stages).collect();
+    Run { behaviour, executed: tiers.executed.take(), compilations, _realm: realm }
 }
 
-impl Lab {
+impl MutantTiers {
     /// Compiles the first time that it is asked.
     fn mutant_for(
         &self,
@@ -84,28 +85,32 @@ impl Lab {
         {
             return known.mutant.clone();
         }
-        let chosen = self.experiment.filter(|experiment| experiment.compilation == compilations.len());
+        let chosen = self.mutation.filter(|mutation| mutation.compilation == compilations.len());
         let mut stages = Vec::new();
-        if self.experiment.is_none() || chosen.is_some() {
+        if self.mutation.is_none() || chosen.is_some() {
             let request =
                 Request { realm, code: code.clone(), osr, failures: &|_, _, _| false, prune: false };
             _ = optimizer::compile(&request, &optimizer::Options::default(), |stage| {
-                stages.extend(stage.changed.then(|| stage.graph.clone()));
+                if stage.changed {
+                    stages.push(stage.graph.clone());
+                }
                 Ok(())
             });
         }
-        let mutant = chosen.and_then(|experiment| mutate(stages.get(experiment.stage)?, experiment.seed));
+        let mutant = chosen.and_then(|mutation| mutate(stages.get(mutation.stage)?, mutation.seed));
         let mutant = mutant.map(|Mutant { graph, at, .. }| (Rc::new(Program::new(graph)), at));
-        compilations.push(Compilation { code: code.clone(), osr: pc, stages, mutant: mutant.clone() });
+        compilations.push(Compiled { code: code.clone(), osr: pc, stages, mutant: mutant.clone() });
         mutant
     }
 
     fn evaluate(&self, realm: &Realm, (program, at): (Rc<Program>, ValueId), slots: &[Value]) -> Osr {
-        let forces = self.experiment.is_some_and(|experiment| experiment.forces_bailouts);
+        let forces = self.mutation.is_some_and(|mutation| mutation.forces_bailouts);
         let outcome = program.run_watching(realm, slots, &mut |id| {
             self.steps.update(|steps| steps + 1);
             self.executed.borrow_mut().insert(id);
-            self.reaches.update(|reaches| reaches + u64::from(id == at));
+            if id == at {
+                self.reaches.update(|reaches| reaches + 1);
+            }
             let is_looping = self.steps.get() > MAX_STEPS;
             if is_looping {
                 realm.interrupter().interrupt();
@@ -123,11 +128,10 @@ impl Lab {
     }
 }
 
-impl Tiers for Lab {
+impl Tiers for MutantTiers {
     fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
-        let mutant = (code.calls.get() >= CALLS_BEFORE_COMPILING)
-            .then(|| self.mutant_for(realm, code, None))
-            .flatten();
+        let is_warm = code.calls.get() >= CALLS_BEFORE_COMPILING;
+        let mutant = if is_warm { self.mutant_for(realm, code, None) } else { None };
         let outcome = mutant.map_or(Osr::Declined, |mutant| {
             let mut slots = Vec::new();
             realm.push_entry_locals(code, invocation, &mut slots);

@@ -1,0 +1,51 @@
+//! Where a test harness can watch the compiler, and save it from repeating work.
+
+use std::rc::Rc;
+
+use super::{CompilationRecord, StageRecord, TimedVerdict};
+use crate::bytecode::Function;
+use crate::ir::Graph;
+use crate::optimizer::{Request, Stage};
+use crate::x64::Unit;
+
+/// In the order in which one compilation calls them. The defaults change nothing.
+pub trait Hooks {
+    /// Called before the graph is built.
+    fn begins(&self) {}
+
+    /// What the passes would make of this graph from `build`, if that is known. They then do not run.
+    fn recall(&self, _request: &Request, _built: &Graph) -> Option<(Graph, CompilationRecord)> {
+        None
+    }
+
+    /// Called before the stage is validated. A compilation's first stage is `build`.
+    fn stage(&self, _stage: &Stage) {}
+
+    /// Whether to check only the structure of this pass's stage, whatever the options say.
+    fn skips_proof(&self, _pass: &str) -> bool {
+        false
+    }
+
+    /// Whether [`Hooks::validated`] is to be given the SMT queries.
+    fn wants_queries(&self) -> bool {
+        false
+    }
+
+    /// The verdict on the graph with this text.
+    fn verdict(&self, _text: &str, validate: &mut dyn FnMut() -> TimedVerdict) -> TimedVerdict {
+        validate()
+    }
+
+    /// Called once the stage has its verdict, with the SMT-LIB scripts behind it.
+    fn validated(&self, _graph: &Graph, _record: &StageRecord, _queries: &[String]) {}
+
+    /// The passes have run, and none was refuted.
+    fn optimized(&self, _graph: &Graph, _record: &CompilationRecord) {}
+
+    /// The graph that is about to run, and its machine code if it has any.
+    fn compiled(&self, _function: &Rc<Function>, _graph: &Graph, _native: Option<&Unit>) {}
+}
+
+pub struct NoHooks;
+
+impl Hooks for NoHooks {}

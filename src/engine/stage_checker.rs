@@ -1,0 +1,96 @@
+//! Gives each stage of one compilation its verdict.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::{EngineOptions, Hooks, StageRecord, Validation};
+use crate::ir::{self, Graph};
+use crate::optimizer::Stage;
+use crate::validator::{self, Validator, Verdict};
+
+/// A verdict, and how long it took to reach.
+pub type TimedVerdict = (Rc<Verdict>, Duration);
+
+pub struct StageChecker<'a> {
+    options: &'a EngineOptions,
+    hooks: &'a dyn Hooks,
+    validator: Option<Validator>,
+    /// The text of the last graph that was validated, and its verdict. The text holds all that a verdict
+    /// depends on, so no pass has to be believed when it says that it changed nothing.
+    previous: Option<(String, Rc<Verdict>)>,
+}
+
+impl<'a> StageChecker<'a> {
+    pub fn new(options: &'a EngineOptions, hooks: &'a dyn Hooks) -> StageChecker<'a> {
+        StageChecker { options, hooks, validator: None, previous: None }
+    }
+
+    pub fn check(&mut self, stage: &Stage) -> StageRecord {
+        let mut record = StageRecord {
+            name: stage.name.to_owned(),
+            changed: stage.changed,
+            verdict: None,
+            validation_time: Duration::ZERO,
+        };
+        let validation = if self.hooks.skips_proof(stage.name) {
+            Validation::Verify
+        } else {
+            self.options.effective_validation()
+        };
+        match validation {
+            Validation::Off => {}
+            Validation::Verify => {
+                // The evaluator needs a well-formed graph, and an extra pass may deny its changes.
+                if stage.changed || !self.options.optimizer.extra_passes.is_empty() {
+                    let start = Instant::now();
+                    record.verdict = validator::check_structure(stage.graph).map(Rc::new);
+                    record.validation_time = start.elapsed();
+                }
+            }
+            Validation::Record | Validation::Require => self.prove(stage.graph, &mut record),
+        }
+        let queries = self.validator.as_mut().map(Validator::take_queries).unwrap_or_default();
+        self.hooks.validated(stage.graph, &record, &queries);
+        record
+    }
+
+    fn prove(&mut self, graph: &Graph, record: &mut StageRecord) {
+        let start = Instant::now();
+        // Only a well-formed graph is sure to print faithfully.
+        if let Some(refuted) = validator::check_structure(graph) {
+            record.changed = true;
+            record.verdict = Some(Rc::new(refuted));
+            record.validation_time = start.elapsed();
+            return;
+        }
+        let text = ir::text::print(graph);
+        if let Some((previous_text, verdict)) = &self.previous
+            && *previous_text == text
+        {
+            record.changed = false;
+            record.verdict = Some(verdict.clone());
+            return;
+        }
+        let validator = self.validator.get_or_insert_with(|| new_validator(self.options, self.hooks));
+        let (verdict, time) =
+            self.hooks.verdict(&text, &mut || (Rc::new(validator.validate(graph)), start.elapsed()));
+        if matches!(*verdict, Verdict::Unknown { .. }) {
+            validator.economize();
+        }
+        record.changed = true;
+        record.verdict = Some(verdict.clone());
+        record.validation_time = time;
+        self.previous = Some((text, verdict));
+    }
+}
+
+fn new_validator(options: &EngineOptions, hooks: &dyn Hooks) -> Validator {
+    let mut validator = Validator::new(options.budget);
+    if let Some(flag) = &options.optimizer.cancel {
+        validator.cancel_on(flag.clone());
+    }
+    if hooks.wants_queries() {
+        validator.record_queries();
+    }
+    validator
+}
