@@ -9,5 +9,6 @@ mkdir -p "$OUT/lib"
 cp -P .z3/lib/libz3.so* "$OUT/lib"
 for target in $(cargo fuzz list); do
     cp "fuzz/target/x86_64-unknown-linux-gnu/release/$target" "$OUT"
-    printf '[libfuzzer]\nmax_len = 2048\nlen_control = 0\n' >"$OUT/$target.options"
+    # One proof may spend its whole budget, which takes longer than the default of 25 s.
+    printf '[libfuzzer]\nmax_len = 2048\nlen_control = 0\ntimeout = 120\n' >"$OUT/$target.options"
 done
