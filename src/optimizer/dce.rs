@@ -17,43 +17,43 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::analysis::{SlotLiveness, instructions};
-use super::edit::remove_instructions;
-use super::{Cancelled, Context, Fault};
-use crate::bytecode::Op;
-use crate::ir::{Cfg, Data, FunctionId, Graph, Opcode, Operand, Region, ResumeId, Slot, ValueId};
+use super::analysis::SlotLiveness;
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{
+    Cfg, Data, FunctionId, Graph, Inst, Opcode, Operand, Region, Resume, ResumeId, Slot, ValueId,
+};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
-    let placed: Vec<ValueId> = instructions(graph, &cfg).into_iter().map(|(_, id)| id).collect();
-    let resumes = resumes_in_use(graph, &cfg, &placed);
-    let cleared = clear_dead_slots(graph, &resumes, context)?;
+    let mut editor = Editor::new(graph, context);
+    let placed: Vec<ValueId> = editor.instructions().into_iter().map(|(_, id)| id).collect();
+    let resumes = resumes_in_use(&editor, &editor.cfg(), &placed);
+    let cleared = clear_dead_slots(editor.graph_mut(), &resumes, context)?;
 
     let pending = Vec::with_capacity(4 * placed.len());
-    let mut marks = Marks { needs: graph.value_map(), upsilons: graph.value_map(), pending };
+    let mut marks = Marks { needs: editor.value_map(), upsilons: editor.value_map(), pending };
     for &id in &placed {
-        match graph[id].data {
-            Data::Phi(phi) => marks.upsilons[phi].push(id),
-            _ if must_stay(graph, id, context) => marks.pending.push((id, Need::Computed)),
-            _ => {}
+        if let Data::Phi(phi) = editor[id].data {
+            marks.upsilons[phi].push(id);
+        } else if must_stay(&editor[id]) {
+            marks.pending.push((id, Need::Computed));
         }
     }
-    let slots = resumes.iter().flat_map(|&resume| graph[resume].slots.values());
+    let slots = resumes.iter().flat_map(|&resume| editor[resume].slots.values());
     marks.pending.extend(slots.map(|value| (value, Need::Recoverable)));
-    marks.spread(graph, context)?;
+    marks.spread(&editor, context)?;
 
-    placed
-        .iter()
-        .filter(|&&id| marks.needs[id] == Need::Recoverable)
-        .for_each(|&id| graph[id].recover = true);
-    Ok(remove_instructions(graph, |id| marks.needs[id] != Need::Computed) | cleared)
+    for id in placed {
+        match marks.needs[id] {
+            Need::Nothing => editor.remove(id),
+            Need::Recoverable => editor.make_recover(id),
+            Need::Computed => {}
+        }
+    }
+    Ok(editor.finish()? || cleared)
 }
 
-fn must_stay(graph: &Graph, id: ValueId, context: &Context) -> bool {
-    let inst = &graph[id];
-    if context.fault(Fault::DropUnusedGuard) && inst.opcode.is_guard() && !inst.ends_block() {
-        return false;
-    }
+fn must_stay(inst: &Inst) -> bool {
     let info = inst.opcode.info();
     let acts = info.writes != Region::Nothing || info.unwinds || inst.may_bail_out() || inst.ends_block();
     acts || matches!(
@@ -63,7 +63,7 @@ fn must_stay(graph: &Graph, id: ValueId, context: &Context) -> bool {
 }
 
 /// Each resume point that a block or an instruction has, and their callers, once.
-fn resumes_in_use(graph: &Graph, cfg: &Cfg, placed: &[ValueId]) -> Vec<ResumeId> {
+pub(super) fn resumes_in_use(graph: &Graph, cfg: &Cfg, placed: &[ValueId]) -> Vec<ResumeId> {
     let of_blocks = cfg.order().iter().map(|&block| graph[block].resume);
     let mut seen = EntitySet::new();
     let mut found = Vec::new();
@@ -81,26 +81,22 @@ fn clear_dead_slots(graph: &mut Graph, resumes: &[ResumeId], context: &Context) 
     for &id in resumes {
         context.poll()?;
         let site = graph[id].site;
-        let function = graph.function_of(site.frame).clone();
-        let linked = graph.frames[site.frame].function;
-        let live = liveness.entry(linked).or_insert_with(|| SlotLiveness::of(graph, linked));
-        let is_read_later = |slot: usize| {
-            function.code[site.pc as usize..]
-                .iter()
-                .any(|op| matches!(op, Op::GetLocal(local) if local.index() == slot))
-        };
-        let is_used = |slot: usize| match context.fault(Fault::LivenessIgnoresLoops) {
-            true if slot < function.locals as usize && !is_read_later(slot) => false,
-            _ => live.is_used(site.pc, slot),
-        };
-        let resume = &mut graph[id];
-        for slot in (0..resume.slots.len()).filter(|&slot| !is_used(slot)) {
-            changed |= resume.slots.get(slot) != Slot::OptimizedOut;
-            resume.slots.set(slot, Slot::OptimizedOut);
-        }
-        resume.known.retain(|&(slot, _)| is_used(slot as usize));
+        let function = graph.frames[site.frame].function;
+        let live = liveness.entry(function).or_insert_with(|| SlotLiveness::of(graph, function));
+        changed |= keep_slots(&mut graph[id], |slot| live.is_used(site.pc, slot));
     }
     Ok(changed)
+}
+
+/// Optimizes out the other slots. Gives whether any of them held something.
+pub(super) fn keep_slots(resume: &mut Resume, is_used: impl Fn(usize) -> bool) -> bool {
+    let mut changed = false;
+    for slot in (0..resume.slots.len()).filter(|&slot| !is_used(slot)) {
+        changed |= resume.slots.get(slot) != Slot::OptimizedOut;
+        resume.slots.set(slot, Slot::OptimizedOut);
+    }
+    resume.known.retain(|&(slot, _)| is_used(slot as usize));
+    changed
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -122,7 +118,7 @@ impl Marks {
     fn spread(&mut self, graph: &Graph, context: &Context) -> Result<(), Cancelled> {
         while let Some((id, need)) = self.pending.pop() {
             context.poll()?;
-            let need = if can_wait(graph, id) { need } else { Need::Computed };
+            let need = if is_recoverable(graph, id) { need } else { Need::Computed };
             if need > self.needs[id] {
                 self.needs[id] = need;
                 let operands = graph[id].args.iter().chain(&graph[id].releases).chain(&self.upsilons[id]);
@@ -134,7 +130,7 @@ impl Marks {
 }
 
 /// Whether it could be a recover expression: arithmetic that cannot fail.
-fn can_wait(graph: &Graph, id: ValueId) -> bool {
+fn is_recoverable(graph: &Graph, id: ValueId) -> bool {
     let (inst, info) = (&graph[id], graph[id].opcode.info());
     let is_scalar =
         |operand: &Operand| matches!(operand, Operand::Int32 | Operand::Float64 | Operand::Float32);

@@ -1,8 +1,8 @@
 //! `float32`: computes in single precision where that gives the very same result.
 //!
 //! If `a` and `b` are float32s, rounding the double `a + b` gives their float32 sum; likewise for
-//! `- * /` and `sqrt` (Figueroa, "When is double rounding innocuous?"). So an operation is narrowed when
-//! its inputs all *produce* float32s and its uses all round:
+//! `- * /` and `sqrt` (Figueroa, "When is double rounding innocuous?"). So an operation is done in single
+//! precision when its inputs all *produce* float32s and its uses all round:
 //!
 //! ```text
 //! v2 = add_f64 v0, v1                   v4 = add_f32 v0, v1
@@ -17,49 +17,53 @@
 
 use cranelift_entity::EntitySet;
 
-use super::analysis::{PhiInputs, Uses, aliases, instructions};
-use super::edit::Replacements;
-use super::insert_conversions::restore;
-use super::{Cancelled, Context, Fault};
-use crate::ir::{BailoutKind, Cfg, Data, Graph, Inst, Opcode, Repr, ValueId};
+use super::analysis::{PhiInputs, Uses, aliases};
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{BailoutKind, Data, Graph, Inst, Opcode, Repr, ValueId};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
-    let placed = instructions(graph, &cfg);
-    if placed.iter().all(|&(_, id)| graph[id].opcode != Opcode::Fround) {
+    if graph.insts.values().all(|inst| inst.opcode != Opcode::Fround) {
         return Ok(false);
     }
-    let (uses, inputs) = (Uses::new(graph, &cfg), PhiInputs::new(graph, &cfg));
-    let producers = Producers::new(graph, &uses, &inputs, context);
-    let mut replacements = Replacements::default();
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    let (uses, inputs) = (Uses::new(&editor, &cfg), PhiInputs::new(&editor, &cfg));
+    let producers = Producers::new(&editor, &uses, &inputs, context);
     let mut consumed = Vec::new();
-    for &block in cfg.order() {
-        context.poll()?;
-        for (index, id) in graph[block].insts.clone().into_iter().enumerate() {
-            let inst = &graph[id];
-            let exact = inst.args.iter().all(|&arg| producers.gives_float32(graph, arg, context));
-            if inst.opcode == Opcode::Fround && exact && !replacements.is_replaced(id) {
-                consumed.push(inst.args[0]);
-                replacements.replace(id, inst.args[0]);
-            }
-            let Some(twin) = inst.opcode.info().float32 else { continue };
-            let users = uses.of(id);
-            if exact && !users.is_empty() && users.iter().all(|&user| graph[user].opcode == Opcode::Fround) {
-                consumed.extend(&inst.args);
-                let narrow = graph.add(Inst::new(twin, Data::None, &inst.args, inst.site));
-                graph[block].insts[index] = narrow;
-                graph[id].recover = true;
-                users.iter().for_each(|&fround| replacements.replace(fround, narrow));
-                if context.fault(Fault::ResumeWithRounded) {
-                    replacements.replace(id, narrow);
-                }
-            }
+    for (_, id) in editor.instructions() {
+        let inst = &editor[id];
+        if editor.is_removed(id) || !inst.args.iter().all(|&arg| producers.gives_float32(&editor, arg)) {
+            continue;
+        }
+        if inst.opcode == Opcode::Fround {
+            consumed.push(inst.args[0]);
+            editor.replace_with(id, inst.args[0]);
+        } else if let Some(single) = rounded_opcode(&editor, &uses, id) {
+            consumed.extend(&inst.args);
+            compute_in_float32(&mut editor, &uses, id, single);
         }
     }
-    promote_phis(graph, &inputs, consumed);
-    let changed = replacements.apply(graph);
-    restore(graph, &cfg, context)?;
-    Ok(changed)
+    promote_phis(&mut editor, &inputs, consumed);
+    editor.finish()
+}
+
+/// The operation's single-precision opcode, if it has one and all its uses round it.
+pub(super) fn rounded_opcode(graph: &Graph, uses: &Uses, id: ValueId) -> Option<Opcode> {
+    let users = uses.of(id);
+    let all_round = || !users.is_empty() && users.iter().all(|&user| graph[user].opcode == Opcode::Fround);
+    graph[id].opcode.info().float32.filter(|_| all_round())
+}
+
+/// Replaces the roundings of a double operation with the `single` one.
+pub(super) fn compute_in_float32(editor: &mut Editor, uses: &Uses, double: ValueId, single: Opcode) {
+    let Inst { ref args, site, .. } = editor[double];
+    let rounded = Inst::new(single, Data::None, args, site);
+    let rounded = editor.insert_before(double, rounded);
+    editor.make_recover(double);
+    for &fround in uses.of(double) {
+        editor.replace_with(fround, rounded);
+    }
 }
 
 /// The phis that only ever receive float32s.
@@ -77,9 +81,7 @@ impl Producers {
         producers.0.extend(pending.iter().copied());
         while let Some(phi) = pending.pop() {
             let mut values = inputs.of(phi).iter().map(|input| input.value);
-            if producers.0.contains(phi)
-                && !values.all(|value| producers.gives_float32(graph, value, context))
-            {
+            if producers.0.contains(phi) && !values.all(|value| producers.gives_float32(graph, value)) {
                 producers.0.remove(phi);
                 let mut names = vec![phi];
                 while let Some(name) = names.pop() {
@@ -94,22 +96,22 @@ impl Producers {
         producers
     }
 
-    fn gives_float32(&self, graph: &Graph, value: ValueId, context: &Context) -> bool {
+    fn gives_float32(&self, graph: &Graph, value: ValueId) -> bool {
         aliases(graph, value).any(|id| match graph.as_constant(id) {
             Some(constant) => constant.fits(Repr::Float32),
-            None if graph[id].opcode == Opcode::AddF64 && context.fault(Fault::SumIsFloat32) => true,
             None => graph.repr(id) == Repr::Float32 || self.0.contains(id),
         })
     }
 }
 
 /// Makes float32 the phis among these producers, and the phis that feed them.
-fn promote_phis(graph: &mut Graph, inputs: &PhiInputs, mut consumed: Vec<ValueId>) {
+fn promote_phis(editor: &mut Editor, inputs: &PhiInputs, mut consumed: Vec<ValueId>) {
     while let Some(value) = consumed.pop() {
-        let phi = graph.origin(value);
-        if graph[phi].opcode == Opcode::Phi && aliases(graph, value).all(|id| graph.repr(id) != Repr::Float32)
+        let phi = editor.origin(value);
+        if editor[phi].opcode == Opcode::Phi
+            && aliases(editor, value).all(|id| editor.repr(id) != Repr::Float32)
         {
-            graph[phi].data = Data::Repr(Repr::Float32);
+            editor.update(phi, |phi| phi.data = Data::Repr(Repr::Float32));
             consumed.extend(inputs.of(phi).iter().map(|input| input.value));
         }
     }

@@ -13,40 +13,29 @@
 //! that have turned out to be unboxed shrink to what is left of them, and a phi that can hold only one
 //! value, such as `undefined`, becomes that constant.
 //!
-//! Later passes replace values with no thought for representations, and then call [`restore`].
+//! The editor places the conversions, here and after every later pass: see `edit/conversions.rs`.
 
-use rustc_hash::FxHashMap;
-
-use super::analysis::{dominator_preorder, unconverted};
-use super::edit::{Replacements, end_with_bailout, forward_trivial_phis, tidy_blocks};
-use super::{Cancelled, Context, Fault};
-use crate::ir::{BlockId, Cfg, Constant, Data, Form, Graph, Inst, Opcode, Repr, ValueId};
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{Constant, Data, Form, Graph, Opcode, Repr, ValueId};
 use crate::runtime::Kinds;
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    graph.form = graph.form.max(Form::Converted);
-    let cfg = Cfg::new(graph);
-    let mut replacements = Replacements::default();
-    let mut cut = false;
-    for &block in cfg.order() {
+    let mut editor = Editor::new(graph, context);
+    editor.set_form(editor.form.max(Form::Converted));
+    for &block in editor.cfg().order() {
         context.poll()?;
-        for id in graph[block].insts.clone() {
-            replacements.update_operands(graph, id);
-            if always_fails(graph, id) {
-                end_with_bailout(graph, block, id);
-                cut = true;
+        for id in editor.insts(block) {
+            editor.resolve_operands(id);
+            if always_fails(&editor, id) {
+                editor.bail_out_at(id);
                 break;
             }
-            if let Some(value) = shrink(graph, id, context) {
-                replacements.replace(id, value);
-            }
+            shrink(&mut editor, id);
         }
     }
-    replacements.apply(graph);
-    let cfg = if cut { tidy_blocks(graph) } else { cfg };
-    forward_trivial_phis(graph, &cfg);
-    restore(graph, &cfg, context)?;
-    Ok(true)
+    editor.forward_trivial_phis();
+    editor.finish()
 }
 
 fn always_fails(graph: &Graph, id: ValueId) -> bool {
@@ -54,99 +43,29 @@ fn always_fails(graph: &Graph, id: ValueId) -> bool {
     inst.opcode == Opcode::GuardType && !graph[inst.args[0]].ty.may_be(*inst.data.kinds())
 }
 
-/// Gives the value that the instruction comes to, or else rewrites it in place if it can.
-fn shrink(graph: &mut Graph, id: ValueId, context: &Context) -> Option<ValueId> {
-    let inst = &graph[id];
+fn shrink(editor: &mut Editor, id: ValueId) {
+    let inst = &editor[id];
     if inst.opcode == Opcode::Phi {
-        let mut ty = inst.ty;
-        if context.fault(Fault::NullishPhiIsUndefined) && ty.within(Kinds::NULLISH) {
-            ty = Kinds::UNDEFINED.into();
+        if let Some(constant) = Constant::of_type(inst.ty) {
+            let constant = editor.constant(constant);
+            editor.replace_with(id, constant);
         }
-        return Constant::of_type(ty).map(|constant| graph.constant(constant));
+        return;
     }
-    let operand = *inst.args.first()?;
-    let (ty, repr) = (graph[operand].ty, graph.repr(operand));
-    match inst.opcode {
-        Opcode::GuardType if repr != Repr::Boxed && ty.within(*inst.data.kinds()) => Some(operand),
-        Opcode::GuardType
-            if matches!(repr, Repr::Float64 | Repr::Float32)
-                && *inst.data.kinds() & Kinds::NUMBER == Kinds::INT32 =>
-        {
-            (graph[id].opcode, graph[id].data) = (Opcode::GuardInt32, Data::None);
-            None
-        }
-        Opcode::Truncate | Opcode::GuardInt32 if repr == Repr::Int32 => Some(operand),
-        Opcode::GuardInt32 if context.fault(Fault::DoubleUnboxedAsInt32) => Some(operand),
-        Opcode::ToNumber if repr != Repr::Boxed && ty.within(Kinds::NUMBER) => Some(operand),
-        _ => None,
-    }
-}
-
-/// Brings types up to date, and, if the graph is converted, its conversions too.
-pub fn restore(graph: &mut Graph, cfg: &Cfg, context: &Context) -> Result<(), Cancelled> {
-    graph.reflow_types(cfg);
-    if graph.form < Form::Converted {
-        return Ok(());
-    }
-    let mut converter = Converter { cfg, made: FxHashMap::default() };
-    let mut replacements = Replacements::default();
-    for block in dominator_preorder(cfg) {
-        context.poll()?;
-        for id in graph.take_insts(block) {
-            replacements.update_operands(graph, id);
-            if let Some(repr) = graph[id].opcode.info().converts_to {
-                let source = unconverted(graph, graph[id].args[0]);
-                if let Some(twin) = converter.find(graph, block, source, repr) {
-                    replacements.replace(id, twin);
-                    continue;
-                }
-                graph[id].args[0] = source;
-                converter.made.insert((source, repr), (block, id));
-            }
-            for index in 0..graph[id].args.len() {
-                if let Some(repr) = graph.operand_repr(&graph[id], index) {
-                    graph[id].args[index] = converter.convert(graph, block, id, index, repr);
-                }
-            }
-            graph[block].insts.push(id);
-        }
-    }
-    if replacements.apply(graph) {
-        graph.reflow_types(cfg);
-    }
-    Ok(())
-}
-
-struct Converter<'a> {
-    cfg: &'a Cfg,
-    /// The latest conversion of each value to each representation, and its block.
-    made: FxHashMap<(ValueId, Repr), (BlockId, ValueId)>,
-}
-
-impl Converter<'_> {
-    /// The value in this representation, if the block already has it.
-    fn find(&self, graph: &Graph, block: BlockId, value: ValueId, repr: Repr) -> Option<ValueId> {
-        if graph.as_constant(value).map_or(graph.repr(value) == repr, |constant| constant.fits(repr)) {
-            return Some(value);
-        }
-        self.made.get(&(value, repr)).filter(|(home, _)| self.cfg.dominates(*home, block)).map(|&(_, id)| id)
-    }
-
-    /// Starts from the value behind any conversions, so that pairs of them cancel.
-    fn convert(
-        &mut self,
-        graph: &mut Graph,
-        block: BlockId,
-        user: ValueId,
-        index: usize,
-        repr: Repr,
-    ) -> ValueId {
-        let source = unconverted(graph, graph[user].args[index]);
-        self.find(graph, block, source, repr).unwrap_or_else(|| {
-            let conversion = Inst::new(Opcode::conversion_to(repr), Data::None, &[source], graph[user].site);
-            let id = graph.append(block, conversion);
-            self.made.insert((source, repr), (block, id));
-            id
-        })
+    let Some(&operand) = inst.args.first() else { return };
+    let (ty, repr) = (editor[operand].ty, editor.repr(operand));
+    let does_nothing = match inst.opcode {
+        Opcode::GuardType => repr != Repr::Boxed && ty.within(*inst.data.kinds()),
+        Opcode::Truncate | Opcode::GuardInt32 => repr == Repr::Int32,
+        Opcode::ToNumber => repr != Repr::Boxed && ty.within(Kinds::NUMBER),
+        _ => false,
+    };
+    if does_nothing {
+        editor.replace_with(id, operand);
+    } else if inst.opcode == Opcode::GuardType
+        && matches!(repr, Repr::Float64 | Repr::Float32)
+        && *inst.data.kinds() & Kinds::NUMBER == Kinds::INT32
+    {
+        editor.update(id, |guard| (guard.opcode, guard.data) = (Opcode::GuardInt32, Data::None));
     }
 }

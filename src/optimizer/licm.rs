@@ -20,29 +20,31 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, natural_loops};
-use super::edit::{insert_at_end, resume_on_edge, rewrite_resume};
-use super::{Cancelled, Context, Fault};
-use crate::ir::{
-    AliasClass, BailoutKind, BlockId, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId,
-};
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{BailoutKind, BlockId, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId};
 use crate::runtime::{Class, Kinds};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
     let loops = natural_loops(&cfg);
     if loops.is_empty() {
         return Ok(false);
     }
-    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: graph.value_map() };
+    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: editor.value_map() };
     for block in dominator_preorder(&cfg) {
         context.poll()?;
-        hoister.memory.enter(graph, &cfg, block);
-        for &id in &graph[block].insts {
-            hoister.stamps[id] = hoister.memory.stamp(block, &graph.effects(id).reads);
-            hoister.memory.run(graph, block, id);
+        hoister.memory.enter(&editor, &cfg, block);
+        for &id in &editor[block].insts {
+            hoister.stamps[id] = hoister.memory.stamp(block, &editor.effects(id).reads);
+            hoister.memory.run(&editor, block, id);
         }
     }
-    loops.iter().try_fold(false, |changed, cycle| Ok(hoister.hoist_from(graph, cycle)? || changed))
+    for cycle in &loops {
+        hoister.hoist_from(&mut editor, cycle)?;
+    }
+    editor.finish()
 }
 
 struct Hoister<'a> {
@@ -54,39 +56,39 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
-    fn hoist_from(&self, graph: &mut Graph, cycle: &Loop) -> Result<bool, Cancelled> {
+    fn hoist_from(&self, editor: &mut Editor, cycle: &Loop) -> Result<(), Cancelled> {
         let mut varying: EntitySet<ValueId> = EntitySet::new();
         let mut hoisted = Vec::new();
-        let mut before_loop = resume_on_edge(graph, cycle.preheader, cycle.header);
-        if self.context.fault(Fault::HoistedGuardResumesEarly) {
-            before_loop = graph[graph.start].insts.iter().find_map(|&id| graph[id].resume);
-        }
+        let before_loop = editor.resume_on_edge(cycle.preheader, cycle.header);
         for &block in &cycle.body {
             self.context.poll()?;
             let on_every_trip = self.cfg.dominates(block, cycle.last_on_every_trip);
-            for id in graph.take_insts(block) {
-                let inst = &graph[id];
+            for id in editor.insts(block) {
+                let inst = &editor[id];
                 let may_bail_out = inst.may_bail_out();
+                let is_worth_moving = || match may_bail_out {
+                    true => on_every_trip && before_loop.is_some() && !self.has_failed(editor, id),
+                    // A box that only a rare path needs would hold a register on every trip.
+                    false => on_every_trip || inst.opcode != Opcode::Box,
+                };
                 let moves = !inst.opcode.info().pinned
                     && inst.args.iter().all(|&arg| !varying.contains(arg))
-                    && (on_every_trip || !(may_bail_out || inst.opcode == Opcode::Box))
-                    && !(may_bail_out && (before_loop.is_none() || self.has_failed(graph, id)))
-                    && self.reads_the_same(graph, id, cycle.preheader)
-                    && self.is_safe(graph, id, cycle.preheader);
+                    && is_worth_moving()
+                    && self.reads_the_same(editor, id, cycle.preheader)
+                    && self.is_safe(editor, id, cycle.preheader);
                 if !moves {
                     varying.insert(id);
-                    graph[block].insts.push(id);
                     continue;
                 }
-                if may_bail_out {
-                    (graph[id].resume, graph[id].reason) = (before_loop, BailoutKind::Hoisted);
+                editor.move_to_end(cycle.preheader, id);
+                if may_bail_out && let Some(resume) = before_loop {
+                    editor.set_exit(id, resume, BailoutKind::Hoisted);
                 }
                 hoisted.push(id);
             }
         }
-        insert_at_end(graph, cycle.preheader, &hoisted);
-        resume_with_unboxed(graph, cycle, &hoisted);
-        Ok(!hoisted.is_empty())
+        resume_with_unboxed(editor, cycle, &hoisted);
+        Ok(())
     }
 
     fn has_failed(&self, graph: &Graph, guard: ValueId) -> bool {
@@ -95,11 +97,7 @@ impl Hoister<'_> {
 
     /// Whether nothing that the instruction reads can change between it and the end of the block.
     fn reads_the_same(&self, graph: &Graph, id: ValueId, block: BlockId) -> bool {
-        let reads = graph.effects(id).reads;
-        let overlooked = (self.context.fault(Fault::HoistLengthPastAppend)
-            && reads.contains(&AliasClass::Lengths))
-            || (self.context.fault(Fault::HoistCellPastCall) && reads.contains(&AliasClass::Cells));
-        overlooked || self.stamps[id] == self.memory.stamp(block, &reads)
+        self.stamps[id] == self.memory.stamp(block, &graph.effects(id).reads)
     }
 
     /// Whether its operands' definitions alone give what the opcode needs, at the end of the block.
@@ -146,19 +144,23 @@ impl Hoister<'_> {
 
 /// Lets the loop's guards resume with what a hoisted guard unboxed. Otherwise the boxed load would stay
 /// alive through the loop just for them, and need a count.
-fn resume_with_unboxed(graph: &mut Graph, cycle: &Loop, hoisted: &[ValueId]) {
-    let unboxes =
-        hoisted.iter().filter(|&&id| graph[id].opcode == Opcode::GuardType && graph.repr(id) != Repr::Boxed);
-    let unboxed: FxHashMap<ValueId, ValueId> = unboxes.map(|&id| (graph[id].args[0], id)).collect();
+fn resume_with_unboxed(editor: &mut Editor, cycle: &Loop, hoisted: &[ValueId]) {
+    let unboxes = hoisted
+        .iter()
+        .filter(|&&id| editor[id].opcode == Opcode::GuardType && editor.repr(id) != Repr::Boxed);
+    let unboxed: FxHashMap<ValueId, ValueId> = unboxes.map(|&id| (editor[id].args[0], id)).collect();
     if unboxed.is_empty() {
         return;
     }
+    let rewrite = |value| unboxed.get(&value).copied().unwrap_or(value);
     let mut rewritten = FxHashMap::default();
-    for id in cycle.body.iter().flat_map(|&block| graph[block].insts.clone()).collect::<Vec<_>>() {
-        graph[id].resume = graph[id].resume.map(|old| {
-            let rewrite = |value| unboxed.get(&value).copied().unwrap_or(value);
-            *rewritten.entry(old).or_insert_with(|| rewrite_resume(graph, old, rewrite))
-        });
+    for &block in &cycle.body {
+        for id in editor.insts(block) {
+            if let Some(old) = editor[id].resume {
+                let new = *rewritten.entry(old).or_insert_with(|| editor.rewrite_resume(old, rewrite));
+                editor.set_exit(id, new, editor[id].reason);
+            }
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod build;
 mod context;
 mod dce;
 pub mod edit;
-mod fault;
+mod faults;
 mod float32;
 mod gvn;
 mod insert_conversions;
@@ -27,7 +27,6 @@ pub use pipeline::{CompilerOptions, ExtraPass, OptionsError, Pass, Stage};
 
 internal_use! {
     context::{Failures, OsrRequest, Request},
-    fault::Fault,
-    insert_conversions::restore,
+    faults::Fault,
     pipeline::{BUILD, BuiltinPass, CompilerOptions as Options, PASSES, compile},
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use super::{Cancelled, Context, Fault, Request};
+use super::{Cancelled, Context, Fault, Request, faults};
 use crate::ir::Graph;
 
 /// A transformation of a graph. It must leave one that [`verify`](crate::ir::verify) accepts.
@@ -263,7 +263,8 @@ impl<'a> Built<'a> {
             Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
         context.poll()?;
         let start = Instant::now();
-        let graph = super::build::build(request, &context)?;
+        let mut graph = super::build::build(request, &context)?;
+        faults::run_and_plant(BUILD, &mut graph, &context, |_| Ok(true))?;
         Ok(Built { graph, time: start.elapsed(), options, context })
     }
 
@@ -276,7 +277,8 @@ impl<'a> Built<'a> {
         for pass in options.passes() {
             context.poll()?;
             let start = Instant::now();
-            let changed = pass.run(&mut graph, &context)?;
+            let changed =
+                faults::run_and_plant(pass.name(), &mut graph, &context, |graph| pass.run(graph, &context))?;
             observer(Stage { name: pass.name(), graph: &graph, changed, time: start.elapsed() })?;
         }
         Ok(graph)

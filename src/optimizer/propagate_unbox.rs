@@ -12,38 +12,35 @@
 use cranelift_entity::SecondaryMap;
 
 use super::analysis::dominator_preorder;
-use super::{Cancelled, Context, Fault};
-use crate::ir::{BlockId, Cfg, Graph, Opcode, Repr, ValueId};
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{BlockId, Graph, Opcode, Repr, ValueId};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    // For each value, the latest guard on it, and that guard's block.
     let mut guards: SecondaryMap<ValueId, Option<(BlockId, ValueId)>> = SecondaryMap::new();
-    let mut changed = false;
     for block in dominator_preorder(&cfg) {
         context.poll()?;
-        for id in graph[block].insts.clone() {
-            if graph[id].opcode == Opcode::Upsilon {
+        for id in editor.insts(block) {
+            if editor[id].opcode == Opcode::Upsilon {
                 continue;
             }
-            for arg in &mut graph[id].args {
-                while let Some((_, guard)) = guards[*arg].filter(|&(home, _)| cfg.dominates(home, block)) {
-                    *arg = guard;
-                    changed = true;
+            for index in 0..editor[id].args.len() {
+                while let Some((home, guard)) = guards[editor[id].args[index]]
+                    && cfg.dominates(home, block)
+                {
+                    editor.update(id, |user| user.args[index] = guard);
                 }
             }
-            if graph[id].opcode == Opcode::GuardType && graph.repr(id) != Repr::Float64 {
-                let operand = graph[id].args[0];
-                guards[operand] = graph.as_constant(operand).is_none().then_some((block, id));
-                if context.fault(Fault::UnboxTakesEarlierResult) {
-                    let earlier =
-                        graph[block].insts.iter().find(|&&other| graph[other].data == graph[id].data);
-                    guards[operand] = earlier.map(|&earlier| (block, earlier));
+            if editor[id].opcode == Opcode::GuardType && editor.repr(id) != Repr::Float64 {
+                let operand = editor[id].args[0];
+                if editor.as_constant(operand).is_none() {
+                    guards[operand] = Some((block, id));
                 }
             }
         }
     }
-    if changed {
-        graph.reflow_types(&cfg);
-    }
-    Ok(changed)
+    editor.finish()
 }

@@ -21,8 +21,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::analysis::instructions;
-use super::edit::insert_at_end;
-use super::{Cancelled, Context, Fault};
+use super::edit::Editor;
+use super::{Cancelled, Context};
 use crate::ir::{BlockId, Cfg, Data, Form, Graph, Inst, Opcode, Ownership, Repr, Site, ValueId};
 use crate::runtime::Kinds;
 
@@ -32,29 +32,33 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     if graph.form == Form::Counted {
         return Ok(false);
     }
-    graph.form = Form::Counted;
-    let cfg = Cfg::new(graph);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    editor.set_form(Form::Counted);
     // Upsilons go last, so that nothing can leave the function while a phi has the count.
-    cfg.order().iter().for_each(|&block| insert_at_end(graph, block, &[]));
-    let mut plan = Plan::new(graph, &cfg, context)?;
+    for &block in cfg.order() {
+        editor.put_upsilons_last(block);
+    }
+    editor.commit()?;
+    let mut plan = Plan::new(&editor, &cfg, context)?;
     for &block in cfg.order().iter().rev() {
         context.poll()?;
-        plan.find_owned(graph, block, context);
+        plan.find_owned(&editor, block);
     }
     // A block's last instruction has its releases in the successors, which come later in this order.
     for &block in cfg.order() {
         context.poll()?;
-        plan.place(graph, block, context);
+        plan.place(&mut editor, block);
     }
-    Ok(true)
+    editor.finish()
 }
 
 /// The value whose count this one shares, if it may have one.
-fn counted(graph: &Graph, value: ValueId) -> Option<ValueId> {
+pub(super) fn counted(graph: &Graph, value: ValueId) -> Option<ValueId> {
     (graph.repr(value) == Repr::Boxed && graph[value].ty.may_be(Kinds::COUNTED)).then(|| graph.origin(value))
 }
 
-fn ownership(graph: &Graph, origin: ValueId) -> Ownership {
+pub(super) fn ownership(graph: &Graph, origin: ValueId) -> Ownership {
     let own = |id: ValueId| graph[id].opcode.info().ownership;
     match graph[origin].opcode {
         Opcode::Capture if own(graph.origin(graph[origin].args[0])) == Ownership::Held => Ownership::Held,
@@ -87,7 +91,9 @@ impl Plan {
                     used_in[origin].push(block);
                 }
             };
-            graph[id].args.iter().copied().for_each(&mut read);
+            for &arg in &graph[id].args {
+                read(arg);
+            }
             if let Some(resume) = graph[id].resume.filter(|_| graph[id].may_bail_out()) {
                 graph.each_resume_input(resume, read);
             }
@@ -110,7 +116,7 @@ impl Plan {
     }
 
     /// Values that come with a count are owned, and so are borrows that must outlive a free.
-    fn find_owned(&mut self, graph: &Graph, block: BlockId, context: &Context) {
+    fn find_owned(&mut self, graph: &Graph, block: BlockId) {
         let mut live = self.live_out(graph, block);
         for &id in graph[block].insts.iter().rev() {
             if counted(graph, id) == Some(id) && ownership(graph, id) == Ownership::Owned {
@@ -118,98 +124,121 @@ impl Plan {
             }
             live.remove(&id);
             live.extend(&self.reads[id]);
-            if graph[id].opcode.info().unwinds && !context.fault(Fault::BorrowAcrossCall) {
+            if graph[id].opcode.info().unwinds {
                 self.owned.extend(live.iter().copied());
             }
         }
     }
 
-    /// Rewrites the block from its end to its start. `live` is the owned values that are needed later.
-    fn place(&mut self, graph: &mut Graph, block: BlockId, context: &Context) {
-        let mut live = self.live_out(graph, block);
+    /// Goes through the block from its end to its start.
+    fn place(&mut self, editor: &mut Editor, block: BlockId) {
+        // The owned values that are needed after the instruction at hand.
+        let mut live = self.live_out(editor, block);
         live.retain(|&value| self.owned.contains(value));
-        let mut insts = std::mem::take(&mut graph[block].insts);
-        let (mut backwards, mut for_upsilons) = (Vec::with_capacity(2 * insts.len()), Vec::new());
-        let is_head = |&&id: &&ValueId| graph[id].opcode.is_phi() || graph[id].opcode == Opcode::Catch;
-        let rest = insts.split_off(insts.iter().take_while(is_head).count());
-        for &id in rest.iter().rev() {
-            let site = graph[id].site;
-            let mut after = Vec::new();
-            let mut at_end = if graph[id].ends_block() { live.clone() } else { Values::new() };
-            if self.owned.contains(id) {
-                match (live.remove(&id), ownership(graph, id)) {
-                    (true, Ownership::Borrowed) => after.push(counting(graph, Opcode::Retain, id, site)),
-                    (false, _) if !graph[id].ends_block() => {
-                        after.push(counting(graph, Opcode::Release, id, site))
-                    }
-                    _ => _ = at_end.insert(id),
-                }
-            }
-            let retains = self.consume_operands(graph, id, &mut live, context);
-            let dying = self.reads[id]
-                .iter()
-                .copied()
-                .filter(|&value| self.owned.contains(value) && live.insert(value));
-            if graph[id].ends_block() {
-                at_end.extend(dying);
-                graph[id]
-                    .successors
-                    .iter()
-                    .for_each(|&next| self.handed_over[next] = at_end.iter().copied().collect());
-                // A generic operation that throws has no result.
-                graph[id]
-                    .successors
-                    .get(1)
-                    .into_iter()
-                    .for_each(|&catch| self.handed_over[catch].retain(|&value| value != id));
+        let insts = editor[block].insts.clone();
+        let is_head = |&&id: &&ValueId| editor[id].opcode.is_phi() || editor[id].opcode == Opcode::Catch;
+        let (head, body) = insts.split_at(insts.iter().take_while(is_head).count());
+        let mut for_upsilons = Vec::new();
+        for &id in body.iter().rev() {
+            let retains = if editor[id].ends_block() {
+                self.hand_over(editor, id, &mut live)
             } else {
-                after.extend(dying.map(|value| counting(graph, Opcode::Release, value, site)));
-            }
-            if graph[id].opcode.info().unwinds
-                || (graph[id].may_bail_out() && !context.fault(Fault::BailoutLeaks))
-            {
-                graph[id].releases = live.iter().copied().collect();
-            }
-            if graph[id].opcode == Opcode::Upsilon {
-                backwards.push(id);
+                self.count_after(editor, id, &mut live)
+            };
+            if editor[id].opcode == Opcode::Upsilon {
                 for_upsilons.extend(retains);
-            } else {
-                backwards
-                    .extend(for_upsilons.drain(..).chain(after.into_iter().rev()).chain([id]).chain(retains));
+                continue;
+            }
+            for retain in retains.into_iter().rev() {
+                editor.insert_before(id, retain);
+            }
+            if editor[id].opcode.info().unwinds || editor[id].may_bail_out() {
+                editor.graph_mut()[id].releases = live.iter().copied().collect();
             }
         }
+        for retain in for_upsilons.into_iter().rev() {
+            editor.insert_at_end(block, retain);
+        }
         // What arrives with a count and is not needed dies on the edge.
-        let site = graph[rest[0]].site;
+        let site = editor[body[0]].site;
         let mut arriving = std::mem::take(&mut self.handed_over[block]);
-        arriving.retain(|_| !context.fault(Fault::EdgeLeaks));
-        arriving.extend(insts.iter().filter(|&&id| self.owned.contains(id)));
-        arriving.retain(|value| !live.contains(value));
-        insts.extend(arriving.into_iter().map(|value| counting(graph, Opcode::Release, value, site)));
-        insts.extend(for_upsilons.into_iter().chain(backwards.into_iter().rev()));
-        graph[block].insts = insts;
+        arriving.extend(head.iter().filter(|&&id| self.owned.contains(id)));
+        for value in arriving.into_iter().rev().filter(|value| !live.contains(value)) {
+            editor.insert_at_start(block, counting(Opcode::Release, value, site));
+        }
+    }
+
+    /// Retains a borrow that is owned, and releases what dies at the instruction. Gives the retains that
+    /// must come before it.
+    fn count_after(&self, editor: &mut Editor, id: ValueId, live: &mut Values) -> Vec<Inst> {
+        let site = editor[id].site;
+        let mut after = Vec::new();
+        if self.owned.contains(id) {
+            if !live.remove(&id) {
+                after.push(counting(Opcode::Release, id, site));
+            } else if ownership(editor, id) == Ownership::Borrowed {
+                after.push(counting(Opcode::Retain, id, site));
+            }
+        }
+        let retains = self.consume_operands(editor, id, live);
+        after.extend(
+            self.last_reads(id, live).into_iter().map(|value| counting(Opcode::Release, value, site)),
+        );
+        for inst in after.into_iter().rev() {
+            editor.insert_after(id, inst);
+        }
+        retains
+    }
+
+    /// Nothing can follow a terminator, so its successors get the counts that it still has. Gives the
+    /// retains that must come before it.
+    fn hand_over(&mut self, graph: &Graph, last: ValueId, live: &mut Values) -> Vec<Inst> {
+        live.remove(&last);
+        let mut counts = live.clone();
+        let retains = self.consume_operands(graph, last, live);
+        counts.extend(self.last_reads(last, live));
+        // A generic operation that throws has no result, so only its first successor gets that count.
+        if let Some(&second) = graph[last].successors.get(1) {
+            self.handed_over[second] = counts.iter().copied().collect();
+        }
+        if self.owned.contains(last) {
+            counts.insert(last);
+        }
+        if let Some(&first) = graph[last].successors.first() {
+            self.handed_over[first] = counts.into_iter().collect();
+        }
+        retains
+    }
+
+    /// The owned values that the instruction is the last to read. They are live before it.
+    fn last_reads(&self, id: ValueId, live: &mut Values) -> Vec<ValueId> {
+        let mut dying = Vec::new();
+        for &value in &self.reads[id] {
+            if self.owned.contains(value) && live.insert(value) {
+                dying.push(value);
+            }
+        }
+        dying
     }
 
     /// Moves the count of each consumed operand that dies here, and gives a `retain` for each other one.
-    fn consume_operands(
-        &self,
-        graph: &mut Graph,
-        id: ValueId,
-        live: &mut Values,
-        context: &Context,
-    ) -> Vec<ValueId> {
+    fn consume_operands(&self, graph: &Graph, id: ValueId, live: &mut Values) -> Vec<Inst> {
         let mut retains = Vec::new();
-        for index in graph[id].opcode.info().consumes_from..graph[id].args.len() {
-            let operand = graph[id].args[index];
+        for &operand in consumed_operands(&graph[id]) {
             let Some(origin) = counted(graph, operand) else { continue };
-            let moved = self.owned.contains(origin) && live.insert(origin);
-            if !moved && !context.fault(Fault::StoreWithoutRetain) {
-                retains.push(counting(graph, Opcode::Retain, operand, graph[id].site));
+            let is_moved = self.owned.contains(origin) && live.insert(origin);
+            if !is_moved {
+                retains.push(counting(Opcode::Retain, operand, graph[id].site));
             }
         }
         retains
     }
 }
 
-fn counting(graph: &mut Graph, opcode: Opcode, value: ValueId, site: Site) -> ValueId {
-    graph.add(Inst::new(opcode, Data::None, &[value], site))
+pub(super) fn consumed_operands(inst: &Inst) -> &[ValueId] {
+    inst.args.get(inst.opcode.info().consumes_from..).unwrap_or(&[])
+}
+
+pub(super) fn counting(opcode: Opcode, value: ValueId, site: Site) -> Inst {
+    Inst::new(opcode, Data::None, &[value], site)
 }

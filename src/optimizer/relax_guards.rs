@@ -16,50 +16,34 @@
 //! leave a `pin` with no uses. This pass reads those, and then deletes them.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::edit::Editor;
 use super::tracker::replay::Replay;
-use super::{Cancelled, Context, Fault};
+use super::{Cancelled, Context};
 use crate::bytecode::Operation;
-use crate::ir::{Data, Graph, Opcode, Repr, ValueId};
+use crate::ir::{Cfg, Data, Graph, Opcode, Repr, ValueId};
 use crate::runtime::Kinds;
 
-pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
-    let replay = Replay::run(graph, cx)?;
-    let tolerated = tolerated_kinds(graph, &replay, cx)?;
-    let used = used_values(graph, &replay);
-    let mut dropped: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-    let (mut relaxed, mut unpinned) = (false, false);
-    for &block in replay.cfg.order() {
-        let mut insts = std::mem::take(&mut graph[block].insts);
-        insts.retain(|&id| match graph[id].opcode {
-            Opcode::Pin if !used.contains(&id) => {
-                unpinned = true;
-                false
-            }
-            Opcode::GuardType if tolerated[id] == Kinds::ANY => {
-                let operand = graph[id].args[0];
-                dropped.insert(id, dropped.get(&operand).copied().unwrap_or(operand));
-                relaxed = true;
-                false
-            }
+pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+    let mut editor = Editor::new(graph, context);
+    let (cfg, replay) = (editor.cfg(), editor.replay()?);
+    let tolerated = tolerated_kinds(&editor, &cfg, &replay, context)?;
+    let used_pins = used_pins(&editor, &cfg);
+    for (_, id) in editor.instructions() {
+        match editor[id].opcode {
+            Opcode::Pin if !used_pins.contains(&id) => editor.remove(id),
+            Opcode::GuardType if tolerated[id] == Kinds::ANY => editor.replace_with(id, editor[id].args[0]),
             Opcode::GuardType => {
-                let wider = Data::Kinds(widen(*graph[id].data.kinds(), tolerated[id]));
-                relaxed |= std::mem::replace(&mut graph[id].data, wider.clone()) != wider;
-                true
+                let wider = Data::Kinds(widen(*editor[id].data.kinds(), tolerated[id]));
+                if wider != editor[id].data {
+                    editor.update(id, |guard| guard.data = wider);
+                }
             }
-            _ => true,
-        });
-        graph[block].insts = insts;
-    }
-    if relaxed {
-        graph.replace_uses(|value| dropped.get(&value).copied().unwrap_or(value));
-        let replay = Replay::run(graph, cx)?;
-        if !cx.fault(Fault::StalePostConditions) {
-            replay.refresh_post_conditions(graph);
+            _ => {}
         }
     }
-    Ok(relaxed || unpinned)
+    editor.finish()
 }
 
 /// The most that a guard for `tested` should let through.
@@ -77,15 +61,16 @@ fn widen(tested: Kinds, tolerated: Kinds) -> Kinds {
 /// For each value, the kinds that its type may grow to without upsetting a use.
 fn tolerated_kinds(
     graph: &Graph,
+    cfg: &Cfg,
     replay: &Replay,
-    cx: &Context,
+    context: &Context,
 ) -> Result<SecondaryMap<ValueId, Kinds>, Cancelled> {
     let mut tolerated = SecondaryMap::with_default(Kinds::ANY);
     tolerated.resize(graph.insts.len());
     let mut shrank = true;
     while std::mem::take(&mut shrank) {
-        for &block in replay.cfg.order().iter().rev() {
-            cx.poll()?;
+        for &block in cfg.order().iter().rev() {
+            context.poll()?;
             for &id in graph[block].insts.iter().rev() {
                 let own = tolerated[id];
                 let mut demand = |source: ValueId, kinds: Kinds| {
@@ -93,16 +78,20 @@ fn tolerated_kinds(
                     tolerated[source] = tolerated[source] & kinds;
                 };
                 match graph[id].opcode {
-                    Opcode::LocalPhi if cx.fault(Fault::RelaxForgetsPhis) => {}
-                    Opcode::Pin if cx.fault(Fault::RelaxForgetsFolds) => {}
                     Opcode::LocalPhi => {
-                        replay.inputs(graph, block, id).for_each(|fact| demand(fact.source, own))
+                        for fact in replay.inputs(graph, block, id) {
+                            demand(fact.source, own);
+                        }
                     }
-                    Opcode::GetLocal => replay.reads[id].iter().for_each(|fact| demand(fact.source, own)),
+                    Opcode::GetLocal => {
+                        if let Some(fact) = replay.reads[id] {
+                            demand(fact.source, own);
+                        }
+                    }
                     _ => {
-                        let operands = graph[id].args.iter().enumerate();
-                        operands
-                            .for_each(|(index, arg)| demand(*arg, operand_tolerance(graph, id, index, own)));
+                        for (index, &arg) in graph[id].args.iter().enumerate() {
+                            demand(arg, operand_tolerance(graph, id, index, own));
+                        }
                     }
                 }
             }
@@ -139,8 +128,8 @@ fn operand_tolerance(graph: &Graph, id: ValueId, index: usize, result: Kinds) ->
     }
 }
 
-fn used_values(graph: &Graph, replay: &Replay) -> FxHashSet<ValueId> {
-    let blocks = || replay.cfg.order().iter().map(|block| &graph[*block]);
+fn used_pins(graph: &Graph, cfg: &Cfg) -> FxHashSet<ValueId> {
+    let blocks = || cfg.order().iter().map(|block| &graph[*block]);
     let operands = blocks().flat_map(|block| &block.insts).flat_map(|id| graph[*id].args.iter().copied());
     let claimed = blocks().flat_map(|block| &block.claims).flat_map(|claim| claim.values());
     let slots = graph.resumes.values().flat_map(|resume| resume.slots.values());

@@ -13,74 +13,70 @@
 //!
 //! The pin has no uses. It tells `relax-guards` that the type is still relied on.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::edit::Editor;
 use super::tracker::replay::Replay;
-use super::{Cancelled, Context, Fault};
-use crate::ir::{Claim, Data, Graph, Opcode, Type, ValueId};
+use super::{Cancelled, Context};
+use crate::ir::{Claim, Data, Graph, Inst, Opcode, Type, ValueId};
 use crate::runtime::Kinds;
 
-pub fn run(graph: &mut Graph, cx: &Context) -> Result<bool, Cancelled> {
+pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let types_before: Vec<Type> = graph.insts.values().map(|inst| inst.ty).collect();
-    let replay = Replay::run(graph, cx)?;
-    let mut replaced: SecondaryMap<ValueId, Option<ValueId>> = graph.value_map();
-    let (mut has_twins, mut needs_claims) = (false, false);
-    for &block in replay.cfg.order() {
-        cx.poll()?;
-        let mut insts = std::mem::take(&mut graph[block].insts);
-        insts.retain(|&id| {
-            let is_read = graph[id].opcode == Opcode::GetLocal;
-            let twin = if is_read { available_twin(graph, &replay, id) } else { retire_guard(graph, id, cx) };
-            replaced[id] = twin.map(|twin| replaced[twin].unwrap_or(twin));
-            has_twins |= twin.is_some();
-            needs_claims |= is_read && twin.is_some();
-            !is_read || twin.is_none()
-        });
-        graph[block].insts = insts;
+    let mut editor = Editor::new(graph, context);
+    let replay = editor.replay()?;
+    if !editor.insts.values().map(|inst| inst.ty).eq(types_before) {
+        editor.note_new_types();
     }
-    if needs_claims {
-        claim_available_values(graph, &replay);
+    let mut removed_a_read = false;
+    for (_, id) in editor.instructions() {
+        if let Some(value) = available_value(&editor, &replay, id) {
+            editor.replace_with(id, value);
+            removed_a_read = true;
+        } else if let Some(kinds) = guarded_kinds(&editor[id])
+            && editor[editor[id].args[0]].ty.within(kinds)
+        {
+            guard_to_pin(&mut editor, id, kinds);
+        }
     }
-    if !has_twins && graph.insts.values().map(|inst| inst.ty).eq(types_before) {
-        return Ok(false);
+    if removed_a_read {
+        claim_available_values(&mut editor, &replay);
     }
-    graph.replace_uses(|value| replaced[value].unwrap_or(value));
-    // A twin may have a narrower type than what it replaces.
-    Replay::run(graph, cx)?.refresh_post_conditions(graph);
-    Ok(true)
+    editor.finish()
 }
 
-/// An earlier value that can stand for this `get_local`.
-fn available_twin(graph: &Graph, replay: &Replay, read: ValueId) -> Option<ValueId> {
-    replay.reads[read]?.available.filter(|twin| graph[*twin].ty.is_subtype_of(graph[read].ty))
+/// An earlier value that can stand for the instruction, if it is a `get_local`.
+fn available_value(graph: &Graph, replay: &Replay, id: ValueId) -> Option<ValueId> {
+    if graph[id].opcode != Opcode::GetLocal {
+        return None;
+    }
+    replay.reads[id]?.available.filter(|&value| graph[value].ty.is_subtype_of(graph[id].ty))
 }
 
-/// Turns a type guard that cannot fail into a pin, and gives the value that its uses are to take.
-fn retire_guard(graph: &mut Graph, id: ValueId, cx: &Context) -> Option<ValueId> {
-    let kinds = match graph[id].opcode {
-        Opcode::GuardType => *graph[id].data.kinds(),
-        Opcode::GuardInt32 => Kinds::INT32,
-        _ => return None,
-    };
-    let operand = graph[id].args[0];
-    let ty = graph[operand].ty;
-    let passes = ty.within(kinds) || (cx.fault(Fault::NumberTakenForInt32) && ty.within(Kinds::NUMBER));
-    passes.then(|| {
-        let guard = &mut graph[id];
-        (guard.opcode, guard.data, guard.resume) = (Opcode::Pin, Data::Kinds(kinds), None);
-        operand
-    })
+/// The kinds that the instruction lets through, if it is a guard on a type.
+pub(super) fn guarded_kinds(inst: &Inst) -> Option<Kinds> {
+    match inst.opcode {
+        Opcode::GuardType => Some(*inst.data.kinds()),
+        Opcode::GuardInt32 => Some(Kinds::INT32),
+        _ => None,
+    }
+}
+
+/// Turns a guard that cannot fail into a pin with no uses.
+pub(super) fn guard_to_pin(editor: &mut Editor, guard: ValueId, kinds: Kinds) {
+    editor.update(guard, |inst| (inst.opcode, inst.data) = (Opcode::Pin, Data::Kinds(kinds)));
+    editor.replace_uses(guard, editor[guard].args[0]);
 }
 
 /// Tells the validator of each value that stays in a variable past a merge.
-fn claim_available_values(graph: &mut Graph, replay: &Replay) {
-    for &block in replay.cfg.order() {
-        let stated: FxHashSet<ValueId> = graph[block].claims.iter().map(|claim| claim.values()[0]).collect();
-        let unstated = graph.phis(block).filter(|phi| !stated.contains(phi));
-        let claims: Vec<Claim> = unstated
-            .filter_map(|phi| Some(Claim::Same { phi, value: replay.reads[phi]?.available? }))
-            .collect();
-        graph[block].claims.extend(claims);
+fn claim_available_values(editor: &mut Editor, replay: &Replay) {
+    for &block in editor.cfg().order() {
+        let stated: FxHashSet<ValueId> = editor[block].claims.iter().map(|claim| claim.values()[0]).collect();
+        let unstated: Vec<ValueId> = editor.phis(block).filter(|phi| !stated.contains(phi)).collect();
+        for phi in unstated {
+            if let Some(value) = replay.reads[phi].and_then(|fact| fact.available) {
+                editor.claim(block, Claim::Same { phi, value });
+            }
+        }
     }
 }

@@ -18,41 +18,35 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::analysis::{Incoming, PhiInputs, Uses};
-use super::edit::{insert_at_end, resume_on_edge, rewrite_resume};
-use super::{Cancelled, Context, Fault};
+use super::analysis::{PhiInputs, Uses};
+use super::edit::Editor;
+use super::reoptimize::guarded_kinds;
+use super::{Cancelled, Context};
 use crate::ir::{BailoutKind, BlockId, Cfg, Constant, Data, Graph, Inst, Opcode, Repr, ValueId};
 use crate::runtime::Kinds;
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
-    let inputs = PhiInputs::new(graph, &cfg);
-    let mut guesser = Guesser::new(graph, &cfg, &inputs, context);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    let inputs = PhiInputs::new(&editor, &cfg);
+    let mut guesser = Guesser::new(&editor, &cfg, &inputs, context);
     guesser.guess(context)?;
-    let Guesser { guesses, hopes, .. } = guesser;
+    let Guesser { guesses, speculated, .. } = guesser;
 
-    let mut changed = false;
     for &block in cfg.order().iter().filter(|&&block| cfg.is_cycle_head(block)) {
         for &from in cfg.predecessors(block) {
-            changed |= guard_edge(graph, (from, block), &guesses, &hopes, context);
+            guard_edge(&mut editor, (from, block), &guesses, &speculated);
         }
     }
-    graph.reflow_types(&cfg);
+    // The phis' types now take in the guards.
+    editor.commit()?;
     for &(_, phi) in inputs.phis() {
-        let mut repr = Repr::for_kinds(graph[phi].ty.kinds());
-        let is_int32 = |input: &Incoming| graph[input.value].ty.within(Kinds::INT32);
-        if repr == Repr::Float64
-            && context.fault(Fault::Int32PhiTakesDouble)
-            && inputs.of(phi).iter().any(is_int32)
-        {
-            repr = Repr::Int32;
-        }
-        if graph.repr(phi) == Repr::Boxed && repr != Repr::Boxed {
-            graph[phi].data = Data::Repr(repr);
-            changed = true;
+        let repr = Repr::for_kinds(editor[phi].ty.kinds());
+        if editor.repr(phi) == Repr::Boxed && repr != Repr::Boxed {
+            editor.update(phi, |phi| phi.data = Data::Repr(repr));
         }
     }
-    Ok(changed)
+    editor.finish()
 }
 
 /// Whether a phi of these kinds gains anything: a register of its own, or becoming a constant.
@@ -64,17 +58,17 @@ struct Guesser<'a> {
     graph: &'a Graph,
     inputs: &'a PhiInputs,
     uses: Uses,
-    /// For each phi, the kinds that it has if every hope comes true.
+    /// For each phi, the kinds that it has if every speculation is right.
     guesses: SecondaryMap<ValueId, Kinds>,
     /// For each Upsilon that may be guarded, the kinds that it is expected to send.
-    hopes: SecondaryMap<ValueId, Option<Kinds>>,
+    speculated: SecondaryMap<ValueId, Option<Kinds>>,
 }
 
 impl<'a> Guesser<'a> {
     fn new(graph: &'a Graph, cfg: &Cfg, inputs: &'a PhiInputs, context: &Context) -> Guesser<'a> {
         let uses = Uses::new(graph, cfg);
         let mut guesser =
-            Guesser { graph, inputs, uses, guesses: SecondaryMap::new(), hopes: SecondaryMap::new() };
+            Guesser { graph, inputs, uses, guesses: SecondaryMap::new(), speculated: SecondaryMap::new() };
         let demands = guesser.demands();
         for &(block, phi) in inputs.phis().iter().filter(|(block, _)| cfg.is_cycle_head(*block)) {
             let Some(resume) = graph[block].resume else { continue };
@@ -83,14 +77,14 @@ impl<'a> Guesser<'a> {
             }
             for input in inputs.of(phi).iter().filter(|input| !cfg.is_retreating(input.from, block)) {
                 let (source, demand) = (&graph[graph.origin(input.value)], demands[phi]);
-                let hope = match source.opcode {
+                let kinds = match source.opcode {
                     // What the waiting frame holds widens the guess, or the entry would fail at once.
                     Opcode::OsrValue => {
                         Some(demand | context.osr_slot(*source.data.index()).unwrap_or(Kinds::NONE))
                     }
                     _ => Some(demand).filter(|&demand| graph[input.value].ty.may_be(demand)),
                 };
-                guesser.hopes[input.upsilon] = hope.map(|hope| hope & graph[input.value].ty.kinds());
+                guesser.speculated[input.upsilon] = kinds.map(|kinds| kinds & graph[input.value].ty.kinds());
             }
         }
         guesser
@@ -102,10 +96,7 @@ impl<'a> Guesser<'a> {
         let mut demands: SecondaryMap<ValueId, Kinds> = SecondaryMap::new();
         let mut pending = Vec::new();
         for &(_, phi) in self.inputs.phis() {
-            let wanted = self.uses.of(phi).iter().filter_map(|&user| match graph[user].opcode {
-                Opcode::GuardType => Some(*graph[user].data.kinds()),
-                opcode => (opcode == Opcode::GuardInt32).then_some(Kinds::INT32),
-            });
+            let wanted = self.uses.of(phi).iter().filter_map(|&user| guarded_kinds(&graph[user]));
             pending.extend(wanted.filter(|kinds| kinds.within(Kinds::NUMBER)).map(|kinds| (phi, kinds)));
         }
         while let Some((phi, kinds)) = pending.pop() {
@@ -118,30 +109,34 @@ impl<'a> Guesser<'a> {
     }
 
     fn guess(&mut self, context: &Context) -> Result<(), Cancelled> {
-        // With hopes left out, an empty guess shows a phi that nothing else feeds.
+        // A phi that only speculated inputs feed gives no evidence of its type, so it is left alone. Its
+        // guess is empty while those inputs are left out.
         self.propagate(false, context)?;
-        for &(_, phi) in self.inputs.phis().iter().filter(|(_, phi)| self.guesses[*phi].is_empty()) {
-            self.inputs.of(phi).iter().for_each(|input| self.hopes[input.upsilon] = None);
+        for &(_, phi) in self.inputs.phis() {
+            if self.guesses[phi].is_empty() {
+                self.stop_speculating(phi);
+            }
         }
         self.propagate(true, context)
     }
 
-    /// Grows the guesses to a fixed point, and gives up the hopes of a phi that stays boxed anyway.
-    fn propagate(&mut self, with_hopes: bool, context: &Context) -> Result<(), Cancelled> {
+    fn stop_speculating(&mut self, phi: ValueId) {
+        for input in self.inputs.of(phi) {
+            self.speculated[input.upsilon] = None;
+        }
+    }
+
+    /// Grows the guesses to a fixed point, and stops speculating on a phi that stays boxed anyway.
+    fn propagate(&mut self, with_speculated: bool, context: &Context) -> Result<(), Cancelled> {
         let mut pending: Vec<ValueId> = self.inputs.phis().iter().rev().map(|&(_, phi)| phi).collect();
         while let Some(phi) = pending.pop() {
             context.poll()?;
             let sent = self.inputs.of(phi).iter().map(|input| {
                 let expected = expected_kinds(self.graph, &self.guesses, input.value);
-                match self.hopes[input.upsilon] {
-                    Some(hope) if self.graph[input.value].opcode == Opcode::Phi => hope & expected,
-                    Some(hope) => {
-                        if with_hopes {
-                            hope
-                        } else {
-                            Kinds::NONE
-                        }
-                    }
+                match self.speculated[input.upsilon] {
+                    Some(kinds) if self.graph[input.value].opcode == Opcode::Phi => kinds & expected,
+                    Some(kinds) if with_speculated => kinds,
+                    Some(_) => Kinds::NONE,
                     None => expected,
                 }
             });
@@ -150,7 +145,7 @@ impl<'a> Guesser<'a> {
                 self.guesses[phi] = guess;
                 pending.extend(self.uses.phis_fed_by(self.graph, phi));
                 if !is_worth_a_guard(guess) {
-                    self.inputs.of(phi).iter().for_each(|input| self.hopes[input.upsilon] = None);
+                    self.stop_speculating(phi);
                     pending.push(phi);
                 }
             }
@@ -163,45 +158,34 @@ fn expected_kinds(graph: &Graph, guesses: &SecondaryMap<ValueId, Kinds>, value: 
     if graph[value].opcode == Opcode::Phi { guesses[value] } else { graph[value].ty.kinds() }
 }
 
-/// Guards each value that is sent along the edge on a hope. Gives whether there were any.
+/// Guards each speculated value that is sent along the edge.
 fn guard_edge(
-    graph: &mut Graph,
+    editor: &mut Editor,
     (from, header): (BlockId, BlockId),
     guesses: &SecondaryMap<ValueId, Kinds>,
-    hopes: &SecondaryMap<ValueId, Option<Kinds>>,
-    context: &Context,
-) -> bool {
-    let doubtful = |&upsilon: &ValueId| {
-        hopes[upsilon]?;
-        let guess = guesses[*graph[upsilon].data.phi()];
+    speculated: &SecondaryMap<ValueId, Option<Kinds>>,
+) {
+    let mut wanted = Vec::new();
+    for &upsilon in editor[from].insts.iter().filter(|&&id| speculated[id].is_some()) {
+        let guess = guesses[*editor[upsilon].data.phi()];
         // Ask for no more than the representation needs.
-        let kinds =
-            Some(Repr::for_kinds(guess)).filter(|&repr| repr != Repr::Boxed).map_or(guess, Repr::kinds);
-        let sure = expected_kinds(graph, guesses, graph[upsilon].args[0]).within(kinds);
-        (!sure && is_worth_a_guard(guess)).then_some((upsilon, kinds))
-    };
-    let wanted: Vec<(ValueId, Kinds)> = graph[from].insts.iter().filter_map(doubtful).collect();
-    if wanted.is_empty() {
-        return false;
-    }
-    let Some(mut resume) = resume_on_edge(graph, from, header) else { return false };
-    if context.fault(Fault::EntryGuardSwapsSlots) {
-        let (first, last) = (graph[wanted[0].0].args[0], graph[wanted[wanted.len() - 1].0].args[0]);
-        resume = rewrite_resume(graph, resume, |value| if value == first { last } else { value });
-    }
-    let guard = |(upsilon, kinds): (ValueId, Kinds)| {
-        let (value, site) = (graph[upsilon].args[0], graph[resume].site);
-        let mut guard = Inst::new(Opcode::GuardType, Data::Kinds(kinds), &[value], site);
-        if context.fault(Fault::UnguardedOsrValue) && graph[value].opcode == Opcode::OsrValue {
-            guard.opcode = Opcode::Pin;
-        } else {
-            guard = guard.with_exit(resume, BailoutKind::SpeculativePhi);
+        let kinds = match Repr::for_kinds(guess) {
+            Repr::Boxed => guess,
+            repr => repr.kinds(),
+        };
+        if is_worth_a_guard(guess) && !expected_kinds(editor, guesses, editor[upsilon].args[0]).within(kinds)
+        {
+            wanted.push((upsilon, kinds));
         }
-        let guard = graph.add(guard);
-        graph[upsilon].args[0] = guard;
-        guard
-    };
-    let guards: Vec<ValueId> = wanted.into_iter().map(guard).collect();
-    insert_at_end(graph, from, &guards);
-    true
+    }
+    if wanted.is_empty() {
+        return;
+    }
+    let Some(resume) = editor.resume_on_edge(from, header) else { return };
+    for (upsilon, kinds) in wanted {
+        let guard =
+            Inst::new(Opcode::GuardType, Data::Kinds(kinds), &editor[upsilon].args, editor[resume].site);
+        let guard = editor.insert_at_end(from, guard.with_exit(resume, BailoutKind::SpeculativePhi));
+        editor.update(upsilon, |upsilon| upsilon.args[0] = guard);
+    }
 }

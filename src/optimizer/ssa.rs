@@ -20,8 +20,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::edit::{Replacements, forward_trivial_phis, insert_at_end, tidy_blocks};
-use super::{Cancelled, Context, Fault};
+use super::edit::Editor;
+use super::{Cancelled, Context};
 use crate::ir::{
     BlockId, Cfg, Claim, Constant, Data, Form, Graph, Inst, Opcode, Repr, Resume, ResumeId, Slot, Slots,
     ValueId, Variable,
@@ -32,31 +32,27 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     if graph.form != Form::Cps {
         return Ok(false);
     }
-    let cfg = tidy_blocks(graph);
     let mut threader = Threader::new(graph);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    editor.set_form(Form::Ssa);
     for &block in cfg.order() {
         context.poll()?;
-        threader.thread(graph, &cfg, block);
+        threader.thread(&mut editor, &cfg, block);
     }
     for &block in cfg.order() {
-        threader.feed_phis(graph, &cfg, block, context);
+        threader.feed_phis(&mut editor, &cfg, block);
     }
-    threader.replacements.apply(graph);
-    graph.form = Form::Ssa;
-    forward_trivial_phis(graph, &cfg);
-    graph.reflow_types(&cfg);
-    if forward_claimed_phis(graph, &cfg) {
-        forward_trivial_phis(graph, &cfg);
-        graph.reflow_types(&cfg);
-    }
-    Ok(true)
+    editor.forward_trivial_phis();
+    editor.commit()?;
+    forward_claimed_phis(&mut editor, &cfg);
+    editor.finish()
 }
 
 /// Follows each variable from the head of a block to its tail. A row has a slot for each variable.
 struct Threader {
     blank: Slots,
     at_tail: SecondaryMap<BlockId, Slots>,
-    replacements: Replacements,
     /// The resume points as they were, naming variables.
     templates: PrimaryMap<ResumeId, Resume>,
     filled: FxHashMap<Resume, ResumeId>,
@@ -74,43 +70,42 @@ impl Threader {
         Threader {
             blank: std::iter::repeat_n(Slot::OptimizedOut, named.max().unwrap_or(0)).collect(),
             at_tail: graph.block_map(),
-            replacements: Replacements::default(),
             templates: std::mem::replace(&mut graph.resumes, PrimaryMap::with_capacity(resumes)),
             filled: FxHashMap::with_capacity_and_hasher(resumes, FxBuildHasher),
             recent: FxHashMap::default(),
         }
     }
 
-    fn thread(&mut self, graph: &mut Graph, cfg: &Cfg, block: BlockId) {
+    fn thread(&mut self, editor: &mut Editor, cfg: &Cfg, block: BlockId) {
         let mut row = match cfg.predecessors(block) {
             [only] => self.at_tail[*only].clone(),
             _ => self.blank.clone(),
         };
-        for phi in graph.phis(block).filter(|&phi| graph[phi].opcode == Opcode::LocalPhi) {
-            row.set(graph[phi].data.variable().index(), Slot::Value(phi));
+        for phi in editor.phis(block).filter(|&phi| editor[phi].opcode == Opcode::LocalPhi) {
+            row.set(editor[phi].data.variable().index(), Slot::Value(phi));
         }
-        graph[block].resume = graph[block].resume.map(|resume| self.fill(graph, resume, &row));
-        for id in graph.take_insts(block) {
-            match graph[id].opcode {
-                Opcode::GetLocal => {
-                    let variable = *graph[id].data.variable();
-                    self.replacements.replace(id, read(graph, &row, variable));
-                }
-                Opcode::SetLocal => {
-                    let value = self.replacements.resolve(graph[id].args[0]);
-                    row.set(graph[id].data.variable().index(), Slot::Value(value));
-                }
-                _ => {
-                    graph[id].resume = graph[id].resume.map(|resume| self.fill(graph, resume, &row));
-                    graph[block].insts.push(id);
-                }
+        if let Some(template) = editor[block].resume {
+            editor.graph_mut()[block].resume = Some(self.fill(editor, template, &row));
+        }
+        for id in editor.insts(block) {
+            let inst = &editor[id];
+            if inst.opcode == Opcode::GetLocal {
+                let variable = *inst.data.variable();
+                let value = read(editor, &row, variable);
+                editor.replace_with(id, value);
+            } else if inst.opcode == Opcode::SetLocal {
+                row.set(inst.data.variable().index(), Slot::Value(editor.resolve(inst.args[0])));
+                editor.remove(id);
+            } else if let Some(template) = inst.resume {
+                let resume = self.fill(editor, template, &row);
+                editor.set_exit(id, resume, editor[id].reason);
             }
         }
         self.at_tail[block] = row;
     }
 
     /// The resume point that the template means while the variables are as in `row`.
-    fn fill(&mut self, graph: &mut Graph, template: ResumeId, row: &Slots) -> ResumeId {
+    fn fill(&mut self, editor: &mut Editor, template: ResumeId, row: &Slots) -> ResumeId {
         let chain: SmallVec<[ResumeId; 4]> =
             std::iter::successors(Some(template), |&id| self.templates[id].caller).collect();
         let mut caller = None;
@@ -119,7 +114,7 @@ impl Threader {
             for (index, slot) in template.slots.iter().enumerate() {
                 let slot = match slot {
                     Slot::Variable(variable) if variable.index() < row.len() => row.get(variable.index()),
-                    Slot::Value(value) => Slot::Value(self.replacements.resolve(value)),
+                    Slot::Value(value) => Slot::Value(editor.resolve(value)),
                     _ => Slot::OptimizedOut,
                 };
                 slots.set(index, slot);
@@ -127,53 +122,52 @@ impl Threader {
             let resume =
                 Resume { site: template.site, slots: slots.clone(), caller, known: template.known.clone() };
             caller = Some(
-                *self.filled.entry(resume).or_insert_with_key(|resume| graph.resumes.push(resume.clone())),
+                *self
+                    .filled
+                    .entry(resume)
+                    .or_insert_with_key(|resume| editor.graph_mut().resumes.push(resume.clone())),
             );
         }
         caller.expect("a chain has at least one frame")
     }
 
-    fn feed_phis(&self, graph: &mut Graph, cfg: &Cfg, block: BlockId, context: &Context) {
+    fn feed_phis(&self, editor: &mut Editor, cfg: &Cfg, block: BlockId) {
         let phis: Vec<ValueId> =
-            graph.phis(block).filter(|&phi| graph[phi].opcode == Opcode::LocalPhi).collect();
-        let predecessors = cfg.predecessors(block);
-        for &from in predecessors.iter().filter(|_| !phis.is_empty()) {
-            let upsilon = |&phi: &ValueId| {
-                let variable = *graph[phi].data.variable();
-                let mut value = read(graph, &self.at_tail[from], variable);
-                if context.fault(Fault::WrongUpsilon) {
-                    let first = read(graph, &self.at_tail[predecessors[0]], variable);
-                    value = if graph.as_constant(first).is_some() { first } else { value };
-                }
-                graph.add(Inst::new(Opcode::Upsilon, Data::Phi(phi), &[value], graph[phi].site))
-            };
-            let upsilons: Vec<ValueId> = phis.iter().map(upsilon).collect();
-            insert_at_end(graph, from, &upsilons);
+            editor.phis(block).filter(|&phi| editor[phi].opcode == Opcode::LocalPhi).collect();
+        for &from in cfg.predecessors(block) {
+            for &phi in &phis {
+                let (variable, site) = (*editor[phi].data.variable(), editor[phi].site);
+                let value = read(editor, &self.at_tail[from], variable);
+                editor.insert_at_end(from, Inst::new(Opcode::Upsilon, Data::Phi(phi), &[value], site));
+            }
         }
         for phi in phis {
-            graph[phi].opcode = Opcode::Phi;
-            graph[phi].data = Data::Repr(Repr::Boxed);
+            editor.update(phi, |phi| (phi.opcode, phi.data) = (Opcode::Phi, Data::Repr(Repr::Boxed)));
         }
     }
 }
 
 /// A variable that no path has set holds the optimized-out value, which no proof lets anything use.
-fn read(graph: &mut Graph, row: &Slots, variable: Variable) -> ValueId {
+fn read(editor: &mut Editor, row: &Slots, variable: Variable) -> ValueId {
     match row.get(variable.index()) {
         Slot::Value(value) => value,
-        _ => graph.constant(Constant::Singleton(Kinds::OPTIMIZED_OUT)),
+        _ => editor.constant(Constant::Singleton(Kinds::OPTIMIZED_OUT)),
     }
 }
 
 /// Forwards the phis that `build` knew to be an earlier value, unless that would lose a narrower type.
-fn forward_claimed_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
-    let mut replacements = Replacements::default();
-    for &claim in cfg.order().iter().flat_map(|&block| &graph[block].claims) {
+fn forward_claimed_phis(editor: &mut Editor, cfg: &Cfg) {
+    let claims: Vec<Claim> = cfg.order().iter().flat_map(|&block| &editor[block].claims).copied().collect();
+    let mut forwarded = false;
+    for claim in claims {
         if let Claim::Same { phi, value } = claim
-            && graph[value].ty.is_subtype_of(graph[phi].ty)
+            && editor[value].ty.is_subtype_of(editor[phi].ty)
         {
-            replacements.replace(phi, value);
+            editor.replace_with(phi, value);
+            forwarded = true;
         }
     }
-    replacements.apply(graph)
+    if forwarded {
+        editor.forward_trivial_phis();
+    }
 }

@@ -3,7 +3,6 @@
 use super::Builder;
 use crate::bytecode::Operation;
 use crate::ir::{BailoutKind, Checks, Data, Opcode, ValueId};
-use crate::optimizer::Fault;
 use crate::runtime::{Intrinsic, Kinds};
 
 impl Builder<'_> {
@@ -42,17 +41,12 @@ impl Builder<'_> {
     pub(super) fn checked(
         &mut self,
         opcode: Opcode,
-        mut checks: Checks,
+        checks: Checks,
         operands: &[ValueId],
     ) -> Option<ValueId> {
         let reason =
             self.guess_int32_result().filter(|_| operands.iter().all(|value| self.is_int32(*value)))?;
-        checks.overflow &= !self.cx.fault(Fault::MissingOverflowCheck);
-        checks.negative_zero &= !self.cx.fault(Fault::MissingNegativeZeroCheck);
-        Some(match checks {
-            Checks::NONE => self.emit_with(opcode, Data::Checks(checks), operands),
-            _ => self.guard(opcode, Data::Checks(checks), operands, reason),
-        })
+        Some(self.guard(opcode, Data::Checks(checks), operands, reason))
     }
 
     pub(super) fn arithmetic(&mut self, operation: Operation) -> Option<ValueId> {
@@ -93,8 +87,7 @@ impl Builder<'_> {
             _ => Opcode::Shr,
         };
         let result = self.emit(opcode, &operands);
-        let is_signed = opcode != Opcode::Shr || self.cx.fault(Fault::SignedUnsignedShift);
-        Some(if is_signed { result } else { self.read_unsigned(result) })
+        Some(if opcode == Opcode::Shr { self.read_unsigned(result) } else { result })
     }
 
     /// The number that these bits are when they have no sign.

@@ -42,7 +42,7 @@ impl Builder<'_> {
     /// An operand that is proved to be a function with this code.
     pub(super) fn with_callee(&mut self, index: usize, callee: Callee) -> Option<ValueId> {
         let (value, data) = (self.operand(index), Data::Callee(callee));
-        if self.has_passed(value, Opcode::GuardCallee, &data) || self.cx.fault(Fault::MissingCalleeGuard) {
+        if self.has_passed(value, Opcode::GuardCallee, &data) {
             return Some(value);
         }
         let reason = self.guess(BailoutKind::Callee).filter(|_| self.known(index).overlaps(Kinds::OBJECT))?;
@@ -106,7 +106,7 @@ impl Builder<'_> {
             operands.insert(Local::NEW_TARGET.index(), undefined);
         }
         if self.cx.fault(Fault::InlinedArgumentsReversed) {
-            operands[Local::FIRST_PARAMETER.index()..].reverse();
+            operands[Local::FIRST_PARAMETER.index()..].reverse(); // Planted fault.
         }
         operands.truncate(call.code.function.entry_locals() as usize);
         operands.resize(call.code.function.locals as usize, undefined);

@@ -3,7 +3,6 @@
 use super::Builder;
 use crate::bytecode::Operation;
 use crate::ir::{Comparison, Constant, Data, Opcode, ValueId};
-use crate::optimizer::Fault;
 use crate::runtime::Kinds;
 
 impl Builder<'_> {
@@ -53,9 +52,6 @@ impl Builder<'_> {
         let operands = [self.number(0)?, self.number(1)?];
         Some(if operands.iter().all(|value| self.is_int32(*value)) {
             self.compare_int32(comparison, operands)
-        } else if comparison == Comparison::GreaterOrEqual && self.cx.fault(Fault::InvertedDoubleComparison) {
-            let less = self.emit_with(Opcode::CompareF64, Data::Comparison(Comparison::Less), &operands);
-            self.not(less)
         } else {
             self.emit_with(Opcode::CompareF64, Data::Comparison(comparison), &operands)
         })

@@ -252,10 +252,16 @@ impl Builder<'_> {
 
     /// How deep the frame is that takes an exception from here, and the pc of its handler.
     fn handler(&self) -> Option<(usize, Pc)> {
-        let searched = if self.cx.fault(Fault::CallerHandlerIgnored) { 1 } else { usize::MAX };
-        let levels = (0..=self.callers.len()).rev().take(searched);
-        let frames = levels.map(|level| (level, self.callers.get(level).unwrap_or(&self.frame)));
-        frames.into_iter().find_map(|(level, frame)| Some((level, frame.plan.flow.catch_target(frame.pc)?)))
+        for level in (0..=self.callers.len()).rev() {
+            let frame = self.callers.get(level).unwrap_or(&self.frame);
+            if let Some(handler) = frame.plan.flow.catch_target(frame.pc) {
+                return Some((level, handler));
+            }
+            if self.cx.fault(Fault::CallerHandlerIgnored) {
+                break; // Planted fault.
+            }
+        }
+        None
     }
 
     fn catch(&mut self, exception: ValueId, (level, handler): (usize, Pc)) {

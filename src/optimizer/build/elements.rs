@@ -6,7 +6,6 @@
 use super::{Builder, Path};
 use crate::bytecode::Operation;
 use crate::ir::{BailoutKind, Comparison, Data, Opcode, Repr, ValueId, element_repr};
-use crate::optimizer::Fault;
 use crate::optimizer::tracker::ancestors;
 use crate::runtime::{Class, Event, Kinds};
 
@@ -52,9 +51,6 @@ impl Builder<'_> {
     fn guard_in_bounds(&mut self, access: Access) -> Option<ValueId> {
         let has_strayed = self.seen().saw(Event::OutOfBounds) || self.seen().saw(Event::Append);
         let reason = self.guess(BailoutKind::Bounds).filter(|_| !has_strayed)?;
-        if self.cx.fault(Fault::MissingBoundsCheck) {
-            return Some(access.index);
-        }
         Some(self.guard(Opcode::GuardBounds, Data::None, &[access.index, access.length], reason))
     }
 
@@ -106,9 +102,6 @@ impl Builder<'_> {
             return self.give(number);
         }
         let element = self.emit(Opcode::LoadElement, &[access.array, index]);
-        if self.cx.fault(Fault::MissingHoleCheck) {
-            return self.give(element);
-        }
         if let Some(reason) = no_hole {
             let element = self.check_loaded(element, Kinds::ANY - Kinds::HOLE, reason);
             return self.give(element);

@@ -3,7 +3,6 @@
 use super::Builder;
 use crate::bytecode::Local;
 use crate::ir::{BailoutKind, BlockKind, Data, Entry, Graph, Inst, Opcode, Repr, ResumeId, Site};
-use crate::optimizer::Fault;
 use crate::optimizer::tracker::Fact;
 use crate::runtime::Kinds;
 
@@ -38,8 +37,7 @@ impl Builder<'_> {
     fn read_entry_slot(&mut self, slot: u32) -> Fact {
         let (value, predicted) = match &self.request.osr {
             Some(osr) => {
-                let is_confused = self.cx.fault(Fault::OsrWrongSlot) && slot > Local::FIRST_PARAMETER.0;
-                let value = self.emit_with(Opcode::OsrValue, Data::Index(slot - u32::from(is_confused)), &[]);
+                let value = self.emit_with(Opcode::OsrValue, Data::Index(slot), &[]);
                 (value, osr.slots.get(slot as usize).copied().unwrap_or_default())
             }
             None if slot < self.frame.function().entry_locals() => (

@@ -7,7 +7,6 @@ use super::{Activation, Builder};
 use crate::bytecode::{Op, Operation};
 use crate::ir::{BailoutKind, Data, Graph, Inst, Opcode, Resume, ResumeId, Slot, Slots, ValueId};
 use crate::optimizer::tracker::Tracker;
-use crate::optimizer::{Context, Fault};
 use crate::runtime::Kinds;
 
 /// The narrowest set around `kinds` that one cheap test recognizes.
@@ -138,7 +137,7 @@ impl Builder<'_> {
 
     /// A chain of resume points for every frame of `state`.
     pub(super) fn describe_frames(&mut self, state: &Tracker, purpose: Purpose) -> ResumeId {
-        let mut describer = Describer { graph: &mut self.graph, cx: self.cx, state, purpose };
+        let mut describer = Describer { graph: &mut self.graph, state, purpose };
         let ends: Vec<usize> =
             self.callers.iter().skip(1).chain([&self.frame]).map(|callee| callee.base).collect();
         let callers = self.callers.iter_mut().zip(ends);
@@ -158,7 +157,6 @@ pub(super) enum Purpose {
 
 struct Describer<'a> {
     graph: &'a mut Graph,
-    cx: &'a Context<'a>,
     state: &'a Tracker,
     purpose: Purpose,
 }
@@ -179,25 +177,11 @@ impl Describer<'_> {
         }
         let mut resume = Resume { site: frame.site(), slots, caller, known: Vec::new() };
         if self.purpose == Purpose::Exit {
-            self.plant_faults(&mut resume, frame, is_calling);
             resume.known = self.state.post_conditions(self.graph, &resume);
         }
         // A caller's frame seldom changes during its call. A variable's meaning depends on the place.
         let is_fixed = is_calling && !resume.slots.iter().any(|slot| matches!(slot, Slot::Variable(_)));
         let twin = frame.last_resume.filter(|last| is_fixed && self.graph[*last] == resume);
         *frame.last_resume.insert(twin.unwrap_or_else(|| self.graph.resumes.push(resume)))
-    }
-
-    fn plant_faults(&self, resume: &mut Resume, frame: &Activation, is_calling: bool) {
-        let (locals, length) = (frame.function().locals as usize, resume.slots.len());
-        if self.cx.fault(Fault::ResumeAfterOperation) && !is_calling && frame.op().stack_effect() == (1, 1) {
-            resume.site.pc += 1;
-        }
-        if self.cx.fault(Fault::LiveSlotOptimizedOut) {
-            resume.slots.set(locals - 1, Slot::OptimizedOut);
-        }
-        if self.cx.fault(Fault::WrongCallerFrame) && is_calling && length > locals + 1 {
-            resume.slots.set(length - 1, resume.slots.get(length - 2));
-        }
     }
 }

@@ -7,7 +7,6 @@ use super::plan::{Cycle, Rank};
 use super::{Builder, Path};
 use crate::bytecode::{Local, Op, Pc};
 use crate::ir::{BlockId, BlockKind, Claim, Data, Entry, Opcode, Type, ValueId, Variable};
-use crate::optimizer::Fault;
 use crate::optimizer::tracker::{Fact, Tracker, common_ancestor};
 
 pub(super) struct Header {
@@ -133,11 +132,8 @@ impl Builder<'_> {
 
     fn may_change(&self, cycle: &Cycle, slot: usize) -> bool {
         let local = Local((slot - self.frame.base) as u32);
-        let is_overlooked = self.cx.fault(Fault::StaleLoopValue) && local == Local::FIRST_PARAMETER;
         match cycle {
-            Cycle::Natural(assigned) => {
-                slot >= self.frame.stack_base() || (assigned.contains(&local) && !is_overlooked)
-            }
+            Cycle::Natural(assigned) => slot >= self.frame.stack_base() || assigned.contains(&local),
             Cycle::Tangled | Cycle::Irreducible => local != Local::CALLEE,
         }
     }

@@ -41,7 +41,6 @@ impl Builder<'_> {
             CheckCoercible => {
                 self.require(0, Kinds::NUMBER | Kinds::BOOLEAN | Kinds::STRING | Kinds::OBJECT)?
             }
-            CheckInitialized(_) if self.cx.fault(Fault::MissingTdzCheck) => self.operand(0),
             CheckInitialized(_) => self.require(0, Kinds::ANY - Kinds::UNINITIALIZED)?,
             CheckThisUnbound => {
                 return self.require(0, Kinds::UNINITIALIZED).and_then(|_| self.give_nothing());
@@ -95,7 +94,7 @@ impl Builder<'_> {
 
     fn type_of(&mut self) -> ValueId {
         let value = self.operand(0);
-        let null = if self.cx.fault(Fault::TypeofNull) { "undefined" } else { "object" };
+        let null = if self.cx.fault(Fault::TypeofNull) { "undefined" } else { "object" }; // Planted fault.
         let names = [
             (Kinds::NUMBER, "number"),
             (Kinds::BOOLEAN, "boolean"),

@@ -9,7 +9,6 @@ use super::Builder;
 use crate::ir::{
     BailoutKind, Constant, Data, Field, Lookup, ObjectId, Opcode, Role, ShapeId, Text, ValueId, text,
 };
-use crate::optimizer::Fault;
 use crate::runtime::{Class, Event, Intent, Kinds};
 
 /// A longer chain costs more to guard than to walk.
@@ -151,15 +150,12 @@ impl Builder<'_> {
 
     /// Finishes the operation, on a receiver that is known to take this route.
     fn follow(&mut self, route: &Route, receiver: ValueId, name: &Text, reason: BailoutKind) {
-        let skipped = if self.cx.fault(Fault::MissingPrototypeGuard) {
-            route.prototypes.len().saturating_sub(1)
-        } else {
-            0
-        };
-        let holder = route.prototypes[skipped..].iter().fold(receiver, |_, &(prototype, shape)| {
+        let mut holder = receiver;
+        for &(prototype, shape) in &route.prototypes {
             let prototype = self.graph.constant(Constant::Object(prototype));
-            self.guard(Opcode::GuardShape, Data::Shapes([shape].into_iter().collect()), &[prototype], reason)
-        });
+            let shapes = Data::Shapes([shape].into_iter().collect());
+            holder = self.guard(Opcode::GuardShape, shapes, &[prototype], reason);
+        }
         let field = |slot| Data::Field(Field { name: name.clone(), slot });
         let result = match route.action {
             Action::Load(slot) => Some(self.emit_with(Opcode::LoadSlot, field(slot), &[holder])),

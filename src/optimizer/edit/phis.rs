@@ -19,7 +19,8 @@ use crate::optimizer::analysis::{PhiInputs, unconverted};
 /// A replacement may have another representation than its phi had.
 pub fn forward_trivial_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
     let inputs = PhiInputs::new(graph, cfg);
-    let mut search = Search { graph, replacements: Replacements::default(), narrows: SecondaryMap::new() };
+    let mut search =
+        Search { graph, replacements: Replacements::default(), always_equals: SecondaryMap::new() };
     // The phis to look at again when this one turns out to be another value.
     let mut waiting: FxHashMap<ValueId, SmallVec<[ValueId; 4]>> = FxHashMap::default();
     let mut pending: VecDeque<ValueId> = inputs.phis().iter().map(|&(_, phi)| phi).collect();
@@ -36,12 +37,13 @@ pub fn forward_trivial_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
             Some(common) if others.contains(&common) => search.replacements.replace(phi, common),
             _ => {
                 let phis = others.iter().flat_map(|&other| search.chain(other));
-                phis.filter(|&link| graph[link].opcode == Opcode::Phi)
-                    .for_each(|link| waiting.entry(link).or_default().push(phi));
-                if common.is_none() || search.narrows[phi].is_some() {
+                for link in phis.filter(|&link| graph[link].opcode == Opcode::Phi) {
+                    waiting.entry(link).or_default().push(phi);
+                }
+                if common.is_none() || search.always_equals[phi].is_some() {
                     continue;
                 }
-                search.narrows[phi] = common.into();
+                search.always_equals[phi] = common.into();
             }
         }
         pending.extend(waiting.remove(&phi).unwrap_or_default());
@@ -53,7 +55,7 @@ struct Search<'a> {
     graph: &'a Graph,
     replacements: Replacements,
     /// For a phi that stays only for its type, the value that it always equals.
-    narrows: SecondaryMap<ValueId, PackedOption<ValueId>>,
+    always_equals: SecondaryMap<ValueId, PackedOption<ValueId>>,
 }
 
 impl Search<'_> {
@@ -65,8 +67,11 @@ impl Search<'_> {
     fn chain(&self, value: ValueId) -> impl Iterator<Item = ValueId> + '_ {
         std::iter::successors(Some(value), |&id| {
             let inst = &self.graph[id];
-            let earlier =
-                if inst.opcode.info().passes_through { inst.args[0] } else { self.narrows[id].expand()? };
+            let earlier = if inst.opcode.info().passes_through {
+                inst.args[0]
+            } else {
+                self.always_equals[id].expand()?
+            };
             Some(self.resolve(earlier))
         })
     }

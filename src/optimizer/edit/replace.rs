@@ -47,15 +47,26 @@ impl Replacements {
     /// Removes the replaced instructions and rewrites their uses. Gives whether there were any.
     pub fn apply(self, graph: &mut Graph) -> bool {
         if self.any {
-            for claim in graph.blocks.values_mut().flat_map(|block| &mut block.claims) {
-                if let Claim::Same { value, .. } = claim {
-                    *value = self.resolve(*value);
-                }
-            }
+            self.redirect_uses(graph);
             remove_instructions(graph, |id| self.is_replaced(id));
-            graph.replace_uses(|value| self.resolve(value));
         }
         self.any
+    }
+
+    /// Rewrites the uses, and leaves the instructions. A claim about one need not hold of its replacement
+    /// where it stands, so it goes.
+    pub(super) fn redirect_uses(&self, graph: &mut Graph) {
+        if !self.any {
+            return;
+        }
+        for block in graph.blocks.values_mut() {
+            block.claims.retain(|&claim| match claim {
+                Claim::Same { phi: subject, .. }
+                | Claim::Range { value: subject, .. }
+                | Claim::Holds(subject) => !self.is_replaced(subject),
+            });
+        }
+        graph.replace_uses(|value| self.resolve(value));
     }
 }
 

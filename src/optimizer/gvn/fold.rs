@@ -5,7 +5,7 @@
 
 use crate::ir::{BlockId, Comparison, Constant, Data, Graph, Opcode, Repr, Stop, ValueId, text};
 use crate::optimizer::analysis::unconverted;
-use crate::optimizer::{Context, Fault};
+use crate::optimizer::edit::Editor;
 use crate::runtime::{Intrinsic, Kinds, Value};
 
 pub enum Folded {
@@ -61,14 +61,14 @@ fn decide(have: Kinds, wanted: Kinds) -> Option<bool> {
 }
 
 /// What the instruction comes to, if it need not run.
-pub fn fold(graph: &Graph, id: ValueId, context: &Context) -> Option<Folded> {
-    let &[a, ..] = &graph[id].args[..] else { return None };
-    let b = *graph[id].args.last()?;
-    let commuted = || graph[id].opcode.info().commutative.then(|| by_algebra(graph, id, (b, a), context))?;
-    by_value(graph, id)
-        .or_else(|| by_type(graph, id, a, context))
-        .or_else(|| by_algebra(graph, id, (a, b), context))
-        .or_else(commuted)
+pub fn fold(graph: &Graph, id: ValueId) -> Option<Folded> {
+    let (&a, &b) = (graph[id].args.first()?, graph[id].args.last()?);
+    let folded =
+        by_value(graph, id).or_else(|| by_type(graph, id, a)).or_else(|| by_algebra(graph, id, (a, b)));
+    if folded.is_none() && graph[id].opcode.info().commutative {
+        return by_algebra(graph, id, (b, a));
+    }
+    folded
 }
 
 /// Runs an instruction whose operands are all constants.
@@ -86,7 +86,7 @@ fn by_value(graph: &Graph, id: ValueId) -> Option<Folded> {
     }
 }
 
-fn by_type(graph: &Graph, id: ValueId, a: ValueId, context: &Context) -> Option<Folded> {
+fn by_type(graph: &Graph, id: ValueId, a: ValueId) -> Option<Folded> {
     let (inst, kinds) = (&graph[id], graph[a].ty.kinds());
     let itself = |applies: bool| applies.then_some(Folded::Value(a));
     match inst.opcode {
@@ -104,8 +104,6 @@ fn by_type(graph: &Graph, id: ValueId, a: ValueId, context: &Context) -> Option<
         Opcode::Truthy if kinds.within(Kinds::OBJECT | Kinds::TRUE) => Some(Folded::boolean(true)),
         Opcode::Truthy if kinds.within(Kinds::NULLISH | Kinds::FALSE) => Some(Folded::boolean(false)),
         Opcode::Typeof => {
-            let lumped = context.fault(Fault::TypeofNullIsUndefined) && kinds.within(Kinds::NULLISH);
-            let kinds = if lumped { Kinds::UNDEFINED } else { kinds };
             let (name, _) = TYPE_NAMES.iter().find(|(_, named)| kinds.within(*named))?;
             Some(Folded::Constant(Constant::String(text(name))))
         }
@@ -127,7 +125,7 @@ fn by_type(graph: &Graph, id: ValueId, a: ValueId, context: &Context) -> Option<
     }
 }
 
-fn by_algebra(graph: &Graph, id: ValueId, (a, b): (ValueId, ValueId), context: &Context) -> Option<Folded> {
+fn by_algebra(graph: &Graph, id: ValueId, (a, b): (ValueId, ValueId)) -> Option<Folded> {
     use Opcode::*;
     let inst = &graph[id];
     let same = graph.origin(a) == graph.origin(b);
@@ -136,17 +134,12 @@ fn by_algebra(graph: &Graph, id: ValueId, (a, b): (ValueId, ValueId), context: &
         And if b_is(0.0) => Folded::zero(),
         Xor | SubI32 if same => Folded::zero(),
         // Not `x * 0`, which is -0 for a negative x.
-        MulI32 if b_is(0.0) && context.fault(Fault::TimesZeroIsZero) => Folded::zero(),
         MulI32 if b_is(1.0) && inst.may_bail_out() => Folded::Value(a),
         MulF64 | DivF64 if b_is(1.0) => Folded::Value(a),
         // Not `x + 0`, which is 0 for -0. Nor `x - x`, which is NaN for an infinity.
         SubF64 if b_is(0.0) => Folded::Value(a),
-        AddF64 if b_is(0.0) && context.fault(Fault::PlusZeroIsIdentity) => Folded::Value(a),
+        // Not `max(x, min(x, y))` on doubles, which is NaN when y is.
         MinI32 | MaxI32 if same => Folded::Value(a),
-        // Not `max(x, min(x, y))`, which is NaN when y is.
-        MaxF64 if context.fault(Fault::MaxAbsorbsMin) && operand_of(graph, b, MinF64).is_some() => {
-            Folded::Value(a)
-        }
         // Not for doubles, where NaN differs from itself.
         CompareI32 if same => {
             use Comparison::*;
@@ -160,17 +153,19 @@ fn by_algebra(graph: &Graph, id: ValueId, (a, b): (ValueId, ValueId), context: &
 }
 
 /// Turns the instruction into a cheaper one with the same result. Gives whether it did.
-pub fn rewrite(graph: &mut Graph, id: ValueId, context: &Context) -> bool {
-    let Some((opcode, data, args)) = cheaper(graph, id, context) else { return false };
-    let inst = &mut graph[id];
-    if inst.opcode == Opcode::Branch {
-        inst.successors.reverse();
-    }
-    (inst.opcode, inst.data, inst.args) = (opcode, data, args.into());
+pub fn rewrite(editor: &mut Editor, id: ValueId) -> bool {
+    let Some((opcode, data, args)) = cheaper(editor, id) else { return false };
+    editor.update(id, |inst| {
+        // The only cheaper branch is on the opposite condition.
+        if inst.opcode == Opcode::Branch {
+            inst.successors.reverse();
+        }
+        (inst.opcode, inst.data, inst.args) = (opcode, data, args.into());
+    });
     true
 }
 
-fn cheaper(graph: &Graph, id: ValueId, context: &Context) -> Option<(Opcode, Data, Vec<ValueId>)> {
+fn cheaper(graph: &Graph, id: ValueId) -> Option<(Opcode, Data, Vec<ValueId>)> {
     use Opcode::*;
     let inst = &graph[id];
     let (&a, &b) = (inst.args.first()?, inst.args.last()?);
@@ -183,10 +178,8 @@ fn cheaper(graph: &Graph, id: ValueId, context: &Context) -> Option<(Opcode, Dat
         // `!(a < b)` is `a >= b` only for int32s: with a NaN both comparisons are false.
         Not => {
             let test = &graph[graph.origin(a)];
-            let total = test.opcode == CompareI32
-                || (test.opcode == CompareF64 && context.fault(Fault::InvertDoubleCompare));
-            total.then(|| {
-                (test.opcode, Data::Comparison(test.data.comparison().opposite()), test.args.to_vec())
+            (test.opcode == CompareI32).then(|| {
+                (CompareI32, Data::Comparison(test.data.comparison().opposite()), test.args.to_vec())
             })
         }
         CompareF64 if both(Kinds::INT32) => Some((CompareI32, inst.data.clone(), vec![a, b])),

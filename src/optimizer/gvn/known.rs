@@ -1,6 +1,6 @@
 //! What `gvn` knows at a point: the results, guards, stores and branches that dominate it.
 //!
-//! Everything is filed under the *origins* of its operands, so guards and conversions hide no twin.
+//! Everything is keyed by the *origins* of its operands, so guards and conversions hide no repeat.
 //! A fact about the heap carries a [`Stamp`], and counts only while no write may have come between.
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::fold::Folded;
 use crate::ir::{AliasClass, BlockId, Cfg, Constant, Data, Graph, Opcode, ShapeId, ValueId};
 use crate::optimizer::analysis::{Memory, Stamp};
-use crate::optimizer::{Context, Fault};
+use crate::optimizer::edit::Editor;
 use crate::runtime::Class;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ impl Key {
         if opcode.info().commutative {
             operands.sort_unstable();
         }
-        // Guards of these kinds subsume each other, so they are filed together.
+        // Guards of these kinds subsume each other, so they share a key.
         let data =
             if matches!(opcode, Opcode::GuardType | Opcode::GuardShape) { Data::None } else { data.clone() };
         Key { opcode, data, operands }
@@ -43,7 +43,6 @@ struct Fact {
 
 pub struct Known<'a> {
     cfg: &'a Cfg,
-    context: &'a Context<'a>,
     block: BlockId,
     memory: Memory,
     /// Each list is a path down the dominator tree, perhaps with a tail that the walk has left behind.
@@ -51,18 +50,19 @@ pub struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    pub fn new(graph: &Graph, cfg: &'a Cfg, context: &'a Context<'a>) -> Known<'a> {
+    pub fn new(graph: &Graph, cfg: &'a Cfg) -> Known<'a> {
         let facts = FxHashMap::with_capacity_and_hasher(graph.insts.len() / 3, FxBuildHasher);
-        Known { cfg, context, block: cfg.order()[0], memory: Memory::default(), facts }
+        Known { cfg, block: cfg.order()[0], memory: Memory::default(), facts }
     }
 
-    pub fn enter(&mut self, graph: &mut Graph, block: BlockId) {
+    pub fn enter(&mut self, editor: &mut Editor, block: BlockId) {
         self.block = block;
-        self.memory.enter(graph, self.cfg, block);
+        self.memory.enter(editor, self.cfg, block);
         if let [from] = self.cfg.predecessors(block)
-            && let Some(branch) = graph.terminator(*from).filter(|&last| graph[last].opcode == Opcode::Branch)
+            && let Some(branch) =
+                editor.terminator(*from).filter(|&last| editor[last].opcode == Opcode::Branch)
         {
-            self.learn_truth(graph, graph[branch].args[0], graph[branch].successors[0] == block);
+            self.learn_truth(editor, editor[branch].args[0], editor[branch].successors[0] == block);
         }
     }
 
@@ -74,7 +74,7 @@ impl<'a> Known<'a> {
     }
 
     /// What the instruction comes to, if that is known already.
-    pub fn recall(&self, graph: &Graph, id: ValueId) -> Option<Folded> {
+    pub fn look_up(&self, graph: &Graph, id: ValueId) -> Option<Folded> {
         let inst = &graph[id];
         if inst.opcode.info().pinned {
             return None;
@@ -89,9 +89,6 @@ impl<'a> Known<'a> {
                 (Opcode::GuardShape, Some((fact, count))) if count == fact.classes.len() => {
                     return Some(Folded::Value(fact.value));
                 }
-                (Opcode::GuardShape, Some((_, 1..))) if self.context.fault(Fault::ShapesOverlap) => {
-                    return Some(Folded::Passes);
-                }
                 (Opcode::GuardShape, _) => return None,
                 (_, Some((fact, count))) if count == 0 || count == fact.classes.len() => {
                     return Some(Folded::boolean(count > 0));
@@ -99,87 +96,86 @@ impl<'a> Known<'a> {
                 _ => {}
             }
         }
-        let twin = self.find(&Key::new(graph, inst.opcode, &inst.data, &inst.args))?.value;
+        let earlier = self.find(&Key::new(graph, inst.opcode, &inst.data, &inst.args))?.value;
         if !graph.has_result(id) {
             return Some(Folded::Passes);
         }
-        graph[twin].ty.is_subtype_of(inst.ty).then_some(Folded::Value(twin))
+        graph[earlier].ty.is_subtype_of(inst.ty).then_some(Folded::Value(earlier))
     }
 
     /// Takes in an instruction that stays.
-    pub fn learn(&mut self, graph: &mut Graph, id: ValueId) {
-        if !self.context.forgets_write(graph[id].opcode) {
-            self.memory.run(graph, self.block, id);
-        }
-        let (opcode, data, args) = (graph[id].opcode, graph[id].data.clone(), graph[id].args.clone());
-        let written = || graph.effects(id).writes;
+    pub fn learn(&mut self, editor: &mut Editor, id: ValueId) {
+        self.memory.run(editor, self.block, id);
+        let (opcode, data, args) = (editor[id].opcode, editor[id].data.clone(), editor[id].args.clone());
+        let written = || editor.effects(id).writes;
         match opcode {
             Opcode::GuardTrue | Opcode::GuardFalse => {
-                self.learn_truth(graph, args[0], opcode == Opcode::GuardTrue)
+                self.learn_truth(editor, args[0], opcode == Opcode::GuardTrue)
             }
             // A store tells what the matching load gives. Not so for a typed array, which converts.
             Opcode::StoreSlot => {
-                self.file(Key::new(graph, Opcode::LoadSlot, &data, &args[..1]), args[1], written())
+                self.record(Key::new(editor, Opcode::LoadSlot, &data, &args[..1]), args[1], written())
             }
             Opcode::StoreCell => {
-                self.file(Key::new(graph, Opcode::LoadCell, &data, &args[..1]), args[1], written())
+                self.record(Key::new(editor, Opcode::LoadCell, &data, &args[..1]), args[1], written())
             }
             Opcode::StoreGlobal => {
-                self.file(Key::new(graph, Opcode::LoadGlobal, &data, &[]), args[0], written())
+                self.record(Key::new(editor, Opcode::LoadGlobal, &data, &[]), args[0], written())
             }
             Opcode::StoreElement => {
-                self.file(Key::new(graph, Opcode::LoadElement, &data, &args[..2]), args[2], written())
-            }
-            Opcode::StoreTyped if self.context.fault(Fault::ForwardTypedStore) => {
-                self.file(Key::new(graph, Opcode::LoadTyped, &data, &args[..2]), args[2], written());
+                self.record(Key::new(editor, Opcode::LoadElement, &data, &args[..2]), args[2], written())
             }
             Opcode::AddSlot => {
-                self.learn_shape(graph, args[0], *data.shape());
-                if let Some((_, field)) = &graph.linkage.shape(*data.shape()).transition {
-                    let key = Key::new(graph, Opcode::LoadSlot, &Data::Field(field.clone()), &args[..1]);
-                    self.file(key, args[1], smallvec![AliasClass::Field(field.name.clone())]);
+                self.learn_shape(editor, args[0], *data.shape());
+                if let Some((_, field)) = &editor.linkage.shape(*data.shape()).transition {
+                    let key = Key::new(editor, Opcode::LoadSlot, &Data::Field(field.clone()), &args[..1]);
+                    self.record(key, args[1], smallvec![AliasClass::Field(field.name.clone())]);
                 }
             }
-            Opcode::NewObject => self.learn_shape(graph, id, *data.shape()),
-            Opcode::NewCell => self.file(
-                Key::new(graph, Opcode::LoadCell, &data, &[id]),
+            Opcode::NewObject => self.learn_shape(editor, id, *data.shape()),
+            Opcode::NewCell => self.record(
+                Key::new(editor, Opcode::LoadCell, &data, &[id]),
                 args[0],
                 smallvec![AliasClass::Cells],
             ),
-            Opcode::NewArray => self.learn_array(graph, id, &args),
+            Opcode::NewArray => self.learn_array(editor, id, &args),
             _ if opcode.info().pinned || opcode.info().converts_to.is_some() => {}
-            _ => self.file(Key::new(graph, opcode, &data, &args), id, graph.effects(id).reads),
+            _ => self.record(Key::new(editor, opcode, &data, &args), id, editor.effects(id).reads),
         }
     }
 
-    fn learn_truth(&mut self, graph: &mut Graph, condition: ValueId, truth: bool) {
-        let value = graph.constant(Constant::boolean(truth));
-        self.file(Key::new(graph, Opcode::Branch, &Data::None, &[condition]), value, smallvec![]);
+    fn learn_truth(&mut self, editor: &mut Editor, condition: ValueId, truth: bool) {
+        let value = editor.constant(Constant::boolean(truth));
+        self.record(Key::new(editor, Opcode::Branch, &Data::None, &[condition]), value, smallvec![]);
     }
 
     fn learn_shape(&mut self, graph: &Graph, object: ValueId, shape: ShapeId) {
         let key = Key::new(graph, Opcode::GuardShape, &Data::None, &[object]);
-        self.file(key, object, smallvec![AliasClass::Shape(shape)]);
+        self.record(key, object, smallvec![AliasClass::Shape(shape)]);
     }
 
-    fn learn_array(&mut self, graph: &mut Graph, array: ValueId, elements: &[ValueId]) {
-        self.file(
-            Key::new(graph, Opcode::GuardClass, &Data::Class(Class::Array), &[array]),
+    fn learn_array(&mut self, editor: &mut Editor, array: ValueId, elements: &[ValueId]) {
+        self.record(
+            Key::new(editor, Opcode::GuardClass, &Data::Class(Class::Array), &[array]),
             array,
             smallvec![],
         );
-        let length = graph.constant(Constant::number(elements.len() as u32));
+        let length = editor.constant(Constant::number(elements.len() as u32));
         for opcode in [Opcode::ArrayLength, Opcode::DenseLength] {
-            self.file(Key::new(graph, opcode, &Data::None, &[array]), length, smallvec![AliasClass::Lengths]);
+            self.record(
+                Key::new(editor, opcode, &Data::None, &[array]),
+                length,
+                smallvec![AliasClass::Lengths],
+            );
         }
         for (index, &element) in (0_u32..).zip(elements) {
-            let operands = [array, graph.constant(Constant::number(index))];
-            let key = Key::new(graph, Opcode::LoadElement, &Data::None, &operands);
-            self.file(key, element, smallvec![AliasClass::Elements]);
+            let operands = [array, editor.constant(Constant::number(index))];
+            let key = Key::new(editor, Opcode::LoadElement, &Data::None, &operands);
+            self.record(key, element, smallvec![AliasClass::Elements]);
         }
     }
 
-    fn file(&mut self, key: Key, value: ValueId, classes: SmallVec<[AliasClass; 2]>) {
+    fn record(&mut self, key: Key, value: ValueId, classes: SmallVec<[AliasClass; 2]>) {
         let facts = self.facts.entry(key).or_default();
         while facts
             .last()
@@ -199,15 +195,5 @@ impl<'a> Known<'a> {
         let nearest =
             self.facts.get(key)?.iter().rev().find(|fact| self.cfg.dominates(fact.block, self.block))?;
         (nearest.stamp == self.memory.stamp(self.block, &nearest.classes)).then_some(nearest)
-    }
-}
-
-impl Context<'_> {
-    fn forgets_write(&self, opcode: Opcode) -> bool {
-        match opcode {
-            Opcode::Generic => self.fault(Fault::CallWritesNothing),
-            Opcode::StoreTyped => self.fault(Fault::ViewsDoNotAlias),
-            _ => false,
-        }
     }
 }

@@ -13,6 +13,7 @@ use super::interval::Interval;
 use super::truncate::Truncation;
 use crate::ir::{BlockId, Cfg, Claim, Comparison, Constant, Data, Graph, Opcode, ValueId};
 use crate::optimizer::analysis::dominator_preorder;
+use crate::optimizer::edit::Editor;
 use crate::optimizer::{Cancelled, Context, Fault};
 use crate::runtime::Kinds;
 
@@ -21,7 +22,7 @@ const MAX_WALKS: usize = 12;
 
 /// An index into [`Ranges::facts`].
 type FactId = u32;
-/// The fact that an int32 is an int32.
+/// The fact that says nothing: the interval of all int32s.
 const NOTHING: FactId = 0;
 
 struct Fact {
@@ -60,7 +61,8 @@ impl Ranges {
             let heads = walk.close_cycles();
             let stable = heads.iter().all(|(_, guess, received)| received.within(*guess));
             let can_narrow = !narrowed && heads.iter().any(|(_, guess, received)| received != guess);
-            if (stable && !can_narrow) || context.fault(Fault::NoWidening) {
+            let stops_early = context.fault(Fault::NoWidening); // Planted fault.
+            if (stable && !can_narrow) || stops_early {
                 return Ok(walk.ranges);
             }
             narrowed |= stable;
@@ -75,8 +77,10 @@ impl Ranges {
         self.operands[id].map(|fact| self.facts[fact as usize].interval)
     }
 
+    /// Whether a bounds check's index is less than its length, by their intervals or by an earlier test.
     pub fn is_below_length(&self, guard: ValueId) -> bool {
-        self.below_length[guard]
+        let [index, length] = self.operands(guard);
+        index.max < length.min || self.below_length[guard]
     }
 
     /// Notes that the graph is right only because of what is known of these operands.
@@ -90,13 +94,13 @@ impl Ranges {
         }
     }
 
-    pub fn write_claims(&self, graph: &mut Graph) {
+    pub fn write_claims(&self, editor: &mut Editor) {
         for fact in self.facts.iter().filter(|fact| fact.relied_on) {
             if let Some((block, value)) = fact.phi {
                 let claim =
                     Claim::Range { value, min: fact.interval.min as i32, max: fact.interval.max as i32 };
-                if !graph[block].claims.contains(&claim) {
-                    graph[block].claims.push(claim);
+                if !editor[block].claims.contains(&claim) {
+                    editor.claim(block, claim);
                 }
             }
         }
@@ -214,28 +218,25 @@ impl<'a> Walk<'a> {
             (Opcode::LoadTyped, Data::Class(class)) => (Interval::of_elements(*class), &[]),
             (opcode, Data::Checks(checks)) if let Some(exact) = Interval::exact(opcode, a, b) => {
                 let wraps = !checks.overflow || self.truncation.wraps(id);
-                let clamps = !wraps || self.context.fault(Fault::WrappingAddIsMonotonic);
-                (if clamps { Interval::INT32.intersect(exact) } else { exact.wrapped() }, &operands)
+                let wraps = wraps && !self.context.fault(Fault::WrappingAddIsMonotonic); // Planted fault.
+                (if wraps { exact.wrapped() } else { Interval::INT32.intersect(exact) }, &operands)
             }
             (opcode, _) => (Interval::of_operation(opcode, a, b), &operands),
         };
-        // An interval that any operands would give rests on nothing.
-        let free = interval == Interval::of_operation(inst.opcode, Interval::INT32, b)
+        // With a constant last operand, any first one may give this interval. It then needs no claim.
+        let is_unconditional = interval == Interval::of_operation(inst.opcode, Interval::INT32, b)
             && graph.as_constant(last).is_some();
-        self.narrow(id, interval, if free { &[] } else { premises });
+        self.add_bound(id, interval, if is_unconditional { &[] } else { premises });
     }
 
     /// Takes in what a branch or a guard has found out.
     fn assume(&mut self, condition: ValueId, truth: bool) {
         let (graph, test) = (self.graph, &self.graph[self.graph.origin(condition)]);
         let (Opcode::CompareI32, &[a, b]) = (test.opcode, &test.args[..]) else { return };
-        let mut comparison = if truth { *test.data.comparison() } else { test.data.comparison().opposite() };
-        if comparison == Comparison::LessOrEqual && self.context.fault(Fault::LessOrEqualIsLess) {
-            comparison = Comparison::Less;
-        }
+        let comparison = if truth { *test.data.comparison() } else { test.data.comparison().opposite() };
         for (value, comparison, other) in [(a, comparison, b), (b, comparison.mirrored(), a)] {
             let bound = self.fact(other);
-            self.narrow(value, self.interval(bound).those_that_are(comparison), &[bound]);
+            self.add_bound(value, self.interval(bound).those_that_are(comparison), &[bound]);
             if comparison == Comparison::Less {
                 let from = self.less.entry((graph.origin(value), graph.origin(other))).or_insert(self.block);
                 if !self.cfg.dominates(*from, self.block) {
@@ -246,7 +247,7 @@ impl<'a> Walk<'a> {
     }
 
     /// From here on, the value is in the interval too.
-    fn narrow(&mut self, value: ValueId, interval: Interval, premises: &[FactId]) {
+    fn add_bound(&mut self, value: ValueId, interval: Interval, premises: &[FactId]) {
         let origin = self.graph.origin(value);
         if interval == Interval::INT32 || self.graph.as_constant(origin).is_some() {
             return;

@@ -11,32 +11,46 @@
 
 use super::analysis::Ranges;
 use super::interval::Interval;
+use super::truncate::Truncation;
 use crate::ir::{BlockId, Checks, Data, Graph, Opcode, Region, ValueId};
-use crate::optimizer::{Context, Fault};
+use crate::optimizer::edit::Editor;
 
-/// `is_retired` tells of instructions that are in the block only until the pass ends.
-pub fn merge_checks(
-    graph: &mut Graph,
-    block: BlockId,
-    ranges: &mut Ranges,
-    context: &Context,
-    is_retired: impl Fn(ValueId) -> bool,
-) -> bool {
-    let mut changed = false;
+/// Checked arithmetic, and the bounds check on its result that could bail out in its place.
+pub struct IndexCheck {
+    pub index: ValueId,
+    guard: ValueId,
+}
+
+impl IndexCheck {
+    /// Whether every result that overflows would fail the bounds check once it is wrapped.
+    pub fn wraps_out_of_bounds(&self, graph: &Graph, ranges: &Ranges) -> bool {
+        let [a, b] = ranges.operands(self.index);
+        let harmless = Interval::new(i32::MIN.into(), u32::MAX.into());
+        Interval::exact(graph[self.index].opcode, a, b).is_some_and(|exact| exact.within(harmless))
+    }
+
+    pub fn merge(&self, editor: &mut Editor) {
+        let resume = editor[self.index].resume;
+        editor.update(self.guard, |guard| guard.resume = resume);
+        editor.update(self.index, |index| index.data = Data::Checks(Checks::NONE));
+    }
+}
+
+pub fn index_checks(editor: &Editor, block: BlockId, truncation: &Truncation) -> Vec<IndexCheck> {
+    let mut checks = Vec::new();
     // The last instruction that may bail out, while a later guard could still do so in its place.
     let mut open: Option<ValueId> = None;
-    for position in 0..graph[block].insts.len() {
-        let id = graph[block].insts[position];
-        let (inst, info) = (&graph[id], graph[id].opcode.info());
-        if let Some(index) =
-            open.filter(|&index| !is_retired(id) && catches_overflow(graph, id, index, ranges, context))
+    for &id in &editor[block].insts {
+        let (inst, info) = (&editor[id], editor[id].opcode.info());
+        let is_leaving = editor.is_removed(id) || truncation.wraps(id);
+        if let Some(index) = open
+            && !is_leaving
+            && tests_index(editor, id, index)
         {
-            ranges.rely_on_operands(index);
-            graph[id].resume = graph[index].resume.take();
-            graph[index].data = Data::Checks(Checks::NONE);
-            (open, changed) = (None, true);
+            checks.push(IndexCheck { index, guard: id });
+            open = None;
         } else if inst.may_bail_out() {
-            open = Some(id).filter(|&id| !is_retired(id));
+            open = if is_leaving { None } else { Some(id) };
         } else if info.pinned
             || info.writes != Region::Nothing
             || inst.args.iter().any(|&arg| Some(arg) == open)
@@ -44,26 +58,17 @@ pub fn merge_checks(
             open = None;
         }
     }
-    changed
+    checks
 }
 
-fn catches_overflow(
-    graph: &Graph,
-    guard: ValueId,
-    index: ValueId,
-    ranges: &Ranges,
-    context: &Context,
-) -> bool {
+/// Whether `guard` tests the result of `index`, which checks only for overflow, against a length.
+fn tests_index(graph: &Graph, guard: ValueId, index: ValueId) -> bool {
     use Opcode::*;
     let (GuardBounds, &[tested, length]) = (graph[guard].opcode, &graph[guard].args[..]) else {
         return false;
     };
-    let [a, b] = ranges.operands(index);
-    let harmless = Interval::new(i32::MIN.into(), u32::MAX.into());
     tested == index
         && matches!(graph[length].opcode, DenseLength | TypedLength | StringLength)
         && matches!(graph[index].opcode, AddI32 | SubI32 | MulI32)
         && graph[index].data == Data::Checks(Checks::OVERFLOW)
-        && Interval::exact(graph[index].opcode, a, b)
-            .is_some_and(|exact| exact.within(harmless) || context.fault(Fault::IndexWrapsIntoBounds))
 }

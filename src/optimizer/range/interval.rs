@@ -42,9 +42,8 @@ impl Interval {
 
     /// If the two have nothing in common the code is unreachable, and any interval will do.
     pub fn intersect(self, other: Interval) -> Interval {
-        Some(Interval::new(self.min.max(other.min), self.max.min(other.max)))
-            .filter(|both| both.min <= both.max)
-            .unwrap_or(self)
+        let both = Interval::new(self.min.max(other.min), self.max.min(other.max));
+        if both.min <= both.max { both } else { self }
     }
 
     /// Covers `other` too. A bound that has to move jumps to one of a few stops, so that loops settle.
@@ -81,13 +80,15 @@ impl Interval {
         })
     }
 
+    /// Whether JavaScript's result may be -0. An operation that is not listed is taken to allow it.
     pub fn may_be_negative_zero(opcode: Opcode, a: Interval, b: Interval) -> bool {
         match opcode {
             Opcode::MulI32 => (a.contains(0) && b.min < 0) || (b.contains(0) && a.min < 0),
             Opcode::DivI32 => a.contains(0) && b.min < 0,
             Opcode::RemI32 => a.min < 0,
             Opcode::NegI32 => a.contains(0),
-            _ => false,
+            Opcode::AddI32 | Opcode::SubI32 | Opcode::AbsI32 => false,
+            _ => true,
         }
     }
 

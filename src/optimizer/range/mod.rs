@@ -19,82 +19,73 @@
 //! The validator knows nothing of a phi but its type, so each phi that a removed check rests on gets a
 //! claim. Together the claims are inductive, because they are a fixed point of the analysis.
 
-mod analysis;
-mod indices;
+pub(super) mod analysis;
+pub(super) mod indices;
 mod interval;
-mod truncate;
+pub(super) mod truncate;
 
 use self::analysis::Ranges;
 use self::interval::Interval;
 use self::truncate::Truncation;
-use super::analysis::{instructions, unconverted};
-use super::edit::Replacements;
-use super::insert_conversions::restore;
-use super::{Cancelled, Context, Fault};
-use crate::ir::{Cfg, Checks, Data, DataKind, Graph, Opcode, Type, ValueId};
+use super::analysis::unconverted;
+use super::edit::Editor;
+use super::{Cancelled, Context};
+use crate::ir::{Checks, Data, Graph, Opcode, Type, ValueId};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    let cfg = Cfg::new(graph);
-    let placed: Vec<ValueId> = instructions(graph, &cfg).into_iter().map(|(_, id)| id).collect();
-    let mut truncation = Truncation::new(graph, &cfg, &placed, context);
-    let mut ranges = Ranges::new(graph, &cfg, &truncation, context)?;
-    truncation.keep_exact(graph, &placed, &ranges, context);
+    let mut editor = Editor::new(graph, context);
+    let cfg = editor.cfg();
+    let placed: Vec<ValueId> = editor.instructions().into_iter().map(|(_, id)| id).collect();
+    let mut truncation = Truncation::new(&editor, &cfg, &placed);
+    let mut ranges = Ranges::new(&editor, &cfg, &truncation, context)?;
+    truncation.keep_exact(&editor, &placed, &ranges);
 
-    let mut replacements = Replacements::default();
-    let mut changed = false;
     for &id in placed.iter().filter(|&&id| !truncation.wraps(id)) {
-        context.poll()?;
-        if guard_holds(graph, id, &ranges, context) {
+        if guard_holds(&editor, id, &ranges) {
             ranges.rely_on_operands(id);
-            replacements.replace(id, unconverted(graph, graph[id].args[0]));
-        } else if graph[id].opcode.info().data == DataKind::Checks {
-            let checks = Data::Checks(checks_needed(graph, id, &ranges, context));
-            if checks != graph[id].data {
+            editor.replace_with(id, unconverted(&editor, editor[id].args[0]));
+        } else if let Data::Checks(checks) = editor[id].data {
+            let needed = checks_needed(&editor, id, &ranges);
+            if needed != checks {
                 ranges.rely_on_operands(id);
-                graph[id].data = checks;
-                graph[id].resume = graph[id].resume.filter(|_| graph[id].may_bail_out());
-                changed = true;
+                editor.update(id, |inst| inst.data = Data::Checks(needed));
             }
         }
     }
     for &block in cfg.order() {
-        let is_retired = |id| replacements.is_replaced(id) || truncation.wraps(id);
-        changed |= indices::merge_checks(graph, block, &mut ranges, context, is_retired);
+        context.poll()?;
+        for check in indices::index_checks(&editor, block, &truncation) {
+            if check.wraps_out_of_bounds(&editor, &ranges) {
+                ranges.rely_on_operands(check.index);
+                check.merge(&mut editor);
+            }
+        }
     }
-    changed |= truncation.apply(graph, &cfg, &mut ranges, &mut replacements, context);
-    ranges.write_claims(graph);
-    changed |= replacements.apply(graph);
-    changed |= fold_identities(graph, &cfg);
-    if changed {
-        restore(graph, &cfg, context)?;
-    }
-    Ok(changed)
+    truncation.apply(&mut editor, &mut ranges);
+    ranges.write_claims(&mut editor);
+    fold_identities(&mut editor);
+    editor.finish()
 }
 
-fn guard_holds(graph: &Graph, id: ValueId, ranges: &Ranges, context: &Context) -> bool {
-    let [index, length] = ranges.operands(id);
+fn guard_holds(graph: &Graph, id: ValueId, ranges: &Ranges) -> bool {
+    let [index, _] = ranges.operands(id);
     match graph[id].opcode {
         Opcode::GuardNonNegative => index.min >= 0,
-        Opcode::GuardBounds => {
-            let below = index.max < length.min || ranges.is_below_length(id);
-            below && (index.min >= 0 || context.fault(Fault::BoundsIgnoreNegative))
-        }
+        Opcode::GuardBounds => index.min >= 0 && ranges.is_below_length(id),
         _ => false,
     }
 }
 
-fn checks_needed(graph: &Graph, id: ValueId, ranges: &Ranges, context: &Context) -> Checks {
+fn checks_needed(graph: &Graph, id: ValueId, ranges: &Ranges) -> Checks {
     let (inst, [a, b]) = (&graph[id], ranges.operands(id));
     let overflow = match inst.opcode {
         // Its check also catches fractions, which no interval rules out.
         Opcode::DivI32 => true,
         Opcode::RemI32 => b.contains(0),
-        Opcode::AbsI32 if context.fault(Fault::AbsNeverOverflows) => false,
         opcode => !Interval::exact(opcode, a, b).is_some_and(Interval::is_int32),
     };
     let negative_zero = match inst.opcode {
         Opcode::MulI32 if graph.origin(inst.args[0]) == graph.origin(inst.args[1]) => false,
-        Opcode::RemI32 if context.fault(Fault::RemainderNeverNegativeZero) => b.min < 0,
         opcode => Interval::may_be_negative_zero(opcode, a, b),
     };
     let had = *inst.data.checks();
@@ -102,21 +93,33 @@ fn checks_needed(graph: &Graph, id: ValueId, ranges: &Ranges, context: &Context)
 }
 
 /// `x | 0` and its like have done their job, which was to show that a use of `x` truncates.
-fn fold_identities(graph: &mut Graph, cfg: &Cfg) -> bool {
-    use Opcode::*;
-    let mut replacements = Replacements::default();
-    for (_, id) in instructions(graph, cfg) {
-        let &[a, b] = &graph[id].args[..] else { continue };
-        let neutral = match graph[id].opcode {
-            Or | Xor | Shl | Sar | Shr | AddI32 | SubI32 => 0,
-            And => -1,
-            _ => continue,
-        };
-        if graph[b].ty == Type::int32(neutral) {
-            replacements.replace(id, unconverted(graph, a));
-        } else if graph[a].ty == Type::int32(neutral) && graph[id].opcode.info().commutative {
-            replacements.replace(id, unconverted(graph, b));
+fn fold_identities(editor: &mut Editor) {
+    let mut identities = Vec::new();
+    for &block in editor.cfg().order() {
+        for id in editor.insts(block) {
+            editor.resolve_operands(id);
+            if let Some(operand) = unchanged_operand(editor, id) {
+                identities.push((id, unconverted(editor, operand)));
+            }
         }
     }
-    replacements.apply(graph)
+    for (id, operand) in identities {
+        editor.replace_with(id, operand);
+    }
+}
+
+/// The operand that is the result too, because the other one is neutral.
+fn unchanged_operand(graph: &Graph, id: ValueId) -> Option<ValueId> {
+    use Opcode::*;
+    let &[a, b] = &graph[id].args[..] else { return None };
+    let neutral = Type::int32(match graph[id].opcode {
+        Or | Xor | Shl | Sar | Shr | AddI32 | SubI32 => 0,
+        And => -1,
+        _ => return None,
+    });
+    if graph[b].ty == neutral {
+        Some(a)
+    } else {
+        (graph[a].ty == neutral && graph[id].opcode.info().commutative).then_some(b)
+    }
 }

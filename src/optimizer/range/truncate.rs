@@ -18,61 +18,61 @@ use super::analysis::Ranges;
 use super::interval::Interval;
 use crate::ir::{Cfg, Checks, Constant, Data, Graph, Inst, Opcode, Repr, Slot, ValueId, element_repr};
 use crate::optimizer::analysis::{Uses, unconverted};
-use crate::optimizer::edit::Replacements;
-use crate::optimizer::{Context, Fault};
+use crate::optimizer::edit::Editor;
 use crate::runtime::{Class, Kinds};
 
 /// The operations that can wrap: each in int32, and in doubles.
-const TWINS: [(Opcode, Opcode); 4] = [
+pub const WRAPPABLE: [(Opcode, Opcode); 4] = [
     (Opcode::AddI32, Opcode::AddF64),
     (Opcode::SubI32, Opcode::SubF64),
     (Opcode::MulI32, Opcode::MulF64),
     (Opcode::NegI32, Opcode::NegF64),
 ];
 
-fn twins(inst: &Inst) -> Option<(Opcode, Opcode)> {
+/// The instruction's row of [`WRAPPABLE`].
+pub fn wrappable(inst: &Inst) -> Option<(Opcode, Opcode)> {
     // An unchecked int32 operation has a meaning of its own, which may not be JavaScript's arithmetic.
     let checked = matches!(inst.data, Data::Checks(Checks { overflow: true, .. }));
-    TWINS.into_iter().find(|&(int32, double)| inst.opcode == double || (inst.opcode == int32 && checked))
+    WRAPPABLE.into_iter().find(|&(int32, double)| inst.opcode == double || (inst.opcode == int32 && checked))
 }
 
+/// Whether the user itself wants only the low 32 bits of this operand.
+pub fn takes_low_bits(user: &Inst, operand: ValueId) -> bool {
+    use Opcode::*;
+    match user.opcode {
+        And | Or | Xor | Shl | Sar | Shr | Truncate => true,
+        StoreTyped => {
+            let class = *user.data.class();
+            element_repr(class) == Repr::Int32 && class != Class::Uint8ClampedArray && user.args[1] != operand
+        }
+        _ => false,
+    }
+}
+
+/// The operations that are to wrap.
+#[derive(Default)]
 pub struct Truncation {
-    wrapping: EntitySet<ValueId>,
+    pub wrapping: EntitySet<ValueId>,
 }
 
 impl Truncation {
     /// Finds the arithmetic whose uses all truncate. Users come after their operands, so one sweep from
     /// the end does it. A phi does not truncate: its merge's resume point needs its value.
-    pub fn new(graph: &Graph, cfg: &Cfg, placed: &[ValueId], context: &Context) -> Truncation {
+    pub fn new(graph: &Graph, cfg: &Cfg, placed: &[ValueId]) -> Truncation {
         let uses = Uses::new(graph, cfg);
         let mut wrapping = EntitySet::new();
         let mut low_bits_suffice = EntitySet::new();
         for &id in placed.iter().rev() {
             let converts = unconverted(graph, id) != id;
-            if !converts && twins(&graph[id]).is_none() {
-                continue;
-            }
-            let truncates = |&user: &ValueId| match graph[user].opcode {
-                Opcode::And
-                | Opcode::Or
-                | Opcode::Xor
-                | Opcode::Shl
-                | Opcode::Sar
-                | Opcode::Shr
-                | Opcode::Truncate => true,
-                Opcode::StoreTyped => {
-                    let class = *graph[user].data.class();
-                    element_repr(class) == Repr::Int32
-                        && class != Class::Uint8ClampedArray
-                        && graph[user].args[1] != id
-                }
-                Opcode::CompareI32 => context.fault(Fault::CompareTruncates),
-                _ => low_bits_suffice.contains(user),
-            };
-            // A check whose result has no use may be what let other code be folded away.
-            if uses.of(id).iter().all(truncates) && (converts || !uses.of(id).is_empty()) {
+            // Unused arithmetic keeps its check, which may be what let other code be folded away.
+            let is_candidate = converts || (wrappable(&graph[id]).is_some() && !uses.of(id).is_empty());
+            let truncates =
+                |&user: &ValueId| takes_low_bits(&graph[user], id) || low_bits_suffice.contains(user);
+            if is_candidate && uses.of(id).iter().all(truncates) {
                 low_bits_suffice.insert(id);
-                wrapping.extend((!converts).then_some(id));
+                if !converts {
+                    wrapping.insert(id);
+                }
             }
         }
         Truncation { wrapping }
@@ -84,7 +84,7 @@ impl Truncation {
 
     /// Strikes out what doubles may not compute exactly, and then what that uses. Also strikes out int32
     /// operations that cannot overflow anyway, since they need no recover expression.
-    pub fn keep_exact(&mut self, graph: &Graph, placed: &[ValueId], ranges: &Ranges, context: &Context) {
+    pub fn keep_exact(&mut self, graph: &Graph, placed: &[ValueId], ranges: &Ranges) {
         let mut whole: SecondaryMap<ValueId, Option<Interval>> = SecondaryMap::new();
         let mut inexact = Vec::new();
         for &id in placed {
@@ -96,18 +96,16 @@ impl Truncation {
             let [a, b] = [0, 1].map(|index| match operands[index] {
                 operand if self.wraps(operand) && whole[operand].is_some() => whole[operand],
                 operand if graph[operand].ty.within(Kinds::INT32) => Some(ranges.operands(id)[index]),
-                _ if context.fault(Fault::TruncateFractions) => Some(Interval::INT32),
                 operand => whole_double(graph, operand),
             });
             let exact = a.zip(b).and_then(|(a, b)| Interval::exact(inst.opcode, a, b));
-            whole[id] = exact
-                .filter(|exact| exact.within(Interval::EXACT) || context.fault(Fault::TruncateHugeProduct));
+            whole[id] = exact.filter(|exact| exact.within(Interval::EXACT));
             match (whole[id], a.zip(b)) {
                 (Some(exact), Some((a, b))) => {
-                    let plain = inst.may_bail_out()
+                    let never_fails = inst.may_bail_out()
                         && exact.is_int32()
                         && !Interval::may_be_negative_zero(inst.opcode, a, b);
-                    if plain && !operands.iter().any(|&operand| self.wraps(operand)) {
+                    if never_fails && !operands.iter().any(|&operand| self.wraps(operand)) {
                         self.wrapping.remove(id);
                     }
                 }
@@ -121,75 +119,72 @@ impl Truncation {
         }
     }
 
-    /// Gives whether anything wraps. The graph then needs its conversions restored.
-    pub fn apply(
-        &self,
-        graph: &mut Graph,
-        cfg: &Cfg,
-        ranges: &mut Ranges,
-        replacements: &mut Replacements,
-        context: &Context,
-    ) -> bool {
+    /// Computes each wrapping operation in int32s, and makes a recover expression of the original.
+    pub fn apply(&self, editor: &mut Editor, ranges: &mut Ranges) {
         if self.wrapping.is_empty() {
-            return false;
+            return;
         }
-        let mut low_bits: SecondaryMap<ValueId, Option<ValueId>> = SecondaryMap::new();
-        let mut retired = Vec::new();
-        for &block in cfg.order() {
-            for id in graph.take_insts(block) {
-                let sources: Vec<ValueId> =
-                    graph[id].args.iter().map(|&arg| unconverted(graph, arg)).collect();
-                let Some((int32, double)) = twins(&graph[id]).filter(|_| self.wraps(id)) else {
-                    match (graph[id].opcode, sources.first().and_then(|&source| low_bits[source])) {
-                        (Opcode::Truncate, Some(low)) => replacements.replace(id, low),
-                        (opcode, Some(_)) if opcode.info().converts_to.is_some() => {
-                            replacements.replace(id, sources[0])
-                        }
-                        _ => graph[id]
-                            .args
-                            .iter_mut()
-                            .zip(sources)
-                            .for_each(|(arg, source)| *arg = low_bits[source].unwrap_or(*arg)),
-                    }
-                    graph[block].insts.push(id);
-                    continue;
-                };
-                let site = graph[id].site;
-                let low_operands: Vec<ValueId> = sources
-                    .iter()
-                    .map(|&source| match low_bits[source] {
-                        Some(low) => low,
-                        None if graph[source].ty.within(Kinds::INT32) => source,
-                        None if graph[source].opcode == Opcode::Unsigned => graph[source].args[0],
-                        None => match graph.as_constant(source).and_then(Constant::as_number) {
-                            Some(whole) => graph.constant(Constant::number(whole as i64 as i32)),
-                            None => {
-                                graph.append(block, Inst::new(Opcode::Truncate, Data::None, &[source], site))
-                            }
-                        },
-                    })
-                    .collect();
-                low_bits[id] = Some(
-                    graph.append(block, Inst::new(int32, Data::Checks(Checks::NONE), &low_operands, site)),
-                );
-                retired.push((id, Inst { recover: true, ..Inst::new(double, Data::None, &sources, site) }));
-                ranges.rely_on_operands(id);
-            }
+        let mut low_bits: LowBits = SecondaryMap::new();
+        let mut recovered = Vec::new();
+        for (_, id) in editor.instructions() {
+            let sources: Vec<ValueId> = editor[id].args.iter().map(|&arg| unconverted(editor, arg)).collect();
+            let Some((int32, double)) = wrappable(&editor[id]).filter(|_| self.wraps(id)) else {
+                use_low_bits(editor, id, &sources, &low_bits);
+                continue;
+            };
+            let site = editor[id].site;
+            let operands: Vec<ValueId> = sources
+                .iter()
+                .map(|&source| low_bits[source].unwrap_or_else(|| truncate_before(editor, id, source)))
+                .collect();
+            low_bits[id] =
+                Some(editor.insert_before(id, Inst::new(int32, Data::Checks(Checks::NONE), &operands, site)));
+            recovered.push((id, Inst::new(double, Data::None, &sources, site)));
+            ranges.rely_on_operands(id);
         }
         // Until now `unconverted` had to see the old types.
-        for (id, recover) in retired {
-            graph[id] = Inst { ty: graph.infer_type(&recover), ..recover };
-            if let Some(low) = low_bits[id].filter(|_| context.fault(Fault::ResumeWithWrapped)) {
-                replacements.replace(id, low);
-            }
+        for (id, in_doubles) in recovered {
+            editor.replace(id, in_doubles);
+            editor.make_recover(id);
         }
         // A slot that may now overflow is no longer known to be an int32.
-        for resume in graph.resumes.values_mut() {
-            let wraps =
-                |slot: Slot| matches!(slot, Slot::Value(value) if self.wraps(replacements.resolve(value)));
-            resume.known.retain(|&(slot, _)| !wraps(resume.slots.get(slot as usize)));
+        for id in editor.resumes.keys() {
+            let mut known = std::mem::take(&mut editor.graph_mut()[id].known);
+            known.retain(|&(slot, _)| {
+                !matches!(editor[id].slots.get(slot as usize), Slot::Value(value) if self.wraps(editor.resolve(value)))
+            });
+            editor.graph_mut()[id].known = known;
         }
-        true
+    }
+}
+
+/// For each operation that wraps, its int32 result.
+type LowBits = SecondaryMap<ValueId, Option<ValueId>>;
+
+/// Gives a user the int32 results of its wrapping operands. `sources` are its operands, unconverted.
+fn use_low_bits(editor: &mut Editor, user: ValueId, sources: &[ValueId], low_bits: &LowBits) {
+    for (index, &source) in sources.iter().enumerate() {
+        let Some(low) = low_bits[source] else { continue };
+        if editor[user].opcode == Opcode::Truncate {
+            editor.replace_with(user, low);
+        } else if editor[user].opcode.info().converts_to.is_some() {
+            editor.replace_with(user, source);
+        } else {
+            editor.update(user, |user| user.args[index] = low);
+        }
+    }
+}
+
+/// The low 32 bits of a whole number, for this user.
+fn truncate_before(editor: &mut Editor, user: ValueId, value: ValueId) -> ValueId {
+    if editor[value].ty.within(Kinds::INT32) {
+        value
+    } else if editor[value].opcode == Opcode::Unsigned {
+        editor[value].args[0]
+    } else if let Some(whole) = editor.as_constant(value).and_then(Constant::as_number) {
+        editor.constant(Constant::number(whole as i64 as i32))
+    } else {
+        editor.insert_before(user, Inst::new(Opcode::Truncate, Data::None, &[value], editor[user].site))
     }
 }
 

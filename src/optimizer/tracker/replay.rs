@@ -3,6 +3,8 @@
 //! The first sweep sees no back edge, so it starts from the best case. Each later sweep joins in what
 //! the back edges bring, and facts only get weaker, so the sweeps end.
 
+use std::rc::Rc;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Fact, Tracker};
@@ -11,7 +13,7 @@ use crate::optimizer::{Cancelled, Context, Fault};
 use crate::runtime::Kinds;
 
 pub struct Replay {
-    pub cfg: Cfg,
+    cfg: Rc<Cfg>,
     /// For each `local_phi` and `get_local`, what is known of its variable just before it takes a value.
     pub reads: SecondaryMap<ValueId, Option<Fact>>,
     ends: SecondaryMap<BlockId, Option<Tracker>>,
@@ -19,25 +21,23 @@ pub struct Replay {
 
 impl Replay {
     /// Gives every instruction the type that the fixed point implies, be it narrower or wider.
-    pub fn run(graph: &mut Graph, cx: &Context) -> Result<Replay, Cancelled> {
-        let mut replay = Replay { cfg: Cfg::new(graph), reads: graph.value_map(), ends: graph.block_map() };
-        let order = replay.cfg.order().to_vec();
-        let mut first = Some(0);
-        while let Some(start) = first.take() {
-            for &block in &order[start as usize..] {
-                cx.poll()?;
+    pub fn run(graph: &mut Graph, cfg: Rc<Cfg>, context: &Context) -> Result<Replay, Cancelled> {
+        let mut replay = Replay { cfg: cfg.clone(), reads: graph.value_map(), ends: graph.block_map() };
+        // The rank of the first block that has yet to see what its back edges bring.
+        let mut first_outdated = Some(0);
+        while let Some(start) = first_outdated.take() {
+            for &block in &cfg.order()[start as usize..] {
+                context.poll()?;
                 let end = Some(replay.sweep(graph, block));
                 // A change that goes forward is taken in by this very sweep.
                 for &head in graph.successors(block) {
-                    if replay.cfg.is_retreating(block, head) && replay.ends[block] != end {
-                        first = first.into_iter().chain(replay.cfg.rank(head)).min();
+                    if cfg.is_retreating(block, head) && replay.ends[block] != end {
+                        first_outdated = first_outdated.into_iter().chain(cfg.rank(head)).min();
                     }
                 }
                 replay.ends[block] = end;
             }
-            if cx.fault(Fault::StaleLoopType) {
-                break;
-            }
+            first_outdated.take_if(|_| context.fault(Fault::StaleLoopType)); // Planted fault.
         }
         Ok(replay)
     }
@@ -72,11 +72,9 @@ impl Replay {
                 self.step(graph, &mut state, id);
             }
         }
-        graph
-            .resumes
-            .values_mut()
-            .zip(found)
-            .for_each(|(resume, known)| resume.known = known.unwrap_or_default());
+        for (resume, known) in graph.resumes.values_mut().zip(found) {
+            resume.known = known.unwrap_or_default();
+        }
     }
 
     fn sweep(&mut self, graph: &mut Graph, block: BlockId) -> Tracker {

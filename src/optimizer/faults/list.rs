@@ -1,5 +1,4 @@
-//! Mistakes that the compiler can make on purpose, to show that the checks catch them.
-//! Each has a witness in `tests/faults/NAME.js`.
+//! The name, the pass and the description of each fault.
 
 macro_rules! faults {
     ($($fault:ident $name:literal $pass:literal $description:literal;)*) => {

@@ -1,0 +1,139 @@
+//! Wrong steps after `build`: checks that are missing, and exits that describe the wrong frame.
+
+use super::{bypass, select};
+use crate::bytecode::{Function, Local, Op, Operation};
+use crate::ir::{Checks, Comparison, Constant, Data, Graph, Inst, Opcode, Resume, Slot, ValueId};
+use crate::optimizer::edit::Editor;
+use crate::runtime::Kinds;
+
+/// The bytecode instruction that this one was built for.
+fn source_op(graph: &Graph, inst: &Inst) -> Op {
+    graph.function_of(inst.site.frame).code[inst.site.pc as usize]
+}
+
+pub fn drop_checks(editor: &mut Editor, weaken: impl Fn(&mut Checks)) {
+    for id in select(editor, |inst| matches!(inst.data, Data::Checks(_))) {
+        let mut checks = *editor[id].data.checks();
+        weaken(&mut checks);
+        editor.update(id, |inst| inst.data = Data::Checks(checks));
+    }
+}
+
+pub fn read_shifts_as_signed(editor: &mut Editor) {
+    bypass(editor, |graph, inst| {
+        matches!(inst.opcode, Opcode::GuardNonNegative | Opcode::Unsigned)
+            && source_op(graph, inst) == Op::Do(Operation::ShiftRightUnsigned)
+    });
+}
+
+pub fn negate_less_for_at_least(editor: &mut Editor) {
+    let at_least = Data::Comparison(Comparison::GreaterOrEqual);
+    for id in select(editor, |inst| inst.opcode == Opcode::CompareF64 && inst.data == at_least) {
+        let less = Inst { data: Data::Comparison(Comparison::Less), ..editor[id].clone() };
+        let less = editor.insert_before(id, less);
+        editor.replace(id, Inst::new(Opcode::Not, Data::None, &[less], editor[id].site));
+    }
+}
+
+pub fn resume_after_unary_operations(editor: &mut Editor) {
+    change_exits(editor, |function, frame, is_calling| {
+        if !is_calling && function.code[frame.site.pc as usize].stack_effect() == (1, 1) {
+            frame.site.pc += 1;
+        }
+    });
+}
+
+pub fn leave_out_last_locals(editor: &mut Editor) {
+    change_exits(editor, |function, frame, _| {
+        frame.slots.set(function.locals as usize - 1, Slot::OptimizedOut)
+    });
+}
+
+pub fn repeat_a_slot_of_callers(editor: &mut Editor) {
+    change_exits(editor, |function, frame, is_calling| {
+        let length = frame.slots.len();
+        if is_calling && length > function.locals as usize + 1 {
+            frame.slots.set(length - 1, frame.slots.get(length - 2));
+        }
+    });
+}
+
+/// Changes each frame of every exit. `change` is told whether the frame is in the middle of a call.
+fn change_exits(editor: &mut Editor, change: impl Fn(&Function, &mut Resume, bool)) {
+    for (_, id) in editor.instructions() {
+        let Some(innermost) = editor[id].resume else { continue };
+        let frames: Vec<Resume> = editor.resume_chain(innermost).cloned().collect();
+        let mut chain = None;
+        for (level, frame) in frames.into_iter().enumerate().rev() {
+            let mut frame = Resume { caller: chain, ..frame };
+            change(editor.function_of(frame.site.frame), &mut frame, level > 0);
+            chain = Some(editor.graph_mut().resumes.push(frame));
+        }
+        editor.update(id, |inst| inst.resume = chain);
+    }
+}
+
+/// An access guards its prototypes one after another, and the last of them holds the property.
+pub fn guard_only_last_prototypes(editor: &mut Editor) {
+    let guards_prototype = |graph: &Graph, id: ValueId| {
+        graph[id].opcode == Opcode::GuardShape
+            && matches!(graph.as_constant(graph[id].args[0]), Some(Constant::Object(_)))
+    };
+    for pair in editor.instructions().windows(2) {
+        let (id, next) = (pair[0].1, pair[1].1);
+        if guards_prototype(editor, id)
+            && guards_prototype(editor, next)
+            && editor[id].site == editor[next].site
+        {
+            editor.replace_with(id, editor[id].args[0]);
+        }
+    }
+}
+
+pub fn checks_element_bounds(graph: &Graph, inst: &Inst) -> bool {
+    inst.opcode == Opcode::GuardBounds
+        && matches!(source_op(graph, inst), Op::Do(Operation::GetElement | Operation::SetElement))
+}
+
+pub fn let_holes_through(editor: &mut Editor) {
+    let tests_element = |inst: &Inst| {
+        let Some(&operand) = inst.args.first() else { return false };
+        let load = &editor[editor.origin(operand)];
+        load.opcode == Opcode::LoadElement && load.site == inst.site
+    };
+    for id in select(editor, tests_element) {
+        if editor[id].opcode == Opcode::HasType {
+            let never = editor.constant(Constant::boolean(false));
+            editor.replace_with(id, never);
+        } else {
+            admit(editor, id, Kinds::HOLE);
+        }
+    }
+}
+
+pub fn let_uninitialized_through(editor: &mut Editor) {
+    let is_check = |inst: &Inst| matches!(source_op(editor, inst), Op::Do(Operation::CheckInitialized(_)));
+    for id in select(editor, is_check) {
+        if editor[id].opcode == Opcode::Generic {
+            editor.replace_with(id, editor[id].args[0]);
+        } else {
+            admit(editor, id, Kinds::UNINITIALIZED);
+        }
+    }
+}
+
+/// Lets one more kind through the instruction, if it is a type guard or a pin.
+fn admit(editor: &mut Editor, id: ValueId, kind: Kinds) {
+    if let (Opcode::GuardType | Opcode::Pin, &Data::Kinds(kinds)) = (editor[id].opcode, &editor[id].data) {
+        editor.update(id, |inst| inst.data = Data::Kinds(kinds | kind));
+    }
+}
+
+pub fn read_earlier_osr_slots(editor: &mut Editor) {
+    for id in select(editor, |inst| inst.opcode == Opcode::OsrValue) {
+        let slot = *editor[id].data.index();
+        if slot > Local::FIRST_PARAMETER.0 {
+            editor.update(id, |inst| inst.data = Data::Index(slot - 1));
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Wrong steps after `dce`, which take for dead what is still needed.
+
+use cranelift_entity::EntitySet;
+
+use super::select;
+use crate::bytecode::Op;
+use crate::ir::Graph;
+use crate::optimizer::dce::{keep_slots, resumes_in_use};
+use crate::optimizer::edit::Editor;
+
+pub fn drop_unused_guards(editor: &mut Editor) {
+    let placed = select(editor, |_| true);
+    let mut used = EntitySet::new();
+    used.extend(placed.iter().flat_map(|&id| editor[id].args.iter().copied()));
+    for resume in resumes_in_use(editor, &editor.cfg(), &placed) {
+        editor.each_resume_input(resume, |value| _ = used.insert(value));
+    }
+    for guard in select(editor, |inst| inst.opcode.is_guard() && !inst.ends_block()) {
+        if !used.contains(guard) {
+            editor.remove(guard);
+        }
+    }
+}
+
+/// Optimizes out each local that no instruction at a later pc reads.
+pub fn look_only_forward(graph: &mut Graph) -> bool {
+    let mut changed = false;
+    for id in graph.resumes.keys() {
+        let site = graph[id].site;
+        let function = graph.function_of(site.frame).clone();
+        let later = &function.code[site.pc as usize..];
+        changed |= keep_slots(&mut graph[id], |slot| {
+            slot >= function.locals as usize
+                || later.iter().any(|op| matches!(op, Op::GetLocal(local) if local.index() == slot))
+        });
+    }
+    changed
+}
