@@ -4,8 +4,8 @@
 
 use std::process::ExitCode;
 
-use phidelity::analysis::instructions;
-use phidelity::ir::{Cfg, Checks, Constant, Data, Graph, Opcode};
+use phidelity::edit::Editor;
+use phidelity::ir::{Checks, Constant, Data, Graph, Opcode};
 use phidelity::{Cancelled, Context, ExtraPass, Pass};
 
 pub struct DoubleByAdding;
@@ -15,21 +15,20 @@ impl Pass for DoubleByAdding {
         "double-by-adding"
     }
 
-    fn run(&self, graph: &mut Graph, _: &Context) -> Result<bool, Cancelled> {
-        let (two, mut changed) = (graph.constant(Constant::number(2)), false);
-        for (_, id) in instructions(graph, &Cfg::new(graph)) {
-            let inst = &mut graph[id];
-            if let (Opcode::MulI32, Data::Checks(checks)) = (inst.opcode, &inst.data)
-                && inst.args[1] == two
-            {
-                // The sum overflows exactly when the product does, and neither can be -0.
-                inst.data = Data::Checks(Checks { negative_zero: false, ..*checks });
-                inst.opcode = Opcode::AddI32;
-                inst.args[1] = inst.args[0];
-                changed = true;
+    fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+        let mut editor = Editor::new(graph, context);
+        let two = editor.constant(Constant::number(2));
+        for (_, id) in editor.instructions() {
+            if editor[id].opcode == Opcode::MulI32 && editor[id].args[1] == two {
+                editor.update(id, |inst| {
+                    // The sum overflows exactly when the product does, and neither can be -0.
+                    inst.data = Data::Checks(Checks { negative_zero: false, ..*inst.data.checks() });
+                    inst.opcode = Opcode::AddI32;
+                    inst.args[1] = inst.args[0];
+                });
             }
         }
-        Ok(changed)
+        editor.finish()
     }
 }
 

@@ -7,9 +7,9 @@
 
 use std::process::ExitCode;
 
-use phidelity::analysis::{PhiInputs, instructions};
-use phidelity::edit::Replacements;
-use phidelity::ir::{Cfg, Claim, Constant, Graph, Opcode, ValueId};
+use phidelity::analysis::PhiInputs;
+use phidelity::edit::Editor;
+use phidelity::ir::{Claim, Constant, Graph, Opcode, ValueId};
 use phidelity::{Cancelled, Context, ExtraPass, Pass};
 
 pub struct DropMasks;
@@ -19,18 +19,18 @@ impl Pass for DropMasks {
         "drop-masks"
     }
 
-    fn run(&self, graph: &mut Graph, _: &Context) -> Result<bool, Cancelled> {
-        let cfg = Cfg::new(graph);
-        let (inputs, mut replacements) = (PhiInputs::new(graph, &cfg), Replacements::default());
-        for (_, id) in instructions(graph, &cfg) {
-            let Some((phi, mask)) = as_masking(graph, id) else { continue };
+    fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+        let mut editor = Editor::new(graph, context);
+        let inputs = PhiInputs::new(&editor, &editor.cfg());
+        for (_, id) in editor.instructions() {
+            let Some((phi, mask)) = as_masking(&editor, id) else { continue };
             let Some(&(block, _)) = inputs.phis().iter().find(|(_, other)| *other == phi) else { continue };
-            if inputs.of(phi).iter().all(|input| fits(graph, input.value, mask)) {
-                graph[block].claims.push(Claim::Range { value: phi, min: 0, max: mask });
-                replacements.replace(id, phi);
+            if inputs.of(phi).iter().all(|input| fits(&editor, input.value, mask)) {
+                editor.claim(block, Claim::Range { value: phi, min: 0, max: mask });
+                editor.replace_with(id, phi);
             }
         }
-        Ok(replacements.apply(graph))
+        editor.finish()
     }
 }
 

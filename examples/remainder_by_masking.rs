@@ -5,8 +5,8 @@
 
 use std::process::ExitCode;
 
-use phidelity::analysis::instructions;
-use phidelity::ir::{Cfg, Constant, Data, Graph, Opcode};
+use phidelity::edit::Editor;
+use phidelity::ir::{Constant, Data, Graph, Inst, Opcode};
 use phidelity::{Cancelled, Context, ExtraPass, Pass};
 
 pub struct RemainderByMasking;
@@ -16,21 +16,19 @@ impl Pass for RemainderByMasking {
         "remainder-by-masking"
     }
 
-    fn run(&self, graph: &mut Graph, _: &Context) -> Result<bool, Cancelled> {
-        let mut changed = false;
-        for (_, id) in instructions(graph, &Cfg::new(graph)) {
-            if graph[id].opcode == Opcode::RemI32
-                && let Some(divisor) = graph.as_constant(graph[id].args[1]).and_then(Constant::as_int32)
+    fn run(&self, graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+        let mut editor = Editor::new(graph, context);
+        for (_, id) in editor.instructions() {
+            if let (Opcode::RemI32, &[dividend, divisor]) = (editor[id].opcode, &editor[id].args[..])
+                && let Some(divisor) = editor.as_constant(divisor).and_then(Constant::as_int32)
                 && divisor > 0
                 && divisor.count_ones() == 1
             {
-                let mask = graph.constant(Constant::number(divisor - 1));
-                let inst = &mut graph[id];
-                (inst.opcode, inst.data, inst.args[1], inst.resume) = (Opcode::And, Data::None, mask, None);
-                changed = true;
+                let mask = editor.constant(Constant::number(divisor - 1));
+                editor.replace(id, Inst::new(Opcode::And, Data::None, &[dividend, mask], editor[id].site));
             }
         }
-        Ok(changed)
+        editor.finish()
     }
 }
 

@@ -47,26 +47,45 @@ named_enum! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
     #[non_exhaustive]
     pub enum BailoutKind {
+        /// A value that was not of the kinds that the profile saw.
         #[default]
         Type = "type",
         /// An int32 result that overflowed, was a fraction, or was -0.
         Overflow = "overflow",
+        /// An object whose shape was not in the inline cache.
         Shape = "shape",
+        /// Not the class of array that the profile saw.
         Class = "class",
+        /// Not the function that was inlined, or replaced by instructions.
         Callee = "callee",
+        /// An index that was out of bounds.
         Bounds = "bounds",
+        /// A loaded element that was a hole.
         Hole = "hole",
+        /// A global that was not an initialized data property, or could not be assigned.
         Global = "global",
+        /// Too little room on the stack for the inlined frames.
         Stack = "stack",
         /// Code that had never run, and was pruned.
         Unreached = "unreached",
         /// A guess about a function's argument.
         Argument = "argument",
+        /// A value on its way into a loop that did not fit the loop's phi.
         SpeculativePhi = "speculative_phi",
         /// A guard that was moved out of its loop.
         Hoisted = "hoisted",
-        /// A second guess at a site, from what the profile learnt when the first one failed.
+        /// A second guess at a type, from what the profile learnt when the first one failed.
         Revised = "revised",
+        /// A second guess at a shape.
+        RevisedShape = "revised_shape",
+        /// A negative index, at an access that allows for large ones.
+        NegativeIndex = "negative_index",
+        /// An array whose holes or elements are not ordinary.
+        PlainArray = "plain_array",
+        /// An array that could not simply grow by one element.
+        Append = "append",
+        /// A store further past an array's end than the next element.
+        Gap = "gap",
     }
 }
 

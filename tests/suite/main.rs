@@ -3,6 +3,7 @@
 mod build;
 mod bytecode;
 mod cli;
+mod editor;
 mod engine;
 mod frontend;
 mod fuzzing;

@@ -249,6 +249,24 @@ fn each_fault_over_ssa_is_refuted_in_its_own_pass() {
 }
 
 #[test]
+fn few_faults_are_planted_inside_the_compiler_and_each_is_marked() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let (mut sites, mut marks) = (0, 0);
+    for entry in walkdir::WalkDir::new(&root) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_none_or(|it| it != "rs") || path.starts_with(root.join("optimizer/faults")) {
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        sites +=
+            Fault::ALL.iter().map(|fault| text.matches(&format!("Fault::{fault:?}")).count()).sum::<usize>();
+        marks += text.matches("// Planted fault.").count();
+    }
+    assert!((1..=15).contains(&sites), "{sites} faults are planted outside `src/optimizer/faults/`");
+    assert!(marks <= sites, "each such fault has one mark");
+}
+
+#[test]
 fn the_table_keeps_its_own_ordering_constraints() {
     for (index, pass) in PASSES.iter().enumerate() {
         for (earlier, reason) in pass.after {
@@ -295,8 +313,8 @@ fn options_that_mean_nothing_are_refused() {
     let disabling = |name: &str| Options { disabled: vec![name.to_owned()], ..Options::default() }.check();
     assert!(matches!(disabling("gnv"), Err(OptionsError::Unknown { .. })));
     assert!(matches!(disabling("ssa"), Err(OptionsError::Required { .. })));
-    let twin = ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Named("gvn")) };
-    let options = Options { extra_passes: vec![twin], ..Options::default() };
+    let namesake = ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Named("gvn")) };
+    let options = Options { extra_passes: vec![namesake], ..Options::default() };
     assert_eq!(options.check(), Err(OptionsError::Duplicate("gvn".to_owned())));
 }
 

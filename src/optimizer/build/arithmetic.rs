@@ -10,7 +10,7 @@ impl Builder<'_> {
     pub(super) fn number(&mut self, index: usize) -> Option<ValueId> {
         let expected = self.expected(index);
         let allowed = [Kinds::NUMBER, Kinds::BOOLEAN].into_iter().find(|kinds| expected.within(*kinds));
-        let value = self.narrow(index, allowed.unwrap_or(Kinds::NUMERIC))?;
+        let value = self.guard_operand(index, allowed.unwrap_or(Kinds::NUMERIC))?;
         Some(match allowed {
             Some(Kinds::NUMBER) => value,
             Some(_) => self.emit(Opcode::BoolToInt32, &[value]),
@@ -51,7 +51,9 @@ impl Builder<'_> {
 
     pub(super) fn arithmetic(&mut self, operation: Operation) -> Option<ValueId> {
         use Operation::*;
-        self.expects_operands(Kinds::NUMERIC).then_some(())?;
+        if !self.expects_operands(Kinds::NUMERIC) {
+            return None;
+        }
         let left = self.number(0)?;
         let operands =
             [left, if matches!(operation, Increment | Decrement) { self.int(1) } else { self.number(1)? }];
@@ -61,7 +63,8 @@ impl Builder<'_> {
             Multiply => (Opcode::MulI32, Checks::ALL, Opcode::MulF64),
             Divide => (Opcode::DivI32, Checks::ALL, Opcode::DivF64),
             Remainder => (Opcode::RemI32, Checks::ALL, Opcode::RemF64),
-            _ => return Some(self.emit_with(Opcode::Math2, Data::Intrinsic(Intrinsic::Pow), &operands)),
+            Power => return Some(self.emit_with(Opcode::Math2, Data::Intrinsic(Intrinsic::Pow), &operands)),
+            _ => return None,
         };
         Some(self.checked(int32, checks, &operands).unwrap_or_else(|| self.emit(float64, &operands)))
     }
@@ -76,7 +79,9 @@ impl Builder<'_> {
 
     pub(super) fn bitwise(&mut self, operation: Operation) -> Option<ValueId> {
         use Operation::*;
-        self.expects_operands(Kinds::NUMERIC).then_some(())?;
+        if !self.expects_operands(Kinds::NUMERIC) {
+            return None;
+        }
         let operands = [self.bits(0)?, if operation == BitNot { self.int(-1) } else { self.bits(1)? }];
         let opcode = match operation {
             BitAnd => Opcode::And,
@@ -84,7 +89,8 @@ impl Builder<'_> {
             BitXor | BitNot => Opcode::Xor,
             ShiftLeft => Opcode::Shl,
             ShiftRight => Opcode::Sar,
-            _ => Opcode::Shr,
+            ShiftRightUnsigned => Opcode::Shr,
+            _ => return None,
         };
         let result = self.emit(opcode, &operands);
         Some(if opcode == Opcode::Shr { self.read_unsigned(result) } else { result })

@@ -68,12 +68,15 @@ impl Builder<'_> {
             FunctionKind::Method => !constructs,
             FunctionKind::BaseClass | FunctionKind::DerivedClass => constructs,
         };
-        (kind_suits && !code.function.uses_arguments && code.calls.get() > 0 && self.has_room_for(&code))
-            .then_some(())?;
+        if !kind_suits || code.function.uses_arguments || code.calls.get() == 0 || !self.has_room_for(&code) {
+            return None;
+        }
         let function = self.graph.linkage.link_code(&code);
         let plan = self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(&code, None))).clone();
-        // The head of an irreducible cycle could not keep the callers' values.
-        plan.is_reducible().then_some(())?;
+        // Nothing is known at the head of an irreducible cycle, so the callers' slots would be lost there.
+        if !plan.is_reducible() {
+            return None;
+        }
         if forwards {
             self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall))?;
         }
@@ -90,7 +93,7 @@ impl Builder<'_> {
             && self.inlined_size + size <= budget
             && self.callers.len() < MAX_DEPTH
             && recursions < 2
-            && !self.cx.failed_before(&self.graph, entry, BailoutKind::Stack)
+            && !self.context.failed_before(&self.graph, entry, BailoutKind::Stack)
     }
 
     pub(super) fn inline(&mut self, call: Inlining) -> Result<Next, Cancelled> {
@@ -105,7 +108,7 @@ impl Builder<'_> {
             operands.resize(operands.len().max(Local::NEW_TARGET.index()), undefined);
             operands.insert(Local::NEW_TARGET.index(), undefined);
         }
-        if self.cx.fault(Fault::InlinedArgumentsReversed) {
+        if self.context.fault(Fault::InlinedArgumentsReversed) {
             operands[Local::FIRST_PARAMETER.index()..].reverse(); // Planted fault.
         }
         operands.truncate(call.code.function.entry_locals() as usize);
@@ -116,7 +119,9 @@ impl Builder<'_> {
         let function = self.graph.linkage.link_code(&call.code);
         let id = self.graph.frames.push(Frame { function, caller: Some(self.frame.site()) });
         let callee = Activation::new(id, call.code, call.plan, self.path.state.depth());
-        operands.into_iter().for_each(|fact| self.path.state.push(Some(fact)));
+        for fact in operands {
+            self.path.state.push(Some(fact));
+        }
         self.callers.push(std::mem::replace(&mut self.frame, callee));
         self.build_activation()?;
 
@@ -133,19 +138,21 @@ impl Builder<'_> {
         let runtime::Callee::One { target: Target::Code(code), function } = self.seen().callee() else {
             return None;
         };
-        (!matches!(code.function.kind, FunctionKind::Script | FunctionKind::Method)).then_some(())?;
+        if matches!(code.function.kind, FunctionKind::Script | FunctionKind::Method) {
+            return None;
+        }
         let callee = Callee::Closure(self.graph.linkage.link_code(&code));
         let callee = self.with_callee(0, callee)?;
-        self.constructors.extend(function.map(|function| (self.graph.origin(callee), function)));
+        if let Some(function) = function {
+            self.constructors.insert(self.graph.origin(callee), function);
+        }
         if code.function.kind == FunctionKind::DerivedClass {
             return Some(self.graph.constant(Constant::Singleton(Kinds::CONSTRUCTING)));
         }
 
         let (realm, name, new_target) = (self.request.realm, text("prototype"), self.operand(1));
-        let (expected, reason) = (
-            self.constructors.get(&self.graph.origin(new_target))?.clone(),
-            self.guess_twice(BailoutKind::Shape)?,
-        );
+        let (expected, reason) =
+            (self.constructors.get(&self.graph.origin(new_target))?.clone(), self.guess_shape()?);
         let shape = self.graph.linkage.link_shape(realm, &expected.shape());
         let Lookup::Data { slot, .. } = self.graph.linkage.link_lookup(shape, &name)? else { return None };
         let prototype = expected.slot(slot).as_object()?.clone();
@@ -163,11 +170,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn construct_result(&mut self) -> Option<()> {
-        if let Some(returned) = self.require(0, Kinds::OBJECT) {
+        if let Some(returned) = self.guard_boxed_operand(0, Kinds::OBJECT) {
             return self.give(returned);
         }
         let mut finished = Vec::new();
-        if self.require(0, Kinds::ANY - Kinds::OBJECT).is_none() {
+        if self.guard_boxed_operand(0, Kinds::ANY - Kinds::OBJECT).is_none() {
             let (is_object, returned) = (self.has_kinds(0, Kinds::OBJECT), self.operand(0));
             self.when(is_object, &mut finished, |builder| {
                 let object = builder.pin(returned, Kinds::OBJECT);
@@ -180,7 +187,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn derived_result(&mut self) -> Option<ValueId> {
-        self.require(0, Kinds::OBJECT)
-            .or_else(|| self.require(0, Kinds::UNDEFINED).and_then(|_| self.require(1, Kinds::OBJECT)))
+        self.guard_boxed_operand(0, Kinds::OBJECT).or_else(|| {
+            self.guard_boxed_operand(0, Kinds::UNDEFINED)
+                .and_then(|_| self.guard_boxed_operand(1, Kinds::OBJECT))
+        })
     }
 }

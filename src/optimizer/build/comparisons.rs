@@ -14,7 +14,8 @@ impl Builder<'_> {
             Greater => Comparison::Greater,
             GreaterOrEqual => Comparison::GreaterOrEqual,
             NotEqual | StrictNotEqual => Comparison::NotEqual,
-            _ => Comparison::Equal,
+            Equal | StrictEqual | Not | IsNullish => Comparison::Equal,
+            _ => return None,
         };
         let as_numbers = match operation {
             Not | IsNullish => Kinds::NONE,
@@ -42,11 +43,13 @@ impl Builder<'_> {
 
     /// Compares operands that are expected to be of these kinds.
     fn compare_numbers(&mut self, comparison: Comparison, kinds: Kinds) -> Option<ValueId> {
-        (!kinds.is_empty() && self.expects_operands(kinds)).then_some(())?;
+        if kinds.is_empty() || !self.expects_operands(kinds) {
+            return None;
+        }
         for index in 0..2 {
             // `number` would let `null` pass along with a mixture, and `null == 0` is false.
             if kinds != Kinds::NUMERIC && !self.expected(index).within(Kinds::NUMBER) {
-                self.require(index, kinds)?;
+                self.guard_boxed_operand(index, kinds)?;
             }
         }
         let operands = [self.number(0)?, self.number(1)?];
@@ -73,7 +76,7 @@ impl Builder<'_> {
         let value = self.operand(index);
         for (truth, settled) in [(true, kinds), (false, Kinds::ANY - kinds)] {
             if self.kinds_of(value).within(settled) {
-                self.rely(value, settled);
+                self.note_type_use(value, settled);
                 return self.graph.constant(Constant::boolean(truth));
             }
         }
@@ -94,12 +97,12 @@ impl Builder<'_> {
 
     fn loose_equal(&mut self) -> Option<ValueId> {
         if let Some(nullish) = (0..2).find(|index| self.known(*index).within(Kinds::NULLISH)) {
-            self.require(nullish, Kinds::NULLISH)?;
+            self.guard_boxed_operand(nullish, Kinds::NULLISH)?;
             return Some(self.has_kinds(1 - nullish, Kinds::NULLISH));
         }
         let alike = [Kinds::STRING, Kinds::OBJECT, Kinds::OBJECT | Kinds::NULLISH];
         let kinds = alike.into_iter().find(|kinds| self.expects_operands(*kinds))?;
-        let operands = [self.require(0, kinds)?, self.require(1, kinds)?];
+        let operands = [self.guard_boxed_operand(0, kinds)?, self.guard_boxed_operand(1, kinds)?];
         let same = self.emit(Opcode::StrictEqual, &operands);
         if operands.iter().any(|value| !self.kinds_of(*value).overlaps(Kinds::NULLISH)) {
             return Some(same);

@@ -20,7 +20,7 @@ impl Builder<'_> {
             if ways_in.is_empty() && !matches!(node.cycle, Some(Cycle::Irreducible)) {
                 continue;
             }
-            self.cx.poll()?;
+            self.context.poll()?;
             (self.frame.rank, self.frame.pc) = (rank, node.pcs.start);
             match &node.cycle {
                 Some(cycle) => self.open_loop(rank, cycle, ways_in),
@@ -56,7 +56,9 @@ impl Builder<'_> {
             Op::Bury(_) => {
                 let mut facts = self.take_operands();
                 facts.rotate_right(1);
-                facts.into_iter().for_each(|fact| self.path.state.push(Some(fact)));
+                for fact in facts {
+                    self.path.state.push(Some(fact));
+                }
             }
             Op::GetLocal(local) => self.push_copy(self.frame.base + local.index()),
             Op::SetLocal(local) => self.set_local(local),
@@ -111,9 +113,12 @@ impl Builder<'_> {
         }
         let taken = [jumps_if, !jumps_if]
             .map(|jumped| self.seen().saw(if jumped { Event::Taken } else { Event::NotTaken }));
-        let only = (taken[0] != taken[1]).then_some(usize::from(taken[1]));
-        let only = only.filter(|side| !self.leaves_osr_loop(targets[1 - side]));
-        if let Some((side, reason)) = only.zip(self.guess_unreached()) {
+        let (side, untaken) = if taken[0] { (0, 1) } else { (1, 0) };
+        if taken[side]
+            && !taken[untaken]
+            && !self.leaves_osr_loop(targets[untaken])
+            && let Some(reason) = self.guess_unreached()
+        {
             // A test that has just been made is redone on a bailout, so that its result need not be kept.
             let test = Site { pc: self.frame.pc.wrapping_sub(1), ..self.frame.site() };
             let resume = self.path.exit.filter(|(site, _)| *site == test && self.follows_pure_test(operand));
@@ -154,7 +159,8 @@ impl Builder<'_> {
         }
     }
 
-    /// A loop that is entered by OSR may just not have ended yet.
+    /// Whether a jump to `target` leaves a loop that the OSR entry is in. Such an exit is not pruned though
+    /// it has never been taken, because the loop is still running.
     fn leaves_osr_loop(&self, target: Pc) -> bool {
         let (Entry::Osr(entry), true) = (self.graph.entry, self.callers.is_empty()) else { return false };
         let loops =
@@ -170,7 +176,7 @@ impl Builder<'_> {
         for (truth, settled) in [(true, Kinds::TRUE | Kinds::OBJECT), (false, Kinds::FALSE | Kinds::NULLISH)]
         {
             if kinds.within(settled) {
-                self.rely(value, settled);
+                self.note_type_use(value, settled);
                 return self.graph.constant(Constant::boolean(truth));
             }
         }
@@ -257,7 +263,7 @@ impl Builder<'_> {
             if let Some(handler) = frame.plan.flow.catch_target(frame.pc) {
                 return Some((level, handler));
             }
-            if self.cx.fault(Fault::CallerHandlerIgnored) {
+            if self.context.fault(Fault::CallerHandlerIgnored) {
                 break; // Planted fault.
             }
         }

@@ -6,7 +6,7 @@
 use super::{Builder, Path};
 use crate::bytecode::Operation;
 use crate::ir::{BailoutKind, Comparison, Data, Opcode, Repr, ValueId, element_repr};
-use crate::optimizer::tracker::ancestors;
+use crate::optimizer::analysis::aliases;
 use crate::runtime::{Class, Event, Kinds};
 
 /// What every access starts from.
@@ -22,26 +22,30 @@ struct Access {
 impl Builder<'_> {
     /// An operand that is proved to be an array or a typed array of this class.
     pub(super) fn with_class(&mut self, index: usize, class: Class) -> Option<ValueId> {
-        (class == Class::Array || class.element_size().is_some()).then_some(())?;
+        if class != Class::Array && class.element_size().is_none() {
+            return None;
+        }
         let value = self.operand(index);
         if self.has_passed(value, Opcode::GuardClass, &Data::Class(class)) {
             return Some(value);
         }
         let reason =
             self.guess(BailoutKind::Class).filter(|_| self.expected(index).overlaps(Kinds::OBJECT))?;
-        (!self.seen_operand(index).overlaps(Kinds::STRING))
-            .then(|| self.guard(Opcode::GuardClass, Data::Class(class), &[value], reason))
+        if self.seen_operand(index).overlaps(Kinds::STRING) {
+            return None;
+        }
+        Some(self.guard(Opcode::GuardClass, Data::Class(class), &[value], reason))
     }
 
     /// Whether the value has come through such a guard.
     pub(super) fn has_passed(&self, value: ValueId, opcode: Opcode, data: &Data) -> bool {
-        ancestors(&self.graph, value)
-            .any(|form| self.graph[form].opcode == opcode && self.graph[form].data == *data)
+        aliases(&self.graph, value)
+            .any(|alias| self.graph[alias].opcode == opcode && self.graph[alias].data == *data)
     }
 
     fn access(&mut self) -> Option<Access> {
         let class = self.seen().receiver_class().filter(|_| self.expected(1).within(Kinds::INT32))?;
-        let (array, index) = (self.with_class(0, class)?, self.narrow(1, Kinds::INT32)?);
+        let (array, index) = (self.with_class(0, class)?, self.guard_operand(1, Kinds::INT32)?);
         let length = self
             .emit(if class == Class::Array { Opcode::DenseLength } else { Opcode::TypedLength }, &[array]);
         Some(Access { class, array, index, length })
@@ -49,14 +53,14 @@ impl Builder<'_> {
 
     /// Guards the index, if it has always been in bounds.
     fn guard_in_bounds(&mut self, access: Access) -> Option<ValueId> {
-        let has_strayed = self.seen().saw(Event::OutOfBounds) || self.seen().saw(Event::Append);
-        let reason = self.guess(BailoutKind::Bounds).filter(|_| !has_strayed)?;
+        let has_left_bounds = self.seen().saw(Event::OutOfBounds) || self.seen().saw(Event::Append);
+        let reason = self.guess(BailoutKind::Bounds).filter(|_| !has_left_bounds)?;
         Some(self.guard(Opcode::GuardBounds, Data::None, &[access.index, access.length], reason))
     }
 
     /// Runs `arm` with the index where it is in bounds. The current path goes on where it is too large.
     fn when_in_bounds(&mut self, access: Access, arm: impl FnOnce(&mut Self, ValueId)) -> Option<Vec<Path>> {
-        let reason = self.guess(BailoutKind::Revised)?;
+        let reason = self.guess(BailoutKind::NegativeIndex)?;
         let index = self.guard(Opcode::GuardNonNegative, Data::None, &[access.index], reason);
         let is_inside = self.compare_int32(Comparison::Less, [index, access.length]);
         let mut finished = Vec::new();
@@ -68,7 +72,7 @@ impl Builder<'_> {
     }
 
     fn guard_plain(&mut self, array: ValueId) -> Option<ValueId> {
-        self.guess(BailoutKind::Shape)
+        self.guess(BailoutKind::PlainArray)
             .map(|reason| self.guard(Opcode::GuardPlain, Data::None, &[array], reason))
     }
 
@@ -148,7 +152,7 @@ impl Builder<'_> {
     }
 
     fn store_past_end(&mut self, access: Access, value: ValueId, finished: &mut Vec<Path>) {
-        if let Some(reason) = self.guess(BailoutKind::Hole).filter(|_| self.seen().saw(Event::Append)) {
+        if let Some(reason) = self.guess(BailoutKind::Append).filter(|_| self.seen().saw(Event::Append)) {
             let is_next = self.compare_int32(Comparison::Equal, [access.index, access.length]);
             let append = |builder: &mut Self| {
                 let array = builder.guard(Opcode::GuardAppendable, Data::None, &[access.array], reason);
@@ -156,7 +160,7 @@ impl Builder<'_> {
                 builder.finish(None);
             };
             if let Some(no_gap) =
-                self.guess(BailoutKind::Overflow).filter(|_| !self.seen().saw(Event::OutOfBounds))
+                self.guess(BailoutKind::Gap).filter(|_| !self.seen().saw(Event::OutOfBounds))
             {
                 self.guard(Opcode::GuardTrue, Data::None, &[is_next], no_gap);
                 return append(self);

@@ -21,9 +21,14 @@ impl Builder<'_> {
         (!(self.request.failures)(&self.frame.code, self.frame.pc, kind)).then_some(kind)
     }
 
-    /// The same, but with a second try, since the profile has learnt from the first failure.
-    pub(super) fn guess_twice(&self, kind: BailoutKind) -> Option<BailoutKind> {
-        self.guess(kind).or_else(|| self.guess(BailoutKind::Revised))
+    /// The reason for a guard on a type. It gets a second try, since the profile learns from a failure.
+    fn guess_type(&self) -> Option<BailoutKind> {
+        self.guess(BailoutKind::Type).or_else(|| self.guess(BailoutKind::Revised))
+    }
+
+    /// The same for a guard on a shape.
+    pub(super) fn guess_shape(&self) -> Option<BailoutKind> {
+        self.guess(BailoutKind::Shape).or_else(|| self.guess(BailoutKind::RevisedShape))
     }
 
     /// Emits an instruction that may bail out to just before the current one.
@@ -36,6 +41,7 @@ impl Builder<'_> {
     ) -> ValueId {
         let inst = Inst::new(opcode, data, operands, self.frame.site()).with_exit(self.exit(), reason);
         let guard = self.graph.append(self.path.block, inst);
+        // An object keeps its class and its code for good, so later operations can skip these guards.
         let is_lasting = matches!(opcode, Opcode::GuardClass | Opcode::GuardCallee);
         if opcode.info().passes_through && (is_lasting || self.graph[guard].ty != self.graph[operands[0]].ty)
         {
@@ -59,9 +65,9 @@ impl Builder<'_> {
         self.emit_with(Opcode::Pin, Data::Kinds(kinds), &[value])
     }
 
-    /// Leaves word for `relax-guards` that the code is right only while the value is of these kinds.
-    /// An unboxed operand says as much by itself.
-    pub(super) fn rely(&mut self, value: ValueId, kinds: Kinds) -> ValueId {
+    /// Leaves a pin with no uses, which tells `relax-guards`
+    /// that the code is right only while the value is of these kinds. An unboxed operand needs none.
+    pub(super) fn note_type_use(&mut self, value: ValueId, kinds: Kinds) -> ValueId {
         if matches!(
             self.graph[value].opcode,
             Opcode::GuardType | Opcode::GetLocal | Opcode::Pin | Opcode::Generic
@@ -80,7 +86,8 @@ impl Builder<'_> {
     /// The kinds that an operand will probably have.
     pub(super) fn expected(&self, index: usize) -> Kinds {
         let known = self.known(index);
-        let seen = Some(self.seen_operand(index) & known).filter(|seen| !seen.is_empty()).unwrap_or(known);
+        let seen = self.seen_operand(index) & known;
+        let seen = if seen.is_empty() { known } else { seen };
         // The site's profile mixes all its callers. Where the value comes from may tell more.
         let sharper = seen & self.fact(self.operand_slot(index)).predicted;
         let is_trusted =
@@ -90,23 +97,24 @@ impl Builder<'_> {
 
     /// The operand, proved to be of the `allowed` kinds, if it is expected to be. The first guess is
     /// as narrow as the profile, for the sake of later uses.
-    pub(super) fn narrow(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+    pub(super) fn guard_operand(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
         let (value, expected) = (self.operand(index), self.expected(index));
         if self.kinds_of(value).within(allowed) {
             return Some(value);
         }
-        let reason = self.guess_twice(BailoutKind::Type).filter(|_| expected.within(allowed))?;
+        let reason = self.guess_type().filter(|_| expected.within(allowed))?;
         let exact = family(expected).filter(|kinds| reason == BailoutKind::Type && kinds.within(allowed));
         Some(self.guard_kinds(value, exact.unwrap_or(allowed), reason))
     }
 
-    /// The same, for a use that takes the operand boxed.
-    pub(super) fn require(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
-        self.narrow(index, allowed).map(|value| self.rely(value, allowed))
+    /// [`guard_operand`](Self::guard_operand) for a use that takes it boxed, and so does not show
+    /// `relax-guards` that it needs the guard.
+    pub(super) fn guard_boxed_operand(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+        self.guard_operand(index, allowed).map(|value| self.note_type_use(value, allowed))
     }
 
-    /// The same, for an operand that has no profile.
-    pub(super) fn insist(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
+    /// Guards an operand that has no profile to the `allowed` kinds, unless it cannot be of them.
+    pub(super) fn guard_unprofiled_operand(&mut self, index: usize, allowed: Kinds) -> Option<ValueId> {
         let reason = self.guess(BailoutKind::Type).filter(|_| self.known(index).overlaps(allowed))?;
         let value = self.operand(index);
         Some(self.guard_kinds(value, allowed, reason))
@@ -119,7 +127,7 @@ impl Builder<'_> {
             Some((kinds, exact)) => self.guard_kinds(value, kinds, exact),
             None => self.guard_kinds(value, allowed, reason),
         };
-        self.rely(guarded, allowed)
+        self.note_type_use(guarded, allowed)
     }
 
     /// The resume point before the current instruction.
@@ -140,9 +148,10 @@ impl Builder<'_> {
         let mut describer = Describer { graph: &mut self.graph, state, purpose };
         let ends: Vec<usize> =
             self.callers.iter().skip(1).chain([&self.frame]).map(|callee| callee.base).collect();
-        let callers = self.callers.iter_mut().zip(ends);
-        let caller =
-            callers.fold(None, |outer, (frame, end)| Some(describer.describe(frame, end, outer, true)));
+        let mut caller = None;
+        for (frame, end) in self.callers.iter_mut().zip(ends) {
+            caller = Some(describer.describe(frame, end, caller, true));
+        }
         describer.describe(&mut self.frame, state.depth(), caller, false)
     }
 }
@@ -170,18 +179,25 @@ impl Describer<'_> {
         is_calling: bool,
     ) -> ResumeId {
         let mut slots = frame.last_resume.map_or_else(Slots::default, |last| self.graph[last].slots.clone());
-        (end - frame.base..slots.len()).for_each(|_| _ = slots.pop());
+        while slots.len() > end - frame.base {
+            slots.pop();
+        }
         for (index, slot) in (frame.base..end).enumerate() {
-            let spelled = if frame.is_live(index) { self.state.spell(slot) } else { Slot::OptimizedOut };
-            if index < slots.len() { slots.set(index, spelled) } else { slots.push(spelled) }
+            let slot = if frame.is_live(index) { self.state.resume_slot(slot) } else { Slot::OptimizedOut };
+            if index < slots.len() { slots.set(index, slot) } else { slots.push(slot) }
         }
         let mut resume = Resume { site: frame.site(), slots, caller, known: Vec::new() };
         if self.purpose == Purpose::Exit {
             resume.known = self.state.post_conditions(self.graph, &resume);
         }
-        // A caller's frame seldom changes during its call. A variable's meaning depends on the place.
-        let is_fixed = is_calling && !resume.slots.iter().any(|slot| matches!(slot, Slot::Variable(_)));
-        let twin = frame.last_resume.filter(|last| is_fixed && self.graph[*last] == resume);
-        *frame.last_resume.insert(twin.unwrap_or_else(|| self.graph.resumes.push(resume)))
+        // A caller's frame seldom changes during its call, so its last resume point may serve again. One
+        // that names a variable may not, because the variable's value depends on where it is used.
+        let is_shareable = is_calling && !resume.slots.iter().any(|slot| matches!(slot, Slot::Variable(_)));
+        let id = match frame.last_resume {
+            Some(last) if is_shareable && self.graph[last] == resume => last,
+            _ => self.graph.resumes.push(resume),
+        };
+        frame.last_resume = Some(id);
+        id
     }
 }

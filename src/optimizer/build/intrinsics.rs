@@ -73,14 +73,15 @@ impl Builder<'_> {
 
     fn char_code_at(&mut self) -> Option<ValueId> {
         let reason = self.guess(BailoutKind::Bounds).filter(|_| self.seen().result().within(Kinds::INT32))?;
-        let (string, index) = (self.insist(THIS, Kinds::STRING)?, self.narrow(FIRST, Kinds::INT32)?);
+        let (string, index) =
+            (self.guard_unprofiled_operand(THIS, Kinds::STRING)?, self.guard_operand(FIRST, Kinds::INT32)?);
         let length = self.emit(Opcode::StringLength, &[string]);
         let index = self.guard(Opcode::GuardBounds, Data::None, &[index, length], reason);
         Some(self.emit(Opcode::CharCode, &[string, index]))
     }
 
     fn push_element(&mut self) -> Option<ValueId> {
-        let (reason, array) = (self.guess(BailoutKind::Shape)?, self.with_class(THIS, Class::Array)?);
+        let (reason, array) = (self.guess(BailoutKind::Append)?, self.with_class(THIS, Class::Array)?);
         let operands =
             [self.guard(Opcode::GuardAppendable, Data::None, &[array], reason), self.operand(FIRST)];
         self.emit(Opcode::Append, &operands);

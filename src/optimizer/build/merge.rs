@@ -29,7 +29,8 @@ impl Builder<'_> {
         if target > frame.rank {
             return frame.waiting[target].push(path);
         }
-        // With no header, nothing leads to the path either.
+        // A header is skipped only when its loop cannot be reached. This path is then dead code, and needs
+        // no back edge.
         let Some(header) = frame.headers.get(&target) else { return };
         let (block, changing) = (header.block, header.changing.clone());
         let paused = std::mem::replace(&mut self.path, path);
@@ -63,7 +64,9 @@ impl Builder<'_> {
             self.path = path;
             self.forget_dead_locals();
             self.sync();
-            changing.iter().for_each(|slot| self.store_if_refined(*slot));
+            for &slot in &changing {
+                self.store_if_refined(slot);
+            }
             self.jump(block);
             states.push(self.take_path().state);
         }
@@ -73,8 +76,8 @@ impl Builder<'_> {
         });
     }
 
-    /// Whether the slot holds one thing on all the paths. If so, none of them will store a form of it
-    /// that the others lack, and its phi will be trivial.
+    /// Whether the slot has the same value on all the paths. If so, each is made to store the same name
+    /// for it, and not the result of a guard of its own, so that the phi is trivial.
     fn reconcile(&self, paths: &mut [Path], slot: usize) -> bool {
         let facts = || paths.iter().filter_map(|path| path.state.get(slot));
         let shared =
@@ -119,7 +122,7 @@ impl Builder<'_> {
             let kept = match cycle {
                 Cycle::Natural(_) => before.state.get(slot),
                 // What a guard proved on one way in need not hold on another.
-                Cycle::Tangled | Cycle::Irreducible => builder.frame.callee,
+                Cycle::AroundIrreducible | Cycle::Irreducible => builder.frame.callee,
             };
             kept.filter(|_| changing.binary_search(&slot).is_err()).unwrap_or(Fact::of_phi(phi, Type::ANY))
         });
@@ -134,11 +137,12 @@ impl Builder<'_> {
         let local = Local((slot - self.frame.base) as u32);
         match cycle {
             Cycle::Natural(assigned) => slot >= self.frame.stack_base() || assigned.contains(&local),
-            Cycle::Tangled | Cycle::Irreducible => local != Local::CALLEE,
+            Cycle::AroundIrreducible | Cycle::Irreducible => local != Local::CALLEE,
         }
     }
 
-    /// Builds the preheader. The OSR block serves as that of an enclosing loop's way back in.
+    /// Builds the preheader. For the OSR loop, the block where the entry meets the way in from an enclosing
+    /// loop serves as one.
     fn prepare_loop(&mut self, rank: Rank, changing: &[usize]) {
         self.forget_dead_locals();
         self.sync();
@@ -154,7 +158,9 @@ impl Builder<'_> {
             self.jump(preheader);
             self.path.block = preheader;
         }
-        changing.iter().for_each(|slot| self.store_if_refined(*slot));
+        for &slot in changing {
+            self.store_if_refined(slot);
+        }
     }
 
     /// Starts a block with a phi for each live slot, and says which of them keep an earlier value.
@@ -168,13 +174,17 @@ impl Builder<'_> {
     ) {
         self.path = Path { block, cold, ..Path::ended() };
         let mut variables = Tracker::default();
-        (0..depth).for_each(|_| variables.push(None));
+        for _ in 0..depth {
+            variables.push(None);
+        }
         self.path.state = variables.clone();
         for &slot in live {
             let phi = self.emit_with(Opcode::LocalPhi, Data::Variable(Variable::new(slot)), &[]);
             let fact = fact_at(self, slot, phi);
             self.graph[phi].ty = fact.known;
-            self.graph[block].claims.extend(fact.available.map(|value| Claim::Same { phi, value }));
+            if let Some(value) = fact.available {
+                self.graph[block].claims.push(Claim::Same { phi, value });
+            }
             self.path.state.set(slot, Some(fact));
             variables.set(slot, Some(Fact::of_phi(phi, fact.known)));
         }

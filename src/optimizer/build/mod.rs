@@ -46,13 +46,13 @@ use crate::ir::{
 };
 use crate::runtime::{self, Code, Object};
 
-pub fn build(request: &Request, cx: &Context) -> Result<Graph, Cancelled> {
+pub fn build(request: &Request, context: &Context) -> Result<Graph, Cancelled> {
     let osr = request.osr.as_ref().map(|osr| osr.pc);
     let graph = Graph::new(Linkage::new(&request.code), osr.map_or(Entry::Call, Entry::Osr), Form::Cps);
     let plan = Rc::new(Plan::new(&request.code, osr));
     let mut builder = Builder {
         request,
-        cx,
+        context,
         path: Path { block: graph.start, ..Path::ended() },
         graph,
         frame: Activation::new(Graph::root(), request.code.clone(), plan, 0),
@@ -70,7 +70,7 @@ pub fn build(request: &Request, cx: &Context) -> Result<Graph, Cancelled> {
 
 struct Builder<'a> {
     request: &'a Request<'a>,
-    cx: &'a Context<'a>,
+    context: &'a Context<'a>,
     graph: Graph,
     path: Path,
     /// The innermost activation.

@@ -27,7 +27,7 @@ impl Builder<'_> {
                 self.arithmetic(operation)?
             }
             Negate => self.negate()?,
-            ToNumber => self.number(0).map(|number| self.rely(number, Kinds::NUMBER))?,
+            ToNumber => self.number(0).map(|number| self.note_type_use(number, Kinds::NUMBER))?,
             BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
                 self.bitwise(operation)?
             }
@@ -35,15 +35,15 @@ impl Builder<'_> {
             | StrictNotEqual | Not | IsNullish => self.test(operation)?,
             Typeof => self.type_of(),
 
-            ToKey => self.require(0, Kinds::NUMERIC | Kinds::STRING)?,
-            ToString => self.require(0, Kinds::STRING)?,
-            ToThis => self.require(0, Kinds::OBJECT)?,
+            ToKey => self.guard_boxed_operand(0, Kinds::NUMERIC | Kinds::STRING)?,
+            ToString => self.guard_boxed_operand(0, Kinds::STRING)?,
+            ToThis => self.guard_boxed_operand(0, Kinds::OBJECT)?,
             CheckCoercible => {
-                self.require(0, Kinds::NUMBER | Kinds::BOOLEAN | Kinds::STRING | Kinds::OBJECT)?
+                self.guard_boxed_operand(0, Kinds::NUMBER | Kinds::BOOLEAN | Kinds::STRING | Kinds::OBJECT)?
             }
-            CheckInitialized(_) => self.require(0, Kinds::ANY - Kinds::UNINITIALIZED)?,
+            CheckInitialized(_) => self.guard_boxed_operand(0, Kinds::ANY - Kinds::UNINITIALIZED)?,
             CheckThisUnbound => {
-                return self.require(0, Kinds::UNINITIALIZED).and_then(|_| self.give_nothing());
+                return self.guard_boxed_operand(0, Kinds::UNINITIALIZED).and_then(|_| self.give_nothing());
             }
             ToIterable => self.with_class(0, self.seen().receiver_class().unwrap_or(Class::Array))?,
 
@@ -54,9 +54,11 @@ impl Builder<'_> {
             SetElement => return self.set_element(),
             GetGlobal(name) | ProbeGlobal(name) => self.get_global(name)?,
             SetGlobal(name) => return self.set_global(name),
-            GetCell => self.require(0, Kinds::CELL).map(|cell| self.emit(Opcode::LoadCell, &[cell]))?,
+            GetCell => {
+                self.guard_boxed_operand(0, Kinds::CELL).map(|cell| self.emit(Opcode::LoadCell, &[cell]))?
+            }
             SetCell => {
-                let operands = [self.require(0, Kinds::CELL)?, self.operand(1)];
+                let operands = [self.guard_boxed_operand(0, Kinds::CELL)?, self.operand(1)];
                 self.emit(Opcode::StoreCell, &operands);
                 return self.give_nothing();
             }
@@ -70,7 +72,9 @@ impl Builder<'_> {
             }
             NewClosure { child, captures } => {
                 // The profile has room for only the first operands, and valid code passes nothing but cells.
-                (0..captures as usize).try_for_each(|index| self.insist(index, Kinds::CELL).map(drop))?;
+                for index in 0..captures as usize {
+                    self.guard_unprofiled_operand(index, Kinds::CELL)?;
+                }
                 self.allocate(Opcode::NewClosure, Data::Index(child))
             }
 
@@ -94,7 +98,7 @@ impl Builder<'_> {
 
     fn type_of(&mut self) -> ValueId {
         let value = self.operand(0);
-        let null = if self.cx.fault(Fault::TypeofNull) { "undefined" } else { "object" }; // Planted fault.
+        let null = if self.context.fault(Fault::TypeofNull) { "undefined" } else { "object" }; // Planted fault.
         let names = [
             (Kinds::NUMBER, "number"),
             (Kinds::BOOLEAN, "boolean"),
@@ -105,7 +109,7 @@ impl Builder<'_> {
         let Some((kinds, name)) = names.into_iter().find(|(kinds, _)| self.known(0).within(*kinds)) else {
             return self.emit(Opcode::Typeof, &[value]);
         };
-        self.rely(value, kinds);
+        self.note_type_use(value, kinds);
         self.graph.constant(Constant::String(text(name)))
     }
 
@@ -127,7 +131,7 @@ impl Builder<'_> {
         let (global, value) = (Data::Global(self.name(name)?), self.operand(0));
         let old = self.emit_with(Opcode::LoadGlobal, global.clone(), &[]);
         let old = self.guard_kinds(old, Kinds::ANY - Kinds::MAGIC, reason);
-        self.rely(old, Kinds::ANY - Kinds::MAGIC);
+        self.note_type_use(old, Kinds::ANY - Kinds::MAGIC);
         self.guard(Opcode::GuardWritable, global.clone(), &[], reason);
         self.emit_with(Opcode::StoreGlobal, global, &[value]);
         self.give_nothing()

@@ -19,7 +19,7 @@ pub enum Cycle {
     /// Only the header leads in, and these are the locals that are assigned inside.
     Natural(FxHashSet<Local>),
     /// Only the header leads in, but it holds an irreducible cycle, where nothing is remembered.
-    Tangled,
+    AroundIrreducible,
     /// There is a way in that avoids the header.
     Irreducible,
 }
@@ -54,10 +54,11 @@ impl Plan {
         let osr_loop = osr.map(|header| {
             let latches: FxHashSet<Pc> = order.iter().copied().skip_while(|start| *start != header).collect();
             let outside = edges.iter_mut().filter(|(start, _)| !latches.contains(start));
-            outside
-                .flat_map(|(_, targets)| targets)
-                .filter(|target| **target == header)
-                .for_each(|target| *target = PREHEADER);
+            for target in outside.flat_map(|(_, targets)| targets) {
+                if *target == header {
+                    *target = PREHEADER;
+                }
+            }
             edges.insert(PREHEADER, [header].into_iter().collect());
             order = reverse_postorder(&edges, PREHEADER);
             (header, latches)
@@ -65,10 +66,14 @@ impl Plan {
         let ranks: FxHashMap<Pc, Rank> = order.iter().copied().zip(0..).collect();
         let mut predecessors = vec![SmallVec::new(); order.len()];
         for (rank, start) in order.iter().enumerate() {
-            edges[start].iter().for_each(|target| predecessors[ranks[target]].push(rank));
+            for target in &edges[start] {
+                predecessors[ranks[target]].push(rank);
+            }
         }
-        let pcs =
-            |start: Pc| osr.filter(|_| start == PREHEADER).map_or_else(|| start..blocks[&start], |pc| pc..pc);
+        let pcs = |start: Pc| match osr {
+            Some(header) if start == PREHEADER => header..header,
+            _ => start..blocks[&start],
+        };
         let mut nodes: Vec<Node> =
             order.into_iter().map(|start| Node { pcs: pcs(start), cycle: None }).collect();
         // Inner cycles come later in the order, and must be classified first.
@@ -106,7 +111,9 @@ fn basic_blocks(function: &Function, osr: Option<Pc>) -> FxHashMap<Pc, Pc> {
     starts.extend(osr.into_iter().chain(function.handlers.iter().map(|handler| handler.target)));
     for (next, op) in (1..).zip(&function.code) {
         starts.extend(op.jump_target());
-        starts.extend((op.jump_target().is_some() || !op.falls_through()).then_some(next));
+        if op.jump_target().is_some() || !op.falls_through() {
+            starts.push(next);
+        }
     }
     starts.sort_unstable();
     starts.dedup();
@@ -162,7 +169,7 @@ fn classify(
         }
     }
     if body.iter().any(|rank| matches!(nodes[*rank].cycle, Some(Cycle::Irreducible))) {
-        return Some(Cycle::Tangled);
+        return Some(Cycle::AroundIrreducible);
     }
     let ops = body.iter().flat_map(|rank| nodes[*rank].pcs.clone()).map(|pc| function.code[pc as usize]);
     Some(Cycle::Natural(

@@ -47,16 +47,17 @@ impl Builder<'_> {
         let route = self
             .search(Some(prototype), name)
             .map(|(prototypes, found)| Route { prototypes, action: load(found) });
-        let (route, reason) =
-            route.zip(self.guess_twice(BailoutKind::Shape)).filter(|_| *name != text("length"))?;
-        let string = self.require(0, Kinds::STRING)?;
+        let (route, reason) = route.zip(self.guess_shape()).filter(|_| *name != text("length"))?;
+        let string = self.guard_boxed_operand(0, Kinds::STRING)?;
         self.follow(&route, string, name, reason);
         Some(())
     }
 
     fn length(&mut self, is_string: bool) -> Option<ValueId> {
         if is_string {
-            return self.require(0, Kinds::STRING).map(|string| self.emit(Opcode::StringLength, &[string]));
+            return self
+                .guard_boxed_operand(0, Kinds::STRING)
+                .map(|string| self.emit(Opcode::StringLength, &[string]));
         }
         let class = self.seen().receiver_class()?;
         let receiver = self.with_class(0, class)?;
@@ -68,10 +69,10 @@ impl Builder<'_> {
     }
 
     pub(super) fn dispatch_on_shape(&mut self, name: &Text, intent: Intent) -> Option<()> {
-        let is_hopeless = self.seen().saw(Event::Megamorphic) || self.seen().saw(Event::Uncacheable);
+        let defeats_cache = self.seen().saw(Event::Megamorphic) || self.seen().saw(Event::Uncacheable);
         let reason = self
-            .guess_twice(BailoutKind::Shape)
-            .filter(|_| !is_hopeless && self.expected(0).within(Kinds::OBJECT | Kinds::NULLISH))?;
+            .guess_shape()
+            .filter(|_| !defeats_cache && self.expected(0).within(Kinds::OBJECT | Kinds::NULLISH))?;
         let mut arms: Vec<(SmallVec<[ShapeId; 4]>, Route)> = Vec::new();
         for shape in self.possible_shapes() {
             let route = self.route(shape, name, intent)?;
@@ -99,17 +100,14 @@ impl Builder<'_> {
     fn possible_shapes(&mut self) -> Vec<ShapeId> {
         let receiver = self.operand(0);
         let origin = &self.graph[self.graph.origin(receiver)];
-        let born_as = (origin.opcode == Opcode::NewObject)
+        let prototype = (origin.opcode == Opcode::NewObject)
             .then(|| self.graph.linkage.shape(*origin.data.shape()).prototype);
         let (seen, realm) = (self.seen().shapes(), self.request.realm);
         let shapes: Vec<ShapeId> =
             seen.iter().map(|shape| self.graph.linkage.link_shape(realm, shape)).collect();
-        let kin = shapes
-            .iter()
-            .copied()
-            .filter(|shape| born_as == Some(self.graph.linkage.shape(*shape).prototype));
-        let kin: Vec<ShapeId> = kin.collect();
-        if kin.is_empty() || self.guess(BailoutKind::Shape).is_none() { shapes } else { kin }
+        let mut possible = shapes.clone();
+        possible.retain(|&shape| prototype == Some(self.graph.linkage.shape(shape).prototype));
+        if possible.is_empty() || self.guess(BailoutKind::Shape).is_none() { shapes } else { possible }
     }
 
     fn route(&mut self, shape: ShapeId, name: &Text, intent: Intent) -> Option<Route> {

@@ -12,8 +12,11 @@ impl Editor<'_> {
     }
 
     /// Makes an instruction that always bails out the end of its block. The rest of the block goes, and so
-    /// do its edges.
+    /// do its edges. Does nothing if the instruction has been removed, as one below another such exit is.
     pub fn bail_out_at(&mut self, guard: ValueId) {
+        if self.is_removed(guard) {
+            return;
+        }
         let Inst { site, resume, reason, ref releases, .. } = self[guard];
         let bailout = Inst::new(Opcode::Bailout, Data::None, &[], site);
         let bailout = Inst { resume, reason, releases: releases.clone(), ..bailout };

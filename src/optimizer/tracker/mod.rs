@@ -12,6 +12,7 @@ pub mod replay;
 use cranelift_entity::EntityRef;
 
 use crate::ir::{Graph, Opcode, Resume, Slot, Type, ValueId, Variable};
+use crate::optimizer::analysis::aliases;
 use crate::runtime::Kinds;
 
 const USUAL_SLOTS: usize = 16;
@@ -64,16 +65,9 @@ impl Fact {
     }
 }
 
-/// The value, then each value that it is a guarded or pinned form of.
-pub fn ancestors(graph: &Graph, value: ValueId) -> impl Iterator<Item = ValueId> + '_ {
-    std::iter::successors(Some(value), |id| {
-        graph[*id].opcode.info().passes_through.then(|| graph[*id].args[0])
-    })
-}
-
-/// The most refined value that both are forms of. It dominates whatever either does.
+/// The most refined value that both were passed through from. It dominates whatever either does.
 pub fn common_ancestor(graph: &Graph, a: ValueId, b: ValueId) -> Option<ValueId> {
-    ancestors(graph, a).find(|candidate| ancestors(graph, b).any(|other| other == *candidate))
+    aliases(graph, a).find(|candidate| aliases(graph, b).any(|other| other == *candidate))
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -127,7 +121,7 @@ impl Tracker {
     /// Makes a guard's or a pin's result the available value of every slot that holds its operand.
     pub fn refine(&mut self, graph: &Graph, narrowed: ValueId) {
         for fact in self.slots.iter_mut().flatten() {
-            if fact.available.is_some_and(|held| ancestors(graph, narrowed).any(|form| form == held)) {
+            if fact.available.is_some_and(|held| aliases(graph, narrowed).any(|alias| alias == held)) {
                 *fact = Fact { available: Some(narrowed), ..*fact }
                     .predicting(fact.predicted & graph[narrowed].ty.kinds());
             }
@@ -135,7 +129,7 @@ impl Tracker {
     }
 
     /// How a resume point names the slot.
-    pub fn spell(&self, slot: usize) -> Slot {
+    pub fn resume_slot(&self, slot: usize) -> Slot {
         match self.get(slot) {
             None => Slot::OptimizedOut,
             Some(fact) => fact.available.map_or(Slot::Variable(Variable::new(slot)), Slot::Value),
