@@ -13,8 +13,8 @@
 //!
 //! A hoisted guard resumes before the loop. It may fail where the loop would never have reached it, so
 //! only guards that every completed trip runs are hoisted, and none that has failed there before.
-//! An unchecked load moves only when the guards that it depends on, which are then out of the loop
-//! already, are all that it needs.
+//! An instruction with a safety need, such as a load, moves only when its operands come from guards that
+//! meet the need. Since its operands are invariant, those guards are outside the loop already.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;

@@ -37,7 +37,7 @@ fn each_entry(visit: impl Fn(&Realm, &Rc<Code>, Option<OsrRequest>) + Send + Syn
 
 fn build(request: &Request) -> Graph {
     let mut built = None;
-    let stopped = optimizer::compile(request, &optimizer::Options::default(), |stage| {
+    let stopped = optimizer::compile(request, &optimizer::CompilerOptions::default(), |stage| {
         built = Some(stage.graph.clone());
         Err(Cancelled)
     });

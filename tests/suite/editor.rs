@@ -96,7 +96,9 @@ fn a_new_phi_gets_its_type_and_takes_over_from_an_old_one() {
 #[test]
 fn a_loop_that_always_bails_out_loses_its_back_edge_and_its_phis() {
     let graph = edit_and_prove(counted_loop(), |editor| {
-        for guard in all(editor, Opcode::MulI32).into_iter().chain(all(editor, Opcode::AddI32)) {
+        for guard in
+            [all(editor, Opcode::AddI32)[0], all(editor, Opcode::MulI32)[0], all(editor, Opcode::AddI32)[1]]
+        {
             editor.bail_out_at(guard);
         }
     });

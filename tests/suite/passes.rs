@@ -12,8 +12,8 @@ use phidelity::ir::text::{parse, word};
 use phidelity::ir::{Cfg, Graph, verify};
 use phidelity::optimizer::analysis::natural_loops;
 use phidelity::optimizer::{
-    BUILD, Cancelled, Context, ExtraPass, Fault, Options, OptionsError, OsrRequest, PASSES, Pass, Request,
-    Stage, compile,
+    BUILD, Cancelled, CompilerOptions, Context, ExtraPass, Fault, OptionsError, OsrRequest, PASSES, Pass,
+    Request, Stage, compile,
 };
 use phidelity::runtime::{self, Code, Invocation, Osr, Realm, Throw, Tiers, Value};
 use phidelity::validator::{Budget, Validator, Verdict};
@@ -111,7 +111,7 @@ fn is_subject(code: &Code) -> bool {
 /// Runs the script, and then compiles its function `f`.
 fn compile_script(
     text: &str,
-    options: &Options,
+    options: &CompilerOptions,
     observer: impl FnMut(Stage) -> Result<(), Cancelled>,
 ) -> Result<Graph, Cancelled> {
     let script =
@@ -134,8 +134,10 @@ fn compile_script(
 fn run_script_case(pass: &str, path: &Path, whole: &str) -> Result<(), String> {
     let text = whole.split(EXPECTED).next().unwrap_or(whole).trim_end();
     let mut stages = Vec::new();
-    let options =
-        Options { disabled: directives(text, "disable:").map(String::from).collect(), ..Options::default() };
+    let options = CompilerOptions {
+        disabled: directives(text, "disable:").map(String::from).collect(),
+        ..CompilerOptions::default()
+    };
     let observer = |stage: Stage| {
         stages.push((stage.name.to_owned(), stage.graph.clone(), stage.changed));
         verify(stage.graph).map_err(|_| Cancelled)
@@ -225,7 +227,7 @@ fn each_fault_over_ssa_is_refuted_in_its_own_pass() {
         let compilations = |fault: Option<Fault>| {
             let engine = Engine::new(EngineOptions {
                 tier: Tier::Ir,
-                optimizer: Options { fault, ..Options::default() },
+                optimizer: CompilerOptions { fault, ..CompilerOptions::default() },
                 validation: Validation::Require,
                 stop_when_refuted: true,
                 capture_output: true,
@@ -293,10 +295,10 @@ const SUM: &str = "function f(n) { var s = 0; for (var i = 0; i < n; i++) s += i
 #[test]
 fn extra_passes_run_where_they_ask_to() {
     let extra = |name, after: &str| ExtraPass { after: after.to_owned(), pass: Rc::new(Named(name)) };
-    let options = Options {
+    let options = CompilerOptions {
         disabled: vec!["licm".to_owned()],
         extra_passes: vec![extra("a", "licm"), extra("b", "licm"), extra("c", "a")],
-        ..Options::default()
+        ..CompilerOptions::default()
     };
     assert_eq!(options.check(), Ok(()));
     let mut names = Vec::new();
@@ -310,18 +312,20 @@ fn extra_passes_run_where_they_ask_to() {
 
 #[test]
 fn options_that_mean_nothing_are_refused() {
-    let disabling = |name: &str| Options { disabled: vec![name.to_owned()], ..Options::default() }.check();
+    let disabling = |name: &str| {
+        CompilerOptions { disabled: vec![name.to_owned()], ..CompilerOptions::default() }.check()
+    };
     assert!(matches!(disabling("gnv"), Err(OptionsError::Unknown { .. })));
     assert!(matches!(disabling("ssa"), Err(OptionsError::Required { .. })));
     let namesake = ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Named("gvn")) };
-    let options = Options { extra_passes: vec![namesake], ..Options::default() };
+    let options = CompilerOptions { extra_passes: vec![namesake], ..CompilerOptions::default() };
     assert_eq!(options.check(), Err(OptionsError::Duplicate("gvn".to_owned())));
 }
 
 #[test]
 fn a_compilation_can_be_cancelled_between_and_within_passes() {
     let flag = Arc::new(AtomicBool::new(false));
-    let options = Options { cancel: Some(flag.clone()), ..Options::default() };
+    let options = CompilerOptions { cancel: Some(flag.clone()), ..CompilerOptions::default() };
     let mut last = String::new();
     let outcome = compile_script(SUM, &options, |stage| {
         flag.store(stage.name == "ssa", Ordering::Relaxed);
@@ -333,7 +337,7 @@ fn a_compilation_can_be_cancelled_between_and_within_passes() {
     let script = "function f(n) { for (var s = 0; n > 0; n--) s = Math.fround(s + 0.5); return s; } f(100);";
     let cancelled = Context { cancel: Some(&flag), ..Context::default() };
     let mut next = PASSES.iter();
-    compile_script(script, &Options::default(), |stage| {
+    compile_script(script, &CompilerOptions::default(), |stage| {
         if let Some(pass) = next.next() {
             assert_eq!(pass.run(&mut stage.graph.clone(), &cancelled), Err(Cancelled), "{}", pass.name);
         }

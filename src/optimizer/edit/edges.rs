@@ -20,13 +20,10 @@ impl Editor<'_> {
         let Inst { site, resume, reason, ref releases, .. } = self[guard];
         let bailout = Inst::new(Opcode::Bailout, Data::None, &[], site);
         let bailout = Inst { resume, reason, releases: releases.clone(), ..bailout };
-        let block = self.layout().block_of(guard);
-        let mut is_unreached = false;
-        for id in self.layout().insts(block).collect::<Vec<_>>() {
-            is_unreached |= id == guard;
-            if is_unreached {
-                self.pending.removed.insert(id);
-            }
+        let mut unreached = Some(guard);
+        while let Some(id) = unreached {
+            self.pending.removed.insert(id);
+            unreached = if self[id].ends_block() { None } else { self.layout().next(id) };
         }
         self.insert_before(guard, bailout);
         self.note_new_edges();

@@ -55,6 +55,10 @@ impl Layout {
         std::iter::successors(self.blocks[block].next.inst(), |&id| self.insts[id].next.inst())
     }
 
+    pub fn next(&self, id: ValueId) -> Option<ValueId> {
+        self.links(id).next.inst()
+    }
+
     pub fn last(&self, block: BlockId) -> ValueId {
         self.blocks[block].previous.inst().unwrap_or_else(|| panic!("{block} cannot be reached"))
     }

@@ -9,13 +9,14 @@ use crate::optimizer::analysis::unconverted;
 /// change are shared with it.
 pub fn rewrite_resume(graph: &mut Graph, resume: ResumeId, rewrite: impl Fn(ValueId) -> ValueId) -> ResumeId {
     let chain: Vec<ResumeId> = std::iter::successors(Some(resume), |&id| graph[id].caller).collect();
-    let rebuild = |caller: Option<ResumeId>, id: ResumeId| {
-        let mut copy = Resume { caller, ..graph[id].clone() };
+    let mut rewritten = None;
+    for id in chain.into_iter().rev() {
+        let mut copy = Resume { caller: rewritten, ..graph[id].clone() };
         copy.slots
             .update(|slot| if let Slot::Value(value) = slot { Slot::Value(rewrite(value)) } else { slot });
-        Some(if copy == graph[id] { id } else { graph.resumes.push(copy) })
-    };
-    chain.into_iter().rev().fold(None, rebuild).unwrap_or(resume)
+        rewritten = Some(if copy == graph[id] { id } else { graph.resumes.push(copy) });
+    }
+    rewritten.expect("a chain has at least one frame")
 }
 
 /// The state at the end of a merge's predecessor: the merge's own, with each phi replaced by what that

@@ -1,7 +1,7 @@
 //! The rules of `gvn` that look only at one instruction and its operands' definitions.
 //!
-//! `x | 0`, `x >> 0` and `x + 0` are not here. They are no-ops only while `x` is an int32, and `range`
-//! may yet let `x` overflow where a resume point sees it, so they wait for that pass.
+//! `x | 0`, `x >> 0` and `x + 0` are left for `range` to fold. That pass may let `x` wrap, and a resume
+//! point then needs the exact `x` in one slot and the wrapped `x | 0` in another.
 
 use crate::ir::{BlockId, Comparison, Constant, Data, Graph, Opcode, Repr, Stop, ValueId, text};
 use crate::optimizer::analysis::unconverted;

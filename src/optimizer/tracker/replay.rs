@@ -37,7 +37,9 @@ impl Replay {
                 }
                 replay.ends[block] = end;
             }
-            first_outdated.take_if(|_| context.fault(Fault::StaleLoopType)); // Planted fault.
+            if context.fault(Fault::StaleLoopType) {
+                break; // Planted fault.
+            }
         }
         Ok(replay)
     }
