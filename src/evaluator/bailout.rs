@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::has_type;
 use crate::ir::{Graph, ResumeId, Slot, ValueId};
 use crate::runtime::{FrameState, Value};
 
@@ -42,8 +43,15 @@ pub(super) fn rebuild(
         {
             let operands: Vec<Value> =
                 graph[step].args.iter().map(|arg| fetch(Slot::Value(*arg), &recovered)).collect();
-            recovered
-                .insert(step, graph.compute(step, &operands).map_err(|_| format!("cannot recover {step}"))?);
+            let value = graph.compute(step, &operands).map_err(|_| format!("cannot recover {step}"))?;
+            if !has_type(&value, graph[step].ty) {
+                return Err(format!(
+                    "recovered {step} as {}, and it is declared {}",
+                    value.kind(),
+                    graph[step].ty
+                ));
+            }
+            recovered.insert(step, value);
         }
         let slots: Vec<Value> = frame.slots.iter().map(|slot| fetch(slot, &recovered)).collect();
         for &(index, kinds) in

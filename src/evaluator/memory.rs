@@ -1,124 +1,237 @@
-//! The opcodes that read, write or allocate on the heap.
+//! The domain of real values and the realm's heap, in which the evaluator reads the opcodes' meanings.
 
-use super::{Frame, Resolved};
-use crate::ir::{Data, Opcode, Stop, ValueId};
+use std::cell::OnceCell;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Exit, Frame, Resolved};
+use crate::ir::assumptions::{self, Assuming, Assumption};
+use crate::ir::concrete::{Concrete, Datum};
+use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
+use crate::ir::meaning::Domain;
+use crate::ir::{Field, Linkage, ObjectId, Prim, Scalar, ShapeId, Stop, Text, ValueId};
 use crate::runtime::{Class, Global, Key, Lookup, MAX_DEPTH, Object, Value, VariableCell};
 
-fn needs(condition: bool) -> Result<(), Stop> {
-    if condition { Ok(()) } else { Err(Stop::Unsafe) }
-}
-
-fn guard(condition: bool, operands: &[Value]) -> Result<Value, Stop> {
-    if condition { Ok(operands.first().cloned().unwrap_or(Value::UNDEFINED)) } else { Err(Stop::BailsOut) }
-}
-
 impl Frame<'_> {
-    pub(super) fn access_memory(&self, id: ValueId, operands: &[Value]) -> Result<Value, Stop> {
-        let (graph, realm) = (&self.program.graph, self.realm);
-        let (inst, linkage) = (&graph[id], &graph.linkage);
-        let object = || operands[0].as_object().ok_or(Stop::Unsafe);
-        let of_class =
-            |class: Class| object().and_then(|object| needs(object.class() == class).map(|()| object));
-        let cell = || operands[0].as_cell().ok_or(Stop::Unsafe);
-        let index = || operands[1].as_int32().unwrap_or(-1) as u32;
-        let dense =
-            || of_class(Class::Array).and_then(|array| needs(index() < array.dense_length()).map(|()| array));
-        let stored = || operands[operands.len() - 1].clone();
-        let is_plain = |array: &Object| array.is_plain_to_append() && realm.has_no_indexed_prototypes();
-        let is_appendable = |array: &Object| {
-            is_plain(array)
-                && array.length() == array.dense_length()
-                && array.length() < crate::ir::APPEND_LIMIT
-        };
-        match (inst.opcode, &inst.data) {
-            (Opcode::GuardShape | Opcode::HasShape, Data::Shapes(shapes)) => {
-                let has = object().is_ok_and(|object| {
-                    shapes.iter().any(|shape| object.has_shape(linkage.live_shape(*shape)))
-                });
-                return if inst.opcode == Opcode::HasShape {
-                    Ok(Value::boolean(has))
-                } else {
-                    guard(has, operands)
-                };
-            }
-            (Opcode::GuardPlain, _) => return guard(is_plain(of_class(Class::Array)?), operands),
-            (Opcode::GuardAppendable, _) => return guard(is_appendable(of_class(Class::Array)?), operands),
-            (Opcode::GuardWritable, _) => return guard(self.global(id).is_writable(), operands),
-            (Opcode::GuardStack, Data::Index(frames)) => {
-                return guard(realm.depth.get().saturating_add(*frames) <= MAX_DEPTH, operands);
-            }
-
-            (Opcode::LoadSlot, _) => return Ok(object()?.slot(self.slot(id, object()?)?)),
-            (Opcode::LoadCell, _) => return Ok(cell()?.get()),
-            (Opcode::LoadGlobal, _) => return Ok(self.global(id).value()),
-            (Opcode::ArrayLength, _) => return Ok(Value::int32(of_class(Class::Array)?.length() as i32)),
-            (Opcode::DenseLength, _) => {
-                return Ok(Value::int32(of_class(Class::Array)?.dense_length() as i32));
-            }
-            (Opcode::LoadElement, _) => return Ok(dense()?.dense_element(index()).unwrap_or(Value::HOLE)),
-            (Opcode::LoadTyped, Data::Class(class)) => {
-                let element = of_class(*class)?.typed_element(index()).ok_or(Stop::Unsafe)?;
-                return Ok(if *class == Class::Uint32Array {
-                    Value::int32(element as u32 as i32)
-                } else {
-                    Value::number(element)
-                });
-            }
-
-            (Opcode::NewObject, Data::Shape(shape)) => {
-                needs(linkage.shape(*shape).empty)?;
-                return Ok(Object::with_room(linkage.live_shape(*shape).clone(), 4, 0).into());
-            }
-            (Opcode::NewArray, _) => return Ok(realm.new_array(operands).into()),
-            (Opcode::NewCell, _) => return Ok(VariableCell::new(stored()).into()),
-            (Opcode::NewClosure, Data::Index(child)) => {
-                needs(operands.iter().all(|cell| cell.as_cell().is_some()))?;
-                return Ok(realm.new_closure(self.code_at(id).child(realm, *child), operands).into());
-            }
-
-            (Opcode::StoreSlot, _) => drop(object()?.set_slot(self.slot(id, object()?)?, stored())),
-            (Opcode::AddSlot, Data::Shape(shape)) => {
-                let parent = linkage.shape(*shape).transition.as_ref().ok_or(Stop::Unsafe)?.0;
-                needs(object()?.has_shape(linkage.live_shape(parent)))?;
-                object()?.add_slot(linkage.live_shape(*shape).clone(), stored());
-            }
-            (Opcode::StoreCell, _) => cell()?.set(stored()),
-            (Opcode::StoreGlobal, _) => drop(self.global(id).replace(stored())),
-            (Opcode::StoreElement, _) => dense()?.store_dense(index(), stored()),
-            (Opcode::Append, _) => {
-                needs(is_appendable(of_class(Class::Array)?))?;
-                object()?.extend_dense(&operands[1..]);
-            }
-            (Opcode::StoreTyped, Data::Class(class)) => {
-                let low_byte = stored()
-                    .as_int32()
-                    .filter(|_| *class == Class::Uint8ClampedArray)
-                    .map(|int| f64::from(int as u8));
-                needs(
-                    of_class(*class)?
-                        .set_typed_element(index(), low_byte.or(stored().as_number()).unwrap_or(f64::NAN)),
-                )?;
-            }
-            _ => return Err(Stop::Unsafe),
+    /// Runs an instruction that has a meaning in the opcode table.
+    pub(super) fn compute(&self, id: ValueId, operands: &[Value]) -> Result<Value, Exit> {
+        let graph = &self.program.graph;
+        let inst = &graph[id];
+        let held = graph.hold_operands(inst, operands)?;
+        // Checking a new array reads back each of its elements.
+        let room: SmallVec<[OnceCell<Value>; 4]> = smallvec![OnceCell::new(); operands.len() + 1];
+        let heap = &mut RealHeap { frame: self, id, room: room.iter(), broken: None };
+        if let Some(need) = inst.opcode.info().needs
+            && !need.condition(heap, &inst.data, &held).is_true()
+        {
+            return Err(Stop::Unsafe.into());
         }
-        Ok(Value::UNDEFINED)
+        let meaning = inst.opcode.meaning(heap, &inst.data, &held).ok_or(Stop::Unsafe)?;
+        if meaning.passes.is_some_and(|passes| !passes.is_true()) {
+            return Err(Stop::BailsOut.into());
+        }
+        assumptions::of_instruction(heap, inst.opcode, &inst.data, &held, meaning.result);
+        match heap.broken {
+            Some(row) => Err(Exit::FalseAssumption(row)),
+            None => Ok(graph.result_value(id, meaning.result, operands)),
+        }
+    }
+}
+
+/// The heap, for one run of one instruction.
+struct RealHeap<'a, 'b> {
+    frame: &'a Frame<'b>,
+    id: ValueId,
+    /// A datum only borrows its value, so each that is loaded or made is kept here.
+    room: std::slice::Iter<'a, OnceCell<Value>>,
+    broken: Option<Assumption>,
+}
+
+const CHECKED: &str = "the opcode's need was checked";
+
+fn truth<'a>(truth: bool) -> Datum<'a> {
+    Datum::Scalar(Scalar::Bool(truth))
+}
+
+fn object(datum: Datum<'_>) -> Option<&Object> {
+    if let Datum::Value(value) = datum { value.as_object() } else { None }
+}
+
+fn cell(datum: Datum<'_>) -> Option<&VariableCell> {
+    if let Datum::Value(value) = datum { value.as_cell() } else { None }
+}
+
+fn index(datum: Datum) -> u32 {
+    let Datum::Scalar(Scalar::I32(index)) = datum else { unreachable!("an index is an int32") };
+    index as u32
+}
+
+impl<'a> RealHeap<'a, '_> {
+    fn values(&self) -> Concrete<'a> {
+        Concrete(&self.frame.program.graph.linkage)
     }
 
-    /// The instruction's slot, if the object really keeps that data property there.
-    fn slot(&self, id: ValueId, object: &Object) -> Result<u32, Stop> {
-        let field = self.program.graph[id].data.field();
-        let resolved = self.program.resolved[id].get_or_init(|| Resolved::Key(Key::from_units(&field.name)));
-        let Resolved::Key(key) = resolved else { unreachable!("a field resolves to a key") };
-        let found = matches!(object.lookup(key), Lookup::Found { slot, attributes } if slot == field.slot && !attributes.is_accessor());
-        needs(found).map(|()| field.slot)
+    fn keep(&mut self, value: Value) -> Datum<'a> {
+        let place = self.room.next().expect("an instruction loads no more than it has room for");
+        Datum::Value(place.get_or_init(|| value))
     }
 
-    fn global(&self, id: ValueId) -> &Global {
-        let binding =
-            || Resolved::Global(self.realm.global(&Key::from_units(self.program.graph[id].data.global())));
-        let Resolved::Global(global) = self.program.resolved[id].get_or_init(binding) else {
+    fn global(&self, name: &Text) -> &'a Global {
+        let binding = || Resolved::Global(self.frame.realm.global(&Key::from_units(name)));
+        let Resolved::Global(global) = self.frame.program.resolved[self.id].get_or_init(binding) else {
             unreachable!("a name resolves to a global")
         };
         global
+    }
+
+    fn check_shape(&mut self, object: &Object, shape: ShapeId) {
+        if !self.frame.shape_facts_hold(object, shape) {
+            self.broken = Some(Assumption::ShapeFacts);
+        }
+    }
+}
+
+impl<'a> Domain for RealHeap<'a, '_> {
+    type Term = Datum<'a>;
+
+    #[inline(always)]
+    fn scalar(&mut self, scalar: Scalar) -> Datum<'a> {
+        Datum::Scalar(scalar)
+    }
+
+    fn string(&mut self, string: &'static str) -> Datum<'a> {
+        self.values().string(string)
+    }
+
+    fn object(&mut self, object: ObjectId) -> Datum<'a> {
+        self.values().object(object)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, prim: Prim, operands: &[Datum<'a>]) -> Datum<'a> {
+        self.values().apply(prim, operands)
+    }
+}
+
+impl<'a> Assuming for RealHeap<'a, '_> {
+    fn rely_on(&mut self, row: Assumption, fact: Datum<'a>) {
+        if !fact.is_true() {
+            self.broken = Some(row);
+        }
+    }
+}
+
+impl<'a> HeapReader for RealHeap<'a, '_> {
+    #[inline]
+    fn read(&mut self, location: Location<Datum<'a>>) -> Datum<'a> {
+        let int32 = |bits: u32| Datum::Scalar(Scalar::I32(bits as i32));
+        match location {
+            Location::Field(owner, field) => self.keep(object(owner).expect(CHECKED).slot(field.slot)),
+            Location::Cell(owner) => self.keep(cell(owner).expect(CHECKED).get()),
+            Location::Global(name) => self.keep(self.global(name).value()),
+            Location::Writable(name) => truth(self.global(name).is_writable()),
+            Location::Plain(array) => {
+                truth(object(array).is_some_and(|array| self.frame.realm.has_only_dense_elements(array)))
+            }
+            Location::ArrayLength(array) => int32(object(array).map_or(0, Object::length)),
+            Location::DenseLength(array) => int32(object(array).map_or(0, Object::dense_length)),
+            Location::Element(array, at) => {
+                self.keep(object(array).expect(CHECKED).dense_element(index(at)).unwrap_or(Value::HOLE))
+            }
+            Location::Typed(class, array, at) => {
+                let element = object(array).and_then(|array| array.typed_element(index(at))).expect(CHECKED);
+                Datum::Scalar(match class {
+                    Class::Float64Array => element.into(),
+                    Class::Float32Array => (element as f32).into(),
+                    _ => Scalar::I32(element as i64 as i32),
+                })
+            }
+        }
+    }
+}
+
+impl<'a> HeapDomain for RealHeap<'a, '_> {
+    fn linkage(&self) -> &Linkage {
+        &self.frame.program.graph.linkage
+    }
+
+    fn has_shape(&mut self, value: Datum<'a>, shapes: &[ShapeId]) -> Datum<'a> {
+        let Some(object) = object(value) else { return truth(false) };
+        let found = shapes.iter().find(|shape| object.has_shape(self.linkage().live_shape(**shape)));
+        if let Some(&shape) = found {
+            self.check_shape(object, shape);
+        }
+        truth(found.is_some())
+    }
+
+    fn has_field(&mut self, value: Datum<'a>, field: &Field) -> Datum<'a> {
+        let key = || Resolved::Key(Key::from_units(&field.name));
+        let Resolved::Key(key) = self.frame.program.resolved[self.id].get_or_init(key) else {
+            unreachable!("a field resolves to a key")
+        };
+        match object(value).map(|object| object.lookup(key)) {
+            Some(Lookup::Found { slot, attributes }) => {
+                truth(slot == field.slot && !attributes.is_accessor())
+            }
+            _ => truth(false),
+        }
+    }
+
+    fn has_stack_room(&mut self, frames: u32) -> Datum<'a> {
+        truth(self.frame.realm.depth.get().saturating_add(frames) <= MAX_DEPTH)
+    }
+
+    fn write(&mut self, location: Location<Datum<'a>>, content: Datum<'a>) {
+        match location {
+            Location::Field(owner, field) => {
+                object(owner).expect(CHECKED).set_slot(field.slot, content.to_value());
+            }
+            Location::Cell(owner) => cell(owner).expect(CHECKED).set(content.to_value()),
+            Location::Global(name) => {
+                self.global(name).replace(content.to_value());
+            }
+            Location::Element(array, at) => {
+                object(array).expect(CHECKED).store_dense(index(at), content.to_value());
+            }
+            Location::Typed(class, array, at) => {
+                let number = match content {
+                    Datum::Scalar(Scalar::F64(bits)) => f64::from_bits(bits),
+                    Datum::Scalar(Scalar::F32(bits)) => f32::from_bits(bits).into(),
+                    // The opcode stores the low bits, where the runtime's own store would clamp.
+                    _ if class == Class::Uint8ClampedArray => (index(content) as u8).into(),
+                    _ => index(content).into(),
+                };
+                object(array).expect(CHECKED).set_typed_element(index(at), number);
+            }
+            Location::Writable(_)
+            | Location::Plain(_)
+            | Location::ArrayLength(_)
+            | Location::DenseLength(_) => {
+                unreachable!("no opcode stores there")
+            }
+        }
+    }
+
+    fn add_property(&mut self, owner: Datum<'a>, shape: ShapeId, value: Datum<'a>) {
+        let owner = object(owner).expect(CHECKED);
+        owner.add_slot(self.linkage().live_shape(shape).clone(), value.to_value());
+        self.check_shape(owner, shape);
+    }
+
+    fn append(&mut self, array: Datum<'a>, value: Datum<'a>) {
+        object(array).expect(CHECKED).extend_dense(&[value.to_value()]);
+    }
+
+    fn allocate(&mut self, new: New, operands: &[Datum<'a>]) -> Datum<'a> {
+        let realm = self.frame.realm;
+        let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.to_value()).collect();
+        self.keep(match new {
+            New::Object(shape) => Object::with_room(self.linkage().live_shape(shape).clone(), 4, 0).into(),
+            New::Array => realm.new_array(&values).into(),
+            New::Cell => VariableCell::new(values[0].clone()).into(),
+            New::Closure(child) => {
+                realm.new_closure(self.frame.code_at(self.id).child(realm, child), &values).into()
+            }
+        })
     }
 }

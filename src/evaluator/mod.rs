@@ -1,8 +1,10 @@
 //! Runs a graph of any stage, one instruction at a time, on real values.
 //!
 //! It checks everything that native code takes on trust: representations, declared types, what each
-//! opcode needs, and post-conditions. Rust keeps its reference counts, so `retain` and `release` do nothing.
+//! opcode needs, post-conditions, and what the validator assumes of the runtime. Rust
+//! keeps its reference counts, so `retain` and `release` do nothing.
 
+mod assumptions;
 mod bailout;
 mod memory;
 
@@ -14,7 +16,10 @@ use smallvec::SmallVec;
 
 pub use bailout::rebuild_frames;
 
-use crate::ir::{BlockId, Data, Graph, Opcode, Region, Slot, Stop, Type, ValueId, Variable};
+use self::assumptions::Reading;
+use crate::bytecode::Operation;
+use crate::ir::assumptions::Assumption;
+use crate::ir::{BlockId, Control, Graph, Region, Semantics, ShapeId, Slot, Stop, Type, ValueId, Variable};
 use crate::runtime::{FrameState, Global, Key, Realm, Throw, Value};
 
 pub enum Outcome {
@@ -38,13 +43,22 @@ pub struct Program {
     graph: Graph,
     resolved: PrimaryMap<ValueId, OnceCell<Resolved>>,
     arithmetic: Cell<u64>,
+    is_linkage_checked: Cell<bool>,
+    checked_shapes: PrimaryMap<ShapeId, Cell<bool>>,
 }
 
 impl Program {
     /// The graph must pass the structural verifier, and have a live linkage.
     pub fn new(graph: Graph) -> Program {
         let resolved = graph.insts.keys().map(|_| OnceCell::new()).collect();
-        Program { graph, resolved, arithmetic: Cell::new(0) }
+        let checked_shapes = graph.linkage.shapes().map(|_| Cell::new(false)).collect();
+        Program {
+            graph,
+            resolved,
+            arithmetic: Cell::new(0),
+            is_linkage_checked: Cell::new(false),
+            checked_shapes,
+        }
     }
 
     pub fn graph(&self) -> &Graph {
@@ -71,9 +85,21 @@ impl Program {
         let mut values = SecondaryMap::with_default(Value::UNDEFINED);
         values.resize(self.graph.insts.len());
         let variables = SecondaryMap::with_default(Value::OPTIMIZED_OUT);
-        let mut frame =
-            Frame { program: self, realm, entry, values, variables, sent: Vec::new(), exception: None };
+        let mut frame = Frame {
+            program: self,
+            realm,
+            entry,
+            values,
+            variables,
+            sent: Vec::new(),
+            exception: None,
+            last_load: None,
+            last_attribute: None,
+        };
         let mut block = self.graph.start;
+        if let Err(row) = frame.check_entry() {
+            return frame.leave(self.graph[block].insts[0], row.into());
+        }
         loop {
             for (phi, value) in frame.sent.drain(..) {
                 frame.values[phi] = value;
@@ -97,6 +123,13 @@ enum Exit {
     Finished(Result<Value, Throw>),
     Stopped(Stop),
     Mistyped(Value),
+    FalseAssumption(Assumption),
+}
+
+impl From<Assumption> for Exit {
+    fn from(row: Assumption) -> Exit {
+        Exit::FalseAssumption(row)
+    }
 }
 
 impl From<Stop> for Exit {
@@ -114,6 +147,8 @@ struct Frame<'a> {
     /// What Upsilons have sent to the next block's phis.
     sent: Vec<(ValueId, Value)>,
     exception: Option<Value>,
+    last_load: Option<Reading>,
+    last_attribute: Option<Reading>,
 }
 
 fn has_type(value: &Value, ty: Type) -> bool {
@@ -133,74 +168,87 @@ impl Frame<'_> {
     /// Gives the next block, if the instruction ends this one.
     fn step(&mut self, id: ValueId) -> Result<Option<BlockId>, Exit> {
         let graph = &self.program.graph;
-        let inst = &graph[id];
+        let (inst, info) = (&graph[id], graph[id].opcode.info());
         let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
-        inst.args.iter().for_each(|arg| operands.push(self.value(*arg)));
-        let info = inst.opcode.info();
-        let is_pure = !info.pinned && info.reads == Region::Nothing && inst.opcode != Opcode::GuardStack;
-        let fits = |(index, operand)| graph.operand_repr(inst, index).is_none_or(|repr| repr.holds(operand));
-        // `compute` checks its own operands.
-        if !is_pure && inst.opcode != Opcode::Generic && !operands.iter().enumerate().all(fits) {
-            return Err(Stop::Unsafe.into());
+        for &arg in &inst.args {
+            operands.push(self.value(arg));
         }
-        let mut edge = 0;
-        let result = match (inst.opcode, &inst.data) {
-            (Opcode::Argument | Opcode::OsrValue, Data::Index(slot)) => {
-                self.entry.get(*slot as usize).cloned().ok_or(Stop::Unsafe)?
+        let (result, edge) = match info.semantics {
+            Semantics::Control(control) => self.control(id, control, &operands)?,
+            Semantics::Pure | Semantics::Heap => {
+                let result = self.compute(id, &operands)?;
+                self.remember_reading(id, operands, &result);
+                (result, 0)
             }
-            (Opcode::GetLocal | Opcode::LocalPhi, Data::Variable(variable)) => {
-                self.variables[*variable].clone()
-            }
-            (Opcode::SetLocal, Data::Variable(variable)) => {
-                std::mem::replace(&mut self.variables[*variable], operands[0].clone())
-            }
-            (Opcode::Phi, _) => self.values[id].clone(),
-            (Opcode::Upsilon, Data::Phi(phi)) => {
-                self.sent.push((*phi, operands[0].clone()));
-                return Ok(None);
-            }
-            (Opcode::Copy, _) => operands[0].clone(),
-            (Opcode::Catch, _) => self.exception.take().ok_or(Stop::Unsafe)?,
-            (Opcode::Nop | Opcode::Retain | Opcode::Release | Opcode::Jump, _) => Value::UNDEFINED,
-            (Opcode::Poll, _) => {
-                self.realm.poll().map(|()| Value::UNDEFINED).map_err(|throw| Exit::Finished(Err(throw)))?
-            }
-            (Opcode::Branch, _) => {
-                edge = usize::from(!operands[0].is_truthy());
-                Value::UNDEFINED
-            }
-            (Opcode::Return, _) => return Err(Exit::Finished(Ok(operands[0].clone()))),
-            (Opcode::Throw, _) => {
-                return Err(Exit::Finished(Err(
-                    Throw::exception(operands[0].clone()).at(self.code_at(id), inst.site.pc)
-                )));
-            }
-            (Opcode::Bailout, _) => return Err(Stop::BailsOut.into()),
-            (Opcode::Generic, Data::Operation(operation)) => {
-                let inlined = graph.call_chain(inst.site).count() as u32 - 1;
-                self.realm.depth.update(|depth| depth + inlined);
-                let outcome = self.realm.operate(self.code_at(id), inst.site.pc, *operation, &operands);
-                self.realm.depth.update(|depth| depth - inlined);
-                match outcome {
-                    Ok(result) => result,
-                    Err(throw) if inst.ends_block() && throw.catchable().is_some() => {
-                        self.exception = throw.catchable().cloned();
-                        return Ok(Some(inst.successors[1]));
-                    }
-                    Err(throw) => return Err(Exit::Finished(Err(throw))),
-                }
-            }
-            _ if is_pure || inst.opcode == Opcode::Pin => graph.compute(id, &operands)?,
-            _ => self.access_memory(id, &operands)?,
         };
+        if info.writes != Region::Nothing || info.unwinds {
+            self.check_earlier_readings(id)?;
+        }
         self.program.arithmetic.update(|count| count + u64::from(info.arithmetic));
-        if graph.has_result(id) {
+        if edge == 0 && graph.has_result(id) {
             if !has_type(&result, inst.ty) {
                 return Err(Exit::Mistyped(result));
             }
             self.values[id] = result;
         }
         Ok(inst.successors.get(edge).copied())
+    }
+
+    /// Gives the result, or `undefined`, and which of its edges the instruction takes.
+    fn control(&mut self, id: ValueId, control: Control, operands: &[Value]) -> Result<(Value, usize), Exit> {
+        let graph = &self.program.graph;
+        let inst = &graph[id];
+        // Only a branch and an Upsilon can want an operand unboxed, and each has just one.
+        if let [operand] = operands
+            && graph.operand_repr(inst, 0).is_some_and(|repr| !repr.holds(operand))
+        {
+            return Err(Stop::Unsafe.into());
+        }
+        let mut result = Value::UNDEFINED;
+        match control {
+            Control::Constant | Control::Phi => result = self.value(id),
+            Control::EntryValue => {
+                result = self.entry.get(*inst.data.index() as usize).cloned().ok_or(Stop::Unsafe)?;
+            }
+            Control::GetLocal | Control::LocalPhi => result = self.variables[*inst.data.variable()].clone(),
+            Control::SetLocal => self.variables[*inst.data.variable()] = operands[0].clone(),
+            Control::Upsilon => self.sent.push((*inst.data.phi(), operands[0].clone())),
+            Control::Catch => result = self.exception.take().ok_or(Stop::Unsafe)?,
+            Control::Count | Control::Jump => {}
+            Control::Poll => self.realm.poll().map_err(|throw| Exit::Finished(Err(throw)))?,
+            Control::Branch => return Ok((result, usize::from(!operands[0].is_truthy()))),
+            Control::Return => return Err(Exit::Finished(Ok(operands[0].clone()))),
+            Control::Throw => {
+                let throw = Throw::exception(operands[0].clone()).at(self.code_at(id), inst.site.pc);
+                return Err(Exit::Finished(Err(throw)));
+            }
+            Control::Bailout => return Err(Stop::BailsOut.into()),
+            Control::Generic => return self.generic(id, *inst.data.operation(), operands),
+        }
+        Ok((result, 0))
+    }
+
+    fn generic(
+        &mut self,
+        id: ValueId,
+        operation: Operation,
+        operands: &[Value],
+    ) -> Result<(Value, usize), Exit> {
+        let graph = &self.program.graph;
+        let inst = &graph[id];
+        let inlined = graph.call_chain(inst.site).count() as u32 - 1;
+        self.realm.depth.update(|depth| depth + inlined);
+        let outcome = self.realm.operate(self.code_at(id), inst.site.pc, operation, operands);
+        self.realm.depth.update(|depth| depth - inlined);
+        assumptions::check_generic(operation, operands, &outcome)?;
+        match outcome {
+            Ok(result) => Ok((result, 0)),
+            Err(throw) if inst.ends_block() && throw.catchable().is_some() => {
+                self.exception = throw.catchable().cloned();
+                Ok((Value::UNDEFINED, 1))
+            }
+            Err(throw) => Err(Exit::Finished(Err(throw))),
+        }
     }
 
     fn code_at(&self, id: ValueId) -> &Rc<crate::runtime::Code> {
@@ -230,6 +278,9 @@ impl Frame<'_> {
             }
             (Exit::Mistyped(value), _) => {
                 broken(format!("gave a value of kind {}, and is declared {}", value.kind(), graph[at].ty))
+            }
+            (Exit::FalseAssumption(row), _) => {
+                broken(format!("showed that the validator wrongly assumes this: {}", row.statement()))
             }
             (Exit::Stopped(_), _) => {
                 let kinds: Vec<String> =

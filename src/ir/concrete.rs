@@ -1,7 +1,9 @@
 //! Opcodes' meanings read over real values: what the evaluator runs, and what folding computes.
 
+use smallvec::SmallVec;
+
 use super::meaning::{self, Domain};
-use super::{Callee, Constant, Graph, Inst, Linkage, ObjectId, Prim, Repr, Scalar, ValueId};
+use super::{Callee, Constant, Graph, Inst, Linkage, ObjectId, Prim, Repr, Scalar, Semantics, ValueId};
 use crate::runtime::{JsString, Kinds, Object, Value};
 
 /// Why an instruction gave no result.
@@ -16,7 +18,7 @@ pub enum Stop {
 
 /// It owns nothing, so that the compiler can boil a meaning down to the arithmetic in it.
 #[derive(Clone, Copy)]
-enum Datum<'a> {
+pub enum Datum<'a> {
     Scalar(Scalar),
     Value(&'a Value),
     /// A number or a boolean, as a JavaScript value.
@@ -26,12 +28,12 @@ enum Datum<'a> {
 }
 
 impl Datum<'_> {
-    fn is_true(self) -> bool {
+    pub fn is_true(self) -> bool {
         matches!(self, Datum::Scalar(Scalar::Bool(true)))
     }
 
     #[inline(always)]
-    fn to_value(self) -> Value {
+    pub fn to_value(self) -> Value {
         match self {
             Datum::Value(value) => value.clone(),
             Datum::Boxed(Scalar::F64(bits)) => Value::number(f64::from_bits(bits)),
@@ -41,7 +43,7 @@ impl Datum<'_> {
     }
 }
 
-struct Concrete<'a>(&'a Linkage);
+pub struct Concrete<'a>(pub &'a Linkage);
 
 impl<'a> Domain for Concrete<'a> {
     type Term = Datum<'a>;
@@ -73,6 +75,7 @@ impl<'a> Domain for Concrete<'a> {
                 return Datum::Value(cell.unwrap_or(Value::undefined()));
             }
             (Prim::Same, [Datum::Value(a), Datum::Value(b)]) => Some(Scalar::Bool(a.same_value(b))),
+            (Prim::Same, [a, b]) => Some(Scalar::Bool(a.to_value().same_value(&b.to_value()))),
             (Prim::CharCode, [Datum::Value(string), Datum::Scalar(Scalar::I32(index))]) => {
                 let unit = string.as_string().and_then(|string| string.units().get(*index as usize));
                 Some(Scalar::I32(unit.map_or(0, |unit| i32::from(*unit))))
@@ -160,26 +163,47 @@ impl Graph {
     /// Runs an instruction that does not touch the heap. One that has no result gives `undefined`.
     pub fn compute(&self, id: ValueId, operands: &[Value]) -> Result<Value, Stop> {
         let (inst, domain): (&Inst, _) = (&self[id], &mut Concrete(&self.linkage));
-        let mut held = [Datum::Scalar(Scalar::Bool(false)); 2];
-        let held = held.get_mut(..operands.len()).ok_or(Stop::NotPure)?;
+        if inst.opcode.info().semantics != Semantics::Pure {
+            return Err(Stop::NotPure);
+        }
+        let held = self.hold_operands(inst, operands)?;
+        if let Some(need) = inst.opcode.info().needs
+            && !need.pure_condition(domain, &inst.data, &held).is_some_and(Datum::is_true)
+        {
+            return Err(Stop::Unsafe);
+        }
+        let meaning = inst.opcode.pure_meaning(domain, &inst.data, &held).ok_or(Stop::NotPure)?;
+        if meaning.passes.is_some_and(|passes| !passes.is_true()) {
+            return Err(Stop::BailsOut);
+        }
+        Ok(self.result_value(id, meaning.result, operands))
+    }
+
+    /// The operands as registers would hold them, if each fits.
+    #[inline(always)]
+    pub(crate) fn hold_operands<'a>(
+        &'a self,
+        inst: &Inst,
+        operands: &'a [Value],
+    ) -> Result<SmallVec<[Datum<'a>; 3]>, Stop> {
+        let mut held = SmallVec::new();
         for (index, operand) in operands.iter().enumerate() {
             let repr = self.operand_repr(inst, index).unwrap_or(Repr::Boxed);
             if !repr.holds(operand) {
                 return Err(Stop::Unsafe);
             }
-            held[index] = meaning::from_value(domain, Datum::Value(operand), repr);
+            held.push(meaning::from_value(&mut Concrete(&self.linkage), Datum::Value(operand), repr));
         }
-        let meaning = meaning::meaning(domain, inst.opcode, &inst.data, held).ok_or(Stop::NotPure)?;
-        if meaning.needs.is_some_and(|needs| !needs.is_true()) {
-            return Err(Stop::Unsafe);
+        Ok(held)
+    }
+
+    /// The JavaScript value that the instruction gives, from the result in its meaning.
+    #[inline(always)]
+    pub(crate) fn result_value(&self, id: ValueId, result: Option<Datum>, operands: &[Value]) -> Value {
+        match result {
+            Some(result) => meaning::to_value(&mut Concrete(&self.linkage), result, self.repr(id)).to_value(),
+            None if self[id].opcode.info().passes_through => operands[0].clone(),
+            None => Value::UNDEFINED,
         }
-        if meaning.passes.is_some_and(|passes| !passes.is_true()) {
-            return Err(Stop::BailsOut);
-        }
-        Ok(match meaning.result.map(|result| meaning::to_value(domain, result, self.repr(id))) {
-            Some(result) => result.to_value(),
-            _ if inst.opcode.info().passes_through => operands[0].clone(),
-            _ => Value::UNDEFINED,
-        })
     }
 }

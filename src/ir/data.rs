@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{FunctionId, ObjectId, Repr, ShapeId, Type, ValueId, Variable};
 use crate::bytecode::{self, Function, Literal, Operation};
 use crate::names::named_enum;
-use crate::runtime::{Class, Intrinsic, Kinds};
+use crate::runtime::{Class, Intrinsic, Kinds, MAX_STRING_LENGTH};
 
 /// A string, or the name of a property or global, in UTF-16.
 pub type Text = Rc<[u16]>;
@@ -64,12 +64,13 @@ impl Constant {
         }
     }
 
-    /// Whether it is the one spelling of some value.
+    /// Whether it is the one way to write a value that the runtime can have.
     pub fn is_canonical(&self) -> bool {
         match self {
             Constant::Number(bits) => Constant::number(f64::from_bits(*bits)) == *self,
             Constant::Singleton(kind) => Constant::of_type(Type::of(*kind)).is_some(),
-            Constant::String(_) | Constant::Object(_) => true,
+            Constant::String(units) => units.len() <= MAX_STRING_LENGTH,
+            Constant::Object(_) => true,
         }
     }
 
@@ -179,6 +180,16 @@ macro_rules! data {
         pub enum DataKind {
             None,
             $($variant,)*
+        }
+
+        impl DataKind {
+            /// What the specification calls it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    DataKind::None => "no",
+                    $(DataKind::$variant => stringify!($getter),)*
+                }
+            }
         }
 
         /// The getters are for code that has matched on the opcode of a verified instruction.

@@ -25,7 +25,7 @@ named_enum! {
 
 impl Role {
     /// The class that it is the standard prototype of.
-    fn class(self) -> Class {
+    pub(super) fn class(self) -> Class {
         match self {
             Role::ObjectPrototype => Class::Ordinary,
             Role::StringPrototype => Class::String,
@@ -63,13 +63,16 @@ pub struct ShapeFacts {
 }
 
 impl ShapeFacts {
+    /// Each name that the shape says something of.
+    pub(crate) fn known_properties(&self) -> impl Iterator<Item = (&Text, Lookup)> {
+        let added = self.transition.iter();
+        let added = added.map(|(_, added)| (&added.name, Lookup::Data { slot: added.slot, writable: true }));
+        added.chain(self.lookups.iter().map(|(name, lookup)| (name, *lookup)))
+    }
+
+    /// What the shape says of an own property, if it says anything.
     pub fn lookup(&self, name: &[u16]) -> Option<Lookup> {
-        match &self.transition {
-            Some((_, added)) if *added.name == *name => {
-                Some(Lookup::Data { slot: added.slot, writable: true })
-            }
-            _ => self.lookups.iter().find(|(known, _)| **known == *name).map(|(_, lookup)| *lookup),
-        }
+        self.known_properties().find(|(known, _)| ***known == *name).map(|(_, lookup)| lookup)
     }
 }
 
@@ -187,14 +190,17 @@ impl Linkage {
 
     pub fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
         let is_it = |other: &Object| other.address() == object.address();
-        self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)).unwrap_or_else(
-            || {
-                let role = Role::ALL.into_iter().find(|role| is_it(realm.prototypes.of_class(role.class())));
-                let id = self.objects.push(ObjectFacts { class: object.class(), role });
-                self.live_objects[id] = Some(object.clone());
-                id
-            },
-        )
+        if let Some(id) = self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)) {
+            return id;
+        }
+        let role = Role::ALL.into_iter().find(|role| is_it(realm.prototypes.of_class(role.class())));
+        if let Some(role) = role {
+            // The runtime installs its methods when an operation first reaches it. The models do not.
+            realm.standard_prototype(role.class());
+        }
+        let id = self.objects.push(ObjectFacts { class: object.class(), role });
+        self.live_objects[id] = Some(object.clone());
+        id
     }
 
     pub fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {

@@ -1,16 +1,16 @@
-//! What each opcode that does not touch the heap means, written once.
-//!
-//! The evaluator reads these definitions over concrete values and the validator over terms, so every
-//! differential run also tests the model that proofs are about.
+//! The language that the opcode table's meanings are written in: domains of terms, JavaScript's
+//! conversions and comparisons over them, and what a meaning says.
 
 use cranelift_entity::EntityRef;
 
+use super::heap::HeapDomain;
 use super::prim::{Prim, Scalar};
 use super::{Callee, Checks, Comparison, Data, ObjectId, Opcode, Repr};
 use crate::runtime::{Class, Kinds};
 
+/// Something that primitives can be applied to: real values, or the validator's terms.
 pub trait Domain {
-    type Term: Clone;
+    type Term: Copy;
 
     fn scalar(&mut self, scalar: Scalar) -> Self::Term;
     fn string(&mut self, string: &'static str) -> Self::Term;
@@ -33,7 +33,7 @@ macro_rules! term {
     }};
     ($domain:ident, [$($scalar:tt)*]) => { $domain.scalar($crate::ir::Scalar::$($scalar)*) };
     ($domain:ident, {$built:expr}) => { $built };
-    ($domain:ident, $leaf:ident) => { Clone::clone(&$leaf) };
+    ($domain:ident, $leaf:ident) => { $leaf };
 }
 pub(crate) use term;
 
@@ -76,7 +76,7 @@ pub fn fits<D: Domain>(d: &mut D, value: &D::Term, repr: Repr) -> D::Term {
     if repr != Repr::Float32 {
         return kinds;
     }
-    let number = from_value(d, value.clone(), Repr::Float64);
+    let number = from_value(d, *value, Repr::Float64);
     term!(d, (And kinds (IsFloat32 number)))
 }
 
@@ -86,11 +86,11 @@ pub fn has_kind<D: Domain>(d: &mut D, value: &D::Term, kinds: Kinds) -> D::Term 
 }
 
 pub fn has_class<D: Domain>(d: &mut D, value: &D::Term, class: Class) -> D::Term {
-    term!(d, (And {has_kind(d, value, Kinds::OBJECT)} (Same (ClassOf {value.clone()}) [I32(class as i32)])))
+    term!(d, (And {has_kind(d, value, Kinds::OBJECT)} (Same (ClassOf {*value}) [I32(class as i32)])))
 }
 
 pub fn has_callee<D: Domain>(d: &mut D, value: &D::Term, callee: Callee) -> D::Term {
-    term!(d, (And {has_kind(d, value, Kinds::OBJECT)} (Same (CalleeOf {value.clone()}) [I32(callee.code())])))
+    term!(d, (And {has_kind(d, value, Kinds::OBJECT)} (Same (CalleeOf {*value}) [I32(callee.code())])))
 }
 
 pub fn is_typed_array<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
@@ -102,13 +102,13 @@ pub fn is_typed_array<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
 pub fn to_number<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
     let bit = term!(d, (Ite {has_kind(d, value, Kinds::TRUE)} [I32(1)] [I32(0)]));
     let other = term!(d, (Ite {has_kind(d, value, Kinds::UNDEFINED)} [from(f64::NAN)] (Whole (SignExtend bit) [Bool(false)])));
-    term!(d, (Ite {has_kind(d, value, Kinds::NUMBER)} (NumberOf {value.clone()}) other))
+    term!(d, (Ite {has_kind(d, value, Kinds::NUMBER)} (NumberOf {*value}) other))
 }
 
 pub fn truthy<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
-    let number = term!(d, (NumberOf {value.clone()}));
+    let number = term!(d, (NumberOf {*value}));
     let nonzero = term!(d, (And (FEqual number number) (Not (FEqual number [from(0.0_f64)]))));
-    let nonempty = term!(d, (Not (Same (StringLength {value.clone()}) [I32(0)])));
+    let nonempty = term!(d, (Not (Same (StringLength {*value}) [I32(0)])));
     let other = has_kind(d, value, Kinds::TRUE | Kinds::OBJECT | Kinds::CELL);
     term!(d, (Ite {has_kind(d, value, Kinds::NUMBER)} nonzero (Ite {has_kind(d, value, Kinds::STRING)} nonempty other)))
 }
@@ -141,7 +141,7 @@ pub fn compare_numbers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term,
     }
 }
 
-fn compare_integers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term, b: D::Term) -> D::Term {
+pub fn compare_integers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term, b: D::Term) -> D::Term {
     match comparison {
         Comparison::Less => term!(d, (Less a b)),
         Comparison::LessOrEqual => term!(d, (Not (Less b a))),
@@ -152,159 +152,93 @@ fn compare_integers<D: Domain>(d: &mut D, comparison: Comparison, a: D::Term, b:
     }
 }
 
-/// An int32 operation done in 64 bits, and when the low half is JavaScript's result.
+/// Whether, of two int32s, the first is zero and the second negative.
+pub fn zero_by_negative<D: Domain>(d: &mut D, zero: D::Term, negative: D::Term) -> D::Term {
+    term!(d, (And (Same (SignExtend zero) [I64(0)]) (Less (SignExtend negative) [I64(0)])))
+}
+
+/// An int32 operation done in 64 bits, and how JavaScript's result can differ from that.
 pub struct Exact<T> {
     pub wide: T,
-    pub no_overflow: T,
-    pub no_negative_zero: T,
+    /// When a zero result is really -0. `None` is never.
+    zero_is_negative: Option<T>,
+    /// When the real result is no fraction, NaN or infinity. `None` is always.
+    is_whole: Option<T>,
 }
 
-/// `None` unless the opcode takes [`Checks`]. The operands are int32s.
-pub fn exact<D: Domain>(d: &mut D, opcode: Opcode, operands: &[D::Term]) -> Option<Exact<D::Term>> {
-    if opcode.info().data != super::DataKind::Checks {
-        return None;
+impl<T: Copy> Exact<T> {
+    pub fn of(wide: T) -> Exact<T> {
+        Exact { wide, zero_is_negative: None, is_whole: None }
     }
-    let x = d.apply(Prim::SignExtend, &operands[..1]);
-    let y = d.apply(Prim::SignExtend, &operands[operands.len() - 1..]);
-    let (yes, no, zero) = (term!(d, [Bool(true)]), term!(d, [Bool(false)]), term!(d, [I64(0)]));
-    let zero_by_negative =
-        |d: &mut D, a: &D::Term, b: &D::Term| term!(d, (And (Same {a.clone()} zero) (Less {b.clone()} zero)));
-    let (wide, zero_is_negative, defined) = match opcode {
-        Opcode::AddI32 => (term!(d, (Add x y)), no, yes),
-        Opcode::SubI32 => (term!(d, (Sub x y)), no, yes),
-        Opcode::MulI32 => (
-            term!(d, (Mul x y)),
-            term!(d, (Or {zero_by_negative(d, &x, &y)} {zero_by_negative(d, &y, &x)})),
-            yes,
-        ),
-        Opcode::DivI32 => (
-            term!(d, (Div x y)),
-            zero_by_negative(d, &x, &y),
-            term!(d, (And (Not (Same y zero)) (Same (Rem x y) zero))),
-        ),
-        Opcode::RemI32 => (term!(d, (Rem x y)), term!(d, (Less x zero)), term!(d, (Not (Same y zero)))),
-        Opcode::NegI32 => (term!(d, (Sub zero x)), yes.clone(), yes),
-        _ => (term!(d, (Ite (Less x zero) (Sub zero x) x)), no, yes),
-    };
-    let no_overflow = term!(d, (And defined (Fits<[32]> wide)));
-    let no_negative_zero = term!(d, (Not (And (Same wide zero) zero_is_negative)));
-    Some(Exact { wide, no_overflow, no_negative_zero })
+
+    pub fn negative_zero_if(self, condition: T) -> Exact<T> {
+        Exact { zero_is_negative: Some(condition), ..self }
+    }
+
+    pub fn whole_if(self, condition: T) -> Exact<T> {
+        Exact { is_whole: Some(condition), ..self }
+    }
+
+    /// When the result would pass these checks.
+    pub fn passes<D: Domain<Term = T>>(&self, d: &mut D, checks: Checks) -> T {
+        let (wide, mut passes) = (self.wide, term!(d, [Bool(true)]));
+        if checks.overflow {
+            passes = term!(d, (Fits<[32]> wide));
+            if let Some(is_whole) = self.is_whole {
+                passes = term!(d, (And is_whole passes));
+            }
+        }
+        if let (true, Some(is_negative)) = (checks.negative_zero, self.zero_is_negative) {
+            passes = term!(d, (And passes (Not (And (Same wide [I64(0)]) is_negative))));
+        }
+        passes
+    }
 }
 
+/// What an instruction does, once its need is met.
 pub struct Meaning<T> {
     /// In the result's representation. An opcode that passes its operand through has none here.
     pub result: Option<T>,
     /// When it does not bail out. A guard may always bail out: its resume point is right anyway.
     pub passes: Option<T>,
-    /// When it is safe to run.
-    pub needs: Option<T>,
 }
 
 impl<T> Meaning<T> {
-    pub const NOTHING: Meaning<T> = Meaning { result: None, passes: None, needs: None };
-
-    pub fn gives(result: T) -> Meaning<T> {
-        Meaning { result: Some(result), ..Meaning::NOTHING }
-    }
-
-    pub fn passes_if(condition: T) -> Meaning<T> {
-        Meaning { passes: Some(condition), ..Meaning::NOTHING }
-    }
-
-    pub fn needing(self, condition: T) -> Meaning<T> {
-        Meaning { needs: Some(condition), ..self }
-    }
+    pub const NOTHING: Meaning<T> = Meaning { result: None, passes: None };
 }
 
-/// Each operand is in the representation that the opcode wants, and is boxed if any will do.
-/// `None` for an opcode that reads or writes the heap, a variable or a phi, or that ends a block.
-pub fn meaning<D: Domain>(
-    d: &mut D,
-    opcode: Opcode,
-    data: &Data,
-    operands: &[D::Term],
-) -> Option<Meaning<D::Term>> {
-    if let Some(prim) = single_prim(opcode, data) {
-        return Some(Meaning::gives(d.apply(prim, operands)));
-    }
-    if let Some(Exact { wide, no_overflow, no_negative_zero }) = exact(d, opcode, operands) {
-        let Checks { overflow, negative_zero } = *data.checks();
-        let checks = [(overflow, no_overflow), (negative_zero, no_negative_zero)];
-        let passes = checks
-            .into_iter()
-            .filter(|check| check.0)
-            .map(|check| check.1)
-            .reduce(|a, b| term!(d, (And a b)));
-        return Some(Meaning { passes, ..Meaning::gives(term!(d, (Low wide))) });
-    }
-    let [a, ..] = operands else {
-        return (opcode == Opcode::Nop).then_some(Meaning::NOTHING);
-    };
-    let (a, b) = (a.clone(), operands[operands.len() - 1].clone());
-    Some(match opcode {
-        Opcode::Copy | Opcode::Box => Meaning::NOTHING,
-        Opcode::AsInt32 | Opcode::AsFloat64 | Opcode::AsFloat32 | Opcode::AsBool => {
-            Meaning::NOTHING.needing(fits(d, &a, opcode.info().converts_to?))
-        }
-        Opcode::Pin => Meaning::NOTHING.needing(has_kind(d, &a, *data.kinds())),
-
-        Opcode::GuardType => Meaning::passes_if(has_kind(d, &a, *data.kinds())),
-        Opcode::GuardInt32 => Meaning::passes_if(term!(d, (HasKind<[Kinds::INT32]> (BoxNumber a)))),
-        Opcode::GuardNonNegative => Meaning::passes_if(term!(d, (Not (Less a [I32(0)])))),
-        Opcode::GuardBounds => Meaning::passes_if(term!(d, (Below a b))),
-        Opcode::GuardTrue => Meaning::passes_if(a),
-        Opcode::GuardFalse => Meaning::passes_if(term!(d, (Not a))),
-        Opcode::GuardClass => Meaning::passes_if(has_class(d, &a, *data.class())),
-        Opcode::GuardCallee => Meaning::passes_if(has_callee(d, &a, *data.callee())),
-        Opcode::GuardObject => Meaning::passes_if(term!(d, (Same a {d.object(*data.object())}))),
-
-        Opcode::ToNumber => Meaning::gives(to_number(d, &a)).needing(has_kind(d, &a, Kinds::NUMERIC)),
-        Opcode::Unsigned => Meaning::gives(term!(d, (Whole (ZeroExtend a) [Bool(false)]))),
-        Opcode::BoolToInt32 => Meaning::gives(term!(d, (Ite a [I32(1)] [I32(0)]))),
-        Opcode::MinI32 => Meaning::gives(term!(d, (Ite (Less a b) a b))),
-        Opcode::MaxI32 => Meaning::gives(term!(d, (Ite (Less a b) b a))),
-        Opcode::CompareI32 => Meaning::gives(compare_integers(d, *data.comparison(), a, b)),
-        Opcode::CompareF64 => Meaning::gives(compare_numbers(d, *data.comparison(), a, b)),
-
-        Opcode::Truthy => Meaning::gives(truthy(d, &a)),
-        Opcode::StrictEqual => Meaning::gives(strict_equal(d, a, b)),
-        Opcode::Typeof => Meaning::gives(type_name(d, &a)),
-        Opcode::StringLength => Meaning::gives(term!(d, (StringLength a))).needing(has_kind(d, &a, Kinds::STRING)),
-        Opcode::CharCode => Meaning::gives(term!(d, (CharCode a b)))
-            .needing(term!(d, (And {has_kind(d, &a, Kinds::STRING)} (Below b (StringLength a))))),
-        Opcode::TypedLength => Meaning::gives(term!(d, (TypedLength a))).needing(is_typed_array(d, &a)),
-        Opcode::Capture => Meaning::gives(term!(d, (Capture<[*data.index()]> a)))
-            .needing(term!(d, (And {has_kind(d, &a, Kinds::OBJECT)} (Below [I32(*data.index() as i32)] (CaptureCount a))))),
-        _ => return None,
-    })
+pub fn gives<T>(result: T) -> Meaning<T> {
+    Meaning { result: Some(result), passes: None }
 }
 
-/// The primitive that is the whole meaning of an opcode, if one is.
-fn single_prim(opcode: Opcode, data: &Data) -> Option<Prim> {
-    Some(match opcode {
-        Opcode::Truncate => Prim::ToInt32,
-        Opcode::Fround => Prim::Narrow,
-        Opcode::Clamp => Prim::Clamp,
-        Opcode::And => Prim::BitAnd,
-        Opcode::Or => Prim::BitOr,
-        Opcode::Xor => Prim::BitXor,
-        Opcode::Shl => Prim::Shl,
-        Opcode::Sar => Prim::Sar,
-        Opcode::Shr => Prim::Shr,
-        Opcode::Clz => Prim::Clz,
-        Opcode::AddF64 | Opcode::AddF32 => Prim::FAdd,
-        Opcode::SubF64 | Opcode::SubF32 => Prim::FSub,
-        Opcode::MulF64 | Opcode::MulF32 => Prim::FMul,
-        Opcode::DivF64 | Opcode::DivF32 => Prim::FDiv,
-        Opcode::NegF64 | Opcode::NegF32 => Prim::FNeg,
-        Opcode::AbsF64 | Opcode::AbsF32 => Prim::FAbs,
-        Opcode::SqrtF64 | Opcode::SqrtF32 => Prim::FSqrt,
-        Opcode::RemF64 => Prim::FRem,
-        Opcode::MinF64 => Prim::FMin,
-        Opcode::MaxF64 => Prim::FMax,
-        Opcode::Math1 | Opcode::Math2 => Prim::Math(*data.intrinsic()),
-        Opcode::Not => Prim::Not,
-        Opcode::HasType => Prim::HasKind(*data.kinds()),
-        _ => return None,
-    })
+pub fn passes_if<T>(condition: T) -> Meaning<T> {
+    Meaning { result: None, passes: Some(condition) }
+}
+
+impl Opcode {
+    /// Each operand is in the representation that the opcode wants, and is boxed if any will do.
+    /// `None` unless the opcode is pure.
+    #[inline]
+    pub(crate) fn pure_meaning<D: Domain>(
+        self,
+        d: &mut D,
+        data: &Data,
+        operands: &[D::Term],
+    ) -> Option<Meaning<D::Term>> {
+        let Data::Checks(checks) = *data else { return self.pure_row(d, data, operands) };
+        let exact = self.exact(d, operands)?;
+        let passes = if checks == Checks::NONE { None } else { Some(exact.passes(d, checks)) };
+        Some(Meaning { result: Some(d.apply(Prim::Low, &[exact.wide])), passes })
+    }
+
+    /// The same, for any opcode but those about control. A store or an allocation happens here.
+    #[inline]
+    pub(crate) fn meaning<D: HeapDomain>(
+        self,
+        d: &mut D,
+        data: &Data,
+        operands: &[D::Term],
+    ) -> Option<Meaning<D::Term>> {
+        self.pure_meaning(d, data, operands).or_else(|| self.heap_row(d, data, operands))
+    }
 }

@@ -1,19 +1,24 @@
 //! The graph that both compilers build: its opcodes, types, analyses, text form and verifier.
 //! `spec/ir.md` says what a graph means.
 
+pub(crate) mod assumptions;
 mod cfg;
-mod concrete;
+pub(crate) mod concrete;
 mod data;
 mod effects;
 mod entities;
 mod graph;
+pub(crate) mod heap;
 mod linkage;
 #[doc(hidden)]
 pub mod meaning;
+mod need;
 mod opcode;
 mod prim;
 mod resume;
 mod signature;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod types;
 mod typing;
@@ -29,10 +34,12 @@ pub use graph::{Block, BlockKind, Claim, Entry, Form, Frame, Graph, Inst};
 #[doc(hidden)]
 pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 pub(crate) use meaning::term;
+pub use need::Need;
 pub use opcode::{APPEND_LIMIT, Opcode};
 #[doc(hidden)]
 pub use prim::{Prim, Scalar, Sort};
 pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
+pub(crate) use signature::{Control, Semantics};
 #[doc(hidden)]
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};
 pub use types::{Repr, Type};

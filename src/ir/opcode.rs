@@ -1,11 +1,26 @@
-//! The opcode table, which the printer, parser, verifier, passes and back end all read.
+//! The table of opcodes. The printer, parser, verifier, passes, evaluator, validator and back end all
+//! read it. `docs/extending.md` says how to add a row.
 //!
-//! A row gives the name, the extra data, what each operand must be, the result, and whatever sets
-//! the opcode apart from a pure one. "Needs" in a comment is a safety obligation: nothing checks it
-//! at run time, and the validator proves it.
+//! A row gives the name, the extra data, what each operand must be, the result, whatever sets the
+//! opcode apart from a pure one, and what it needs to be safe. After `=>` comes its meaning, in
+//! primitives, over operands in the representations that it wants:
+//!
+//! - `pure`: what it gives, or when it passes.
+//! - `exact`: an int32 operation, as done in 64 bits. Its `Checks` say when it bails out.
+//! - `heap`: as `pure`, and it may read or write the heap.
+//! - `control`: it is about variables, phis, edges or the runtime's operations. Whatever runs a graph
+//!   has a case for each [`Control`].
+//!
+//! The evaluator reads the meanings over real values and the validator over terms, so every
+//! differential run also tests the definitions that proofs are about.
 
-use super::signature::{Exits, Info, Operand::*, Ownership, Region, Yields};
-use super::{DataKind, Repr};
+use super::heap::{HeapDomain, Location, New, is_appendable};
+use super::meaning::{
+    Domain, Exact, Meaning, compare_integers, compare_numbers, gives, has_callee, has_class, has_kind,
+    passes_if, strict_equal, to_number, truthy, type_name, zero_by_negative,
+};
+use super::signature::{Control, Exits, Info, Operand::*, Ownership, Region, Semantics, Yields};
+use super::{Data, DataKind, Need, Repr, term};
 use crate::runtime::Kinds;
 
 /// `guard_appendable` fails from this length on.
@@ -22,11 +37,41 @@ const CELL: Yields = Yields::Fixed(Repr::Boxed, Kinds::CELL);
 const NOTHING: Yields = Yields::Nothing;
 const VARIES: Yields = Yields::Varies;
 
+/// The meaning in a row, if the row is of the sort that is asked for.
+macro_rules! meaning_if {
+    (pure pure $($row:tt)*) => { meaning_if!(@take $($row)*) };
+    (exact exact $($row:tt)*) => { meaning_if!(@take $($row)*) };
+    (heap heap $($row:tt)*) => { meaning_if!(@take $($row)*) };
+    (@take $operands:ident [..] $meaning:expr) => { Some($meaning) };
+    (@take $operands:ident [$($pattern:tt)*] $meaning:expr) => {{
+        let &[$($pattern)*] = $operands else { return None };
+        Some($meaning)
+    }};
+    ($($other:tt)*) => { None };
+}
+
+macro_rules! semantics {
+    (pure) => {
+        Semantics::Pure
+    };
+    (exact) => {
+        Semantics::Pure
+    };
+    (heap) => {
+        Semantics::Heap
+    };
+    (control $control:ident) => {
+        Semantics::Control(Control::$control)
+    };
+}
+
 macro_rules! opcodes {
-    ($(
+    (|$d:ident, $data:ident, $operands:ident| $(
         $(#[doc = $doc:literal])*
-        $opcode:ident $name:literal $data:ident [$($operand:expr),*] -> $yields:ident $(.$rule:ident($($argument:expr),*))*;
+        $opcode:ident $name:literal $kind:ident [$($operand:expr),*] -> $yields:ident $(.$rule:ident($($argument:expr),*))*
+            => $semantics:ident $(($control:ident))? $([$($pattern:tt)*] $meaning:expr)?;
     )*) => {
+        /// What an instruction does. [`Opcode::info`] has its row of the table.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum Opcode {
@@ -34,263 +79,360 @@ macro_rules! opcodes {
         }
 
         static TABLE: &[Info] = &[$(
-            Info::new($name, concat!($($doc),*), DataKind::$data, &[$($operand),*], $yields)$(.$rule($($argument),*))*,
+            Info::new($name, concat!($($doc),*), DataKind::$kind, &[$($operand),*], $yields, semantics!($semantics $($control)?))
+                $(.$rule($($argument),*))*,
         )*];
 
         impl Opcode {
+            /// Every opcode, in the table's order.
             pub const ALL: &[Opcode] = &[$(Opcode::$opcode,)*];
+
+            #[inline(always)]
+            pub(super) fn pure_row<D: Domain>(self, $d: &mut D, $data: &Data, $operands: &[D::Term]) -> Option<Meaning<D::Term>> {
+                match self {
+                    $(Opcode::$opcode => meaning_if!(pure $semantics $operands $([$($pattern)*] $meaning)?),)*
+                }
+            }
+
+            /// `None` unless the opcode takes [`Checks`](super::Checks). The operands are int32s.
+            pub(crate) fn exact<D: Domain>(self, $d: &mut D, $operands: &[D::Term]) -> Option<Exact<D::Term>> {
+                match self {
+                    $(Opcode::$opcode => meaning_if!(exact $semantics $operands $([$($pattern)*] $meaning)?),)*
+                }
+            }
+
+            pub(super) fn heap_row<D: HeapDomain>(self, $d: &mut D, $data: &Data, $operands: &[D::Term]) -> Option<Meaning<D::Term>> {
+                match self {
+                    $(Opcode::$opcode => meaning_if!(heap $semantics $operands $([$($pattern)*] $meaning)?),)*
+                }
+            }
         }
     };
 }
 
 impl Opcode {
+    /// Its row of the table.
     pub fn info(self) -> &'static Info {
         &TABLE[self as usize]
     }
 
+    /// How it is written in `.ir` files.
     pub fn name(self) -> &'static str {
         self.info().name
     }
 }
 
 opcodes! {
+    |d, data, operands|
+
     /// In no block. It takes whichever representation each use wants.
-    Constant "constant" Constant [] -> VARIES.result(Ownership::Held);
+    Constant "constant" Constant [] -> VARIES.result(Ownership::Held) => control(Constant);
     /// A local that the call filled.
-    Argument "argument" Index [] -> VARIES.pinned().result(Ownership::Held);
+    Argument "argument" Index [] -> VARIES.pinned().result(Ownership::Held) => control(EntryValue);
     /// A slot of the interpreter's frame at the OSR entry.
-    OsrValue "osr_value" Index [] -> VARIES.pinned().result(Ownership::Held);
+    OsrValue "osr_value" Index [] -> VARIES.pinned().result(Ownership::Held) => control(EntryValue);
     /// CPS: the variable's value.
-    GetLocal "get_local" Variable [] -> VARIES.pinned();
+    GetLocal "get_local" Variable [] -> VARIES.pinned() => control(GetLocal);
     /// CPS: assigns the variable.
-    SetLocal "set_local" Variable [Any] -> NOTHING.pinned();
+    SetLocal "set_local" Variable [Any] -> NOTHING.pinned() => control(SetLocal);
     /// CPS: the variable's value where paths merge. Only variables that have one survive the merge.
-    LocalPhi "local_phi" Variable [] -> VARIES.pinned();
+    LocalPhi "local_phi" Variable [] -> VARIES.pinned() => control(LocalPhi);
     /// What the Upsilon in the predecessor just left sent to it.
-    Phi "phi" Repr [] -> VARIES.pinned().result(Ownership::Owned);
+    Phi "phi" Repr [] -> VARIES.pinned().result(Ownership::Owned) => control(Phi);
     /// Sends a value to a phi of the block that follows.
-    Upsilon "upsilon" Phi [ByData] -> NOTHING.pinned().consumes_from(0);
+    Upsilon "upsilon" Phi [ByData] -> NOTHING.pinned().consumes_from(0) => control(Upsilon);
     /// Its operand. It gives each slot of the reference graph a value of its own.
-    Copy "copy" None [Boxed] -> VARIES.passes_through();
+    Copy "copy" None [Boxed] -> VARIES.passes_through() => pure [_] Meaning::NOTHING;
     /// Its operand, here and no earlier, so that its uses stay below the test that makes them safe.
-    /// Needs the operand to be of these kinds.
-    Pin "pin" Kinds [Any] -> VARIES.pinned().passes_through();
+    Pin "pin" Kinds [Any] -> VARIES.pinned().passes_through().needs(Need::KindsInData)
+        => pure [_] Meaning::NOTHING;
     /// Nothing. It carries a resume point in the reference graph.
-    Nop "nop" None [] -> NOTHING;
+    Nop "nop" None [] -> NOTHING => pure [] Meaning::NOTHING;
     /// Lets the runtime interrupt a loop, and free what was released.
-    Poll "poll" None [] -> NOTHING.pinned().unwinds();
+    Poll "poll" None [] -> NOTHING.pinned().unwinds() => control(Poll);
     /// Adds one to the value's count, if it has one.
-    Retain "retain" None [Boxed] -> NOTHING.pinned();
+    Retain "retain" None [Boxed] -> NOTHING.pinned() => control(Count);
     /// Gives up one count. Nothing is freed before the next `poll` or `generic`.
-    Release "release" None [Boxed] -> NOTHING.pinned().consumes_from(0);
+    Release "release" None [Boxed] -> NOTHING.pinned().consumes_from(0) => control(Count);
 
     /// The runtime's operation, on any operands. With two successors it ends its block: the first
     /// gets its result, and the second, which starts with `catch`, its exception.
-    Generic "generic" Operation [] -> VARIES.variadic().writes(Region::All).unwinds().result(Ownership::Owned);
+    Generic "generic" Operation [] -> VARIES.variadic().writes(Region::All).unwinds().result(Ownership::Owned)
+        => control(Generic);
     /// The exception that led to this block.
-    Catch "catch" None [] -> ANYTHING.pinned().result(Ownership::Owned);
+    Catch "catch" None [] -> ANYTHING.pinned().result(Ownership::Owned) => control(Catch);
     /// Goes to its successor.
-    Jump "jump" None [] -> NOTHING.ends_block(1);
+    Jump "jump" None [] -> NOTHING.ends_block(1) => control(Jump);
     /// Goes to its first successor if the operand is true, else to its second.
-    Branch "branch" None [Bool] -> NOTHING.ends_block(2);
+    Branch "branch" None [Bool] -> NOTHING.ends_block(2) => control(Branch);
     /// Leaves the compiled function with a value.
-    Return "return" None [Boxed] -> NOTHING.ends_block(0).consumes_from(0);
+    Return "return" None [Boxed] -> NOTHING.ends_block(0).consumes_from(0) => control(Return);
     /// Leaves the compiled function with an exception.
-    Throw "throw" None [Boxed] -> NOTHING.ends_block(0).consumes_from(0);
+    Throw "throw" None [Boxed] -> NOTHING.ends_block(0).consumes_from(0) => control(Throw);
     /// Always bails out.
-    Bailout "bailout" None [] -> NOTHING.ends_block(0).guard();
+    Bailout "bailout" None [] -> NOTHING.ends_block(0).guard() => control(Bailout);
 
     /// The operand is of these kinds. An int32, a number or a boolean comes out unboxed.
-    GuardType "guard_type" Kinds [Boxed] -> VARIES.guard().passes_through();
+    GuardType "guard_type" Kinds [Boxed] -> VARIES.guard().passes_through()
+        => pure [a] passes_if(has_kind(d, &a, *data.kinds()));
     /// The number is an int32, and not -0.
-    GuardInt32 "guard_int32" None [Float64] -> INT32.guard().passes_through();
+    GuardInt32 "guard_int32" None [Float64] -> INT32.guard().passes_through()
+        => pure [a] passes_if(term!(d, (HasKind<[Kinds::INT32]> (BoxNumber a))));
     /// The int32 is not negative, so it is the same read as unsigned.
-    GuardNonNegative "guard_non_negative" None [Int32] -> INT32.guard().passes_through();
+    GuardNonNegative "guard_non_negative" None [Int32] -> INT32.guard().passes_through()
+        => pure [a] passes_if(term!(d, (Not (Less a [I32(0)]))));
     /// The first operand is below the second, both read as unsigned.
-    GuardBounds "guard_bounds" None [Int32, Int32] -> INT32.guard().passes_through();
+    GuardBounds "guard_bounds" None [Int32, Int32] -> INT32.guard().passes_through()
+        => pure [index, length] passes_if(term!(d, (Below index length)));
     /// The operand is true.
-    GuardTrue "guard_true" None [Bool] -> NOTHING.guard();
+    GuardTrue "guard_true" None [Bool] -> NOTHING.guard() => pure [a] passes_if(a);
     /// The operand is false.
-    GuardFalse "guard_false" None [Bool] -> NOTHING.guard();
+    GuardFalse "guard_false" None [Bool] -> NOTHING.guard() => pure [a] passes_if(term!(d, (Not a)));
     /// The operand is an object with one of these shapes.
-    GuardShape "guard_shape" Shapes [Boxed] -> OBJECT.guard().passes_through().reads(Region::Shapes);
+    GuardShape "guard_shape" Shapes [Boxed] -> OBJECT.guard().passes_through().reads(Region::Shapes)
+        => heap [a] passes_if(d.has_shape(a, data.shapes()));
     /// The operand is an object of this class.
-    GuardClass "guard_class" Class [Boxed] -> OBJECT.guard().passes_through();
+    GuardClass "guard_class" Class [Boxed] -> OBJECT.guard().passes_through()
+        => pure [a] passes_if(has_class(d, &a, *data.class()));
     /// The operand is a function with this code.
-    GuardCallee "guard_callee" Callee [Boxed] -> OBJECT.guard().passes_through();
+    GuardCallee "guard_callee" Callee [Boxed] -> OBJECT.guard().passes_through()
+        => pure [a] passes_if(has_callee(d, &a, *data.callee()));
     /// The operand is this very object.
-    GuardObject "guard_object" Object [Boxed] -> OBJECT.guard().passes_through();
-    /// Filling a hole in the array is an ordinary store. Needs an array.
-    GuardPlain "guard_plain" None [Boxed] -> OBJECT.guard().passes_through().reads(Region::Attributes);
-    /// The array is plain, all its elements are dense, and there are fewer than 2^24. Needs an array.
-    GuardAppendable "guard_appendable" None [Boxed] -> OBJECT.guard().passes_through().reads(Region::Lengths);
+    GuardObject "guard_object" Object [Boxed] -> OBJECT.guard().passes_through()
+        => pure [a] passes_if(term!(d, (Same a {d.object(*data.object())})));
+    /// Filling a hole in the array is an ordinary store.
+    GuardPlain "guard_plain" None [Boxed] -> OBJECT.guard().passes_through().reads(Region::Attributes).needs(Need::Array)
+        => heap [array] passes_if(d.read(Location::Plain(array)));
+    /// The array is plain, all its elements are dense, and there are fewer than 2^24.
+    GuardAppendable "guard_appendable" None [Boxed] -> OBJECT.guard().passes_through().reads(Region::Lengths).needs(Need::Array)
+        => heap [array] passes_if(is_appendable(d, array));
     /// The global can be assigned.
-    GuardWritable "guard_writable" Global [] -> NOTHING.guard().reads(Region::Attributes);
+    GuardWritable "guard_writable" Global [] -> NOTHING.guard().reads(Region::Attributes)
+        => heap [] passes_if(d.read(Location::Writable(data.global())));
     /// The stack limit leaves room for this many inlined frames.
-    GuardStack "guard_stack" Index [] -> NOTHING.guard();
+    GuardStack "guard_stack" Index [] -> NOTHING.guard() => heap [] passes_if(d.has_stack_room(*data.index()));
 
     /// The same value, boxed.
-    Box "box" None [Any] -> VARIES.converts(Repr::Boxed);
-    /// The same value. Needs an int32, under either tag.
-    AsInt32 "as_int32" None [Any] -> VARIES.converts(Repr::Int32);
-    /// The same value. Needs a number.
-    AsFloat64 "as_float64" None [Any] -> VARIES.converts(Repr::Float64);
-    /// The same value. Needs a number that single precision holds exactly.
-    AsFloat32 "as_float32" None [Any] -> VARIES.converts(Repr::Float32);
-    /// The same value. Needs a boolean.
-    AsBool "as_bool" None [Any] -> VARIES.converts(Repr::Bool);
-    /// JavaScript's ToNumber. Needs a number, a boolean, `null` or `undefined`.
-    ToNumber "to_number" None [Boxed] -> FLOAT64;
+    Box "box" None [Any] -> VARIES.converts(Repr::Boxed) => pure [_] Meaning::NOTHING;
+    /// The same value.
+    AsInt32 "as_int32" None [Any] -> VARIES.converts(Repr::Int32).needs(Need::Fits(Repr::Int32))
+        => pure [_] Meaning::NOTHING;
+    /// The same value.
+    AsFloat64 "as_float64" None [Any] -> VARIES.converts(Repr::Float64).needs(Need::Fits(Repr::Float64))
+        => pure [_] Meaning::NOTHING;
+    /// The same value.
+    AsFloat32 "as_float32" None [Any] -> VARIES.converts(Repr::Float32).needs(Need::Fits(Repr::Float32))
+        => pure [_] Meaning::NOTHING;
+    /// The same value.
+    AsBool "as_bool" None [Any] -> VARIES.converts(Repr::Bool).needs(Need::Fits(Repr::Bool))
+        => pure [_] Meaning::NOTHING;
+    /// JavaScript's ToNumber.
+    ToNumber "to_number" None [Boxed] -> FLOAT64.needs(Need::Kinds(Kinds::NUMERIC))
+        => pure [a] gives(to_number(d, &a));
     /// JavaScript's ToInt32.
-    Truncate "truncate" None [Float64] -> INT32;
+    Truncate "truncate" None [Float64] -> INT32 => pure [a] gives(term!(d, (ToInt32 a)));
     /// Rounds to single precision.
-    Fround "fround" None [Float64] -> FLOAT32;
+    Fround "fround" None [Float64] -> FLOAT32 => pure [a] gives(term!(d, (Narrow a)));
     /// Rounds into 0..=255, ties to even, as a `Uint8ClampedArray` does.
-    Clamp "clamp" None [Float64] -> INT32;
+    Clamp "clamp" None [Float64] -> INT32 => pure [a] gives(term!(d, (Clamp a)));
     /// The operand's bits, read as unsigned.
-    Unsigned "unsigned" None [Int32] -> FLOAT64;
+    Unsigned "unsigned" None [Int32] -> FLOAT64
+        => pure [a] gives(term!(d, (Whole (ZeroExtend a) [Bool(false)])));
     /// 1 or 0.
-    BoolToInt32 "bool_to_int32" None [Bool] -> INT32;
+    BoolToInt32 "bool_to_int32" None [Bool] -> INT32 => pure [a] gives(term!(d, (Ite a [I32(1)] [I32(0)])));
 
     /// Wraps.
-    AddI32 "add_i32" Checks [Int32, Int32] -> INT32.checked().commutative();
+    AddI32 "add_i32" Checks [Int32, Int32] -> INT32.checked().commutative()
+        => exact [a, b] Exact::of(term!(d, (Add (SignExtend a) (SignExtend b))));
     /// Wraps.
-    SubI32 "sub_i32" Checks [Int32, Int32] -> INT32.checked();
+    SubI32 "sub_i32" Checks [Int32, Int32] -> INT32.checked()
+        => exact [a, b] Exact::of(term!(d, (Sub (SignExtend a) (SignExtend b))));
     /// Wraps. The exact result is -0 when it is zero and an operand is negative.
-    MulI32 "mul_i32" Checks [Int32, Int32] -> INT32.checked().commutative();
+    MulI32 "mul_i32" Checks [Int32, Int32] -> INT32.checked().commutative()
+        => exact [a, b] Exact::of(term!(d, (Mul (SignExtend a) (SignExtend b))))
+            .negative_zero_if(term!(d, (Or {zero_by_negative(d, a, b)} {zero_by_negative(d, b, a)})));
     /// Rounds toward zero and wraps; 0 if the divisor is 0. The exact result is -0 for 0 over a negative.
-    DivI32 "div_i32" Checks [Int32, Int32] -> INT32.checked();
+    DivI32 "div_i32" Checks [Int32, Int32] -> INT32.checked()
+        => exact [a, b] Exact::of(term!(d, (Div (SignExtend a) (SignExtend b))))
+            .negative_zero_if(zero_by_negative(d, a, b))
+            .whole_if(term!(d, (And (Not (Same (SignExtend b) [I64(0)])) (Same (Rem (SignExtend a) (SignExtend b)) [I64(0)]))));
     /// Has the dividend's sign; 0 if the divisor is 0. The exact result is -0 when it is zero and
     /// the dividend is negative.
-    RemI32 "rem_i32" Checks [Int32, Int32] -> INT32.checked();
+    RemI32 "rem_i32" Checks [Int32, Int32] -> INT32.checked()
+        => exact [a, b] Exact::of(term!(d, (Rem (SignExtend a) (SignExtend b))))
+            .negative_zero_if(term!(d, (Less (SignExtend a) [I64(0)])))
+            .whole_if(term!(d, (Not (Same (SignExtend b) [I64(0)]))));
     /// Wraps. The exact result is -0 for 0.
-    NegI32 "neg_i32" Checks [Int32] -> INT32.checked();
+    NegI32 "neg_i32" Checks [Int32] -> INT32.checked()
+        => exact [a] Exact::of(term!(d, (Sub [I64(0)] (SignExtend a)))).negative_zero_if(term!(d, [Bool(true)]));
     /// Wraps.
-    AbsI32 "abs_i32" Checks [Int32] -> INT32.checked();
+    AbsI32 "abs_i32" Checks [Int32] -> INT32.checked()
+        => exact [a] Exact::of(term!(d, (Ite (Less (SignExtend a) [I64(0)]) (Sub [I64(0)] (SignExtend a)) (SignExtend a))));
     /// Bitwise.
-    And "and" None [Int32, Int32] -> INT32.arithmetic().commutative();
+    And "and" None [Int32, Int32] -> INT32.arithmetic().commutative()
+        => pure [a, b] gives(term!(d, (BitAnd a b)));
     /// Bitwise.
-    Or "or" None [Int32, Int32] -> INT32.arithmetic().commutative();
+    Or "or" None [Int32, Int32] -> INT32.arithmetic().commutative() => pure [a, b] gives(term!(d, (BitOr a b)));
     /// Bitwise.
-    Xor "xor" None [Int32, Int32] -> INT32.arithmetic().commutative();
+    Xor "xor" None [Int32, Int32] -> INT32.arithmetic().commutative()
+        => pure [a, b] gives(term!(d, (BitXor a b)));
     /// By the count's low five bits.
-    Shl "shl" None [Int32, Int32] -> INT32.arithmetic();
+    Shl "shl" None [Int32, Int32] -> INT32.arithmetic() => pure [a, b] gives(term!(d, (Shl a b)));
     /// By the count's low five bits, keeping the sign.
-    Sar "sar" None [Int32, Int32] -> INT32.arithmetic();
+    Sar "sar" None [Int32, Int32] -> INT32.arithmetic() => pure [a, b] gives(term!(d, (Sar a b)));
     /// By the count's low five bits, filling with zeros. The result is the bits, read as signed.
-    Shr "shr" None [Int32, Int32] -> INT32.arithmetic();
+    Shr "shr" None [Int32, Int32] -> INT32.arithmetic() => pure [a, b] gives(term!(d, (Shr a b)));
     /// Counts leading zeros.
-    Clz "clz" None [Int32] -> INT32;
+    Clz "clz" None [Int32] -> INT32 => pure [a] gives(term!(d, (Clz a)));
     /// Signed.
-    MinI32 "min_i32" None [Int32, Int32] -> INT32.commutative();
+    MinI32 "min_i32" None [Int32, Int32] -> INT32.commutative()
+        => pure [a, b] gives(term!(d, (Ite (Less a b) a b)));
     /// Signed.
-    MaxI32 "max_i32" None [Int32, Int32] -> INT32.commutative();
+    MaxI32 "max_i32" None [Int32, Int32] -> INT32.commutative()
+        => pure [a, b] gives(term!(d, (Ite (Less a b) b a)));
     /// Signed.
-    CompareI32 "compare_i32" Comparison [Int32, Int32] -> BOOL;
+    CompareI32 "compare_i32" Comparison [Int32, Int32] -> BOOL
+        => pure [a, b] gives(compare_integers(d, *data.comparison(), a, b));
 
     /// IEEE 754.
-    AddF64 "add_f64" None [Float64, Float64] -> FLOAT64.arithmetic().commutative().narrows_to(Opcode::AddF32);
+    AddF64 "add_f64" None [Float64, Float64] -> FLOAT64.arithmetic().commutative().narrows_to(Opcode::AddF32)
+        => pure [a, b] gives(term!(d, (FAdd a b)));
     /// IEEE 754.
-    SubF64 "sub_f64" None [Float64, Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::SubF32);
+    SubF64 "sub_f64" None [Float64, Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::SubF32)
+        => pure [a, b] gives(term!(d, (FSub a b)));
     /// IEEE 754.
-    MulF64 "mul_f64" None [Float64, Float64] -> FLOAT64.arithmetic().commutative().narrows_to(Opcode::MulF32);
+    MulF64 "mul_f64" None [Float64, Float64] -> FLOAT64.arithmetic().commutative().narrows_to(Opcode::MulF32)
+        => pure [a, b] gives(term!(d, (FMul a b)));
     /// IEEE 754.
-    DivF64 "div_f64" None [Float64, Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::DivF32);
+    DivF64 "div_f64" None [Float64, Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::DivF32)
+        => pure [a, b] gives(term!(d, (FDiv a b)));
     /// JavaScript's `%`.
-    RemF64 "rem_f64" None [Float64, Float64] -> FLOAT64.arithmetic();
+    RemF64 "rem_f64" None [Float64, Float64] -> FLOAT64.arithmetic() => pure [a, b] gives(term!(d, (FRem a b)));
     /// Flips the sign.
-    NegF64 "neg_f64" None [Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::NegF32);
+    NegF64 "neg_f64" None [Float64] -> FLOAT64.arithmetic().narrows_to(Opcode::NegF32)
+        => pure [a] gives(term!(d, (FNeg a)));
     /// Clears the sign.
-    AbsF64 "abs_f64" None [Float64] -> FLOAT64.narrows_to(Opcode::AbsF32);
+    AbsF64 "abs_f64" None [Float64] -> FLOAT64.narrows_to(Opcode::AbsF32) => pure [a] gives(term!(d, (FAbs a)));
     /// IEEE 754.
-    SqrtF64 "sqrt_f64" None [Float64] -> FLOAT64.narrows_to(Opcode::SqrtF32);
+    SqrtF64 "sqrt_f64" None [Float64] -> FLOAT64.narrows_to(Opcode::SqrtF32)
+        => pure [a] gives(term!(d, (FSqrt a)));
     /// `Math.min`: NaN wins, and -0 is below 0.
-    MinF64 "min_f64" None [Float64, Float64] -> FLOAT64.commutative();
+    MinF64 "min_f64" None [Float64, Float64] -> FLOAT64.commutative()
+        => pure [a, b] gives(term!(d, (FMin a b)));
     /// `Math.max`: NaN wins, and -0 is below 0.
-    MaxF64 "max_f64" None [Float64, Float64] -> FLOAT64.commutative();
+    MaxF64 "max_f64" None [Float64, Float64] -> FLOAT64.commutative()
+        => pure [a, b] gives(term!(d, (FMax a b)));
     /// `floor`, `ceil`, `round`, `trunc`, `sign`, or an approximated function of one number.
-    Math1 "math1" Intrinsic [Float64] -> FLOAT64;
+    Math1 "math1" Intrinsic [Float64] -> FLOAT64 => pure [a] gives(term!(d, (Math<[*data.intrinsic()]> a)));
     /// `pow` or `atan2`.
-    Math2 "math2" Intrinsic [Float64, Float64] -> FLOAT64;
+    Math2 "math2" Intrinsic [Float64, Float64] -> FLOAT64
+        => pure [a, b] gives(term!(d, (Math<[*data.intrinsic()]> a b)));
     /// IEEE 754.
-    CompareF64 "compare_f64" Comparison [Float64, Float64] -> BOOL;
+    CompareF64 "compare_f64" Comparison [Float64, Float64] -> BOOL
+        => pure [a, b] gives(compare_numbers(d, *data.comparison(), a, b));
 
     /// IEEE 754, in single precision.
-    AddF32 "add_f32" None [Float32, Float32] -> FLOAT32.arithmetic().commutative();
+    AddF32 "add_f32" None [Float32, Float32] -> FLOAT32.arithmetic().commutative()
+        => pure [a, b] gives(term!(d, (FAdd a b)));
     /// IEEE 754, in single precision.
-    SubF32 "sub_f32" None [Float32, Float32] -> FLOAT32.arithmetic();
+    SubF32 "sub_f32" None [Float32, Float32] -> FLOAT32.arithmetic() => pure [a, b] gives(term!(d, (FSub a b)));
     /// IEEE 754, in single precision.
-    MulF32 "mul_f32" None [Float32, Float32] -> FLOAT32.arithmetic().commutative();
+    MulF32 "mul_f32" None [Float32, Float32] -> FLOAT32.arithmetic().commutative()
+        => pure [a, b] gives(term!(d, (FMul a b)));
     /// IEEE 754, in single precision.
-    DivF32 "div_f32" None [Float32, Float32] -> FLOAT32.arithmetic();
+    DivF32 "div_f32" None [Float32, Float32] -> FLOAT32.arithmetic() => pure [a, b] gives(term!(d, (FDiv a b)));
     /// Flips the sign.
-    NegF32 "neg_f32" None [Float32] -> FLOAT32.arithmetic();
+    NegF32 "neg_f32" None [Float32] -> FLOAT32.arithmetic() => pure [a] gives(term!(d, (FNeg a)));
     /// Clears the sign.
-    AbsF32 "abs_f32" None [Float32] -> FLOAT32;
+    AbsF32 "abs_f32" None [Float32] -> FLOAT32 => pure [a] gives(term!(d, (FAbs a)));
     /// IEEE 754, in single precision.
-    SqrtF32 "sqrt_f32" None [Float32] -> FLOAT32;
+    SqrtF32 "sqrt_f32" None [Float32] -> FLOAT32 => pure [a] gives(term!(d, (FSqrt a)));
 
     /// JavaScript's ToBoolean.
-    Truthy "truthy" None [Any] -> BOOL;
+    Truthy "truthy" None [Any] -> BOOL => pure [a] gives(truthy(d, &a));
     /// The opposite.
-    Not "not" None [Bool] -> BOOL;
+    Not "not" None [Bool] -> BOOL => pure [a] gives(term!(d, (Not a)));
     /// Whether the operand is of these kinds.
-    HasType "has_type" Kinds [Boxed] -> BOOL;
+    HasType "has_type" Kinds [Boxed] -> BOOL => pure [a] gives(has_kind(d, &a, *data.kinds()));
     /// Whether the operand is an object with one of these shapes.
-    HasShape "has_shape" Shapes [Boxed] -> BOOL.reads(Region::Shapes);
+    HasShape "has_shape" Shapes [Boxed] -> BOOL.reads(Region::Shapes)
+        => heap [a] gives(d.has_shape(a, data.shapes()));
     /// JavaScript's `===`.
-    StrictEqual "strict_equal" None [Boxed, Boxed] -> BOOL.commutative();
+    StrictEqual "strict_equal" None [Boxed, Boxed] -> BOOL.commutative()
+        => pure [a, b] gives(strict_equal(d, a, b));
     /// JavaScript's `typeof`.
-    Typeof "typeof" None [Boxed] -> STRING.result(Ownership::Held);
-    /// Needs a string.
-    StringLength "string_length" None [Boxed] -> INT32;
-    /// Needs a string, and an index in bounds.
-    CharCode "char_code" None [Boxed, Int32] -> INT32;
-    /// Needs a typed array.
-    TypedLength "typed_length" None [Boxed] -> INT32;
-    /// One of a closure's cells. Needs a closure that has it.
-    Capture "capture" Index [Boxed] -> CELL.result(Ownership::Borrowed);
+    Typeof "typeof" None [Boxed] -> STRING.result(Ownership::Held) => pure [a] gives(type_name(d, &a));
+    /// The string's length, in UTF-16 units.
+    StringLength "string_length" None [Boxed] -> INT32.needs(Need::Kinds(Kinds::STRING))
+        => pure [a] gives(term!(d, (StringLength a)));
+    /// The string's unit at the index.
+    CharCode "char_code" None [Boxed, Int32] -> INT32.needs(Need::StringIndex)
+        => pure [a, b] gives(term!(d, (CharCode a b)));
+    /// How many elements it has.
+    TypedLength "typed_length" None [Boxed] -> INT32.needs(Need::TypedArray)
+        => pure [a] gives(term!(d, (TypedLength a)));
+    /// One of a closure's cells.
+    Capture "capture" Index [Boxed] -> CELL.result(Ownership::Borrowed).needs(Need::Capture)
+        => pure [a] gives(term!(d, (Capture<[*data.index()]> a)));
 
-    /// Needs an object whose shape has this data property in this slot.
-    LoadSlot "load_slot" Field [Boxed] -> ANYTHING.loads(Region::Field);
-    /// Needs the same.
-    StoreSlot "store_slot" Field [Boxed, Boxed] -> NOTHING.writes(Region::Field).consumes_from(1);
-    /// Moves the object to this shape, and stores its new last property. Needs the shape's parent.
-    AddSlot "add_slot" Shape [Boxed, Boxed] -> NOTHING.writes(Region::Transition).consumes_from(1);
-    /// Needs a cell.
-    LoadCell "load_cell" None [Boxed] -> ANYTHING.loads(Region::Cells);
-    /// Needs a cell.
-    StoreCell "store_cell" None [Boxed, Boxed] -> NOTHING.writes(Region::Cells).consumes_from(1);
+    /// The property's value.
+    LoadSlot "load_slot" Field [Boxed] -> ANYTHING.loads(Region::Field).needs(Need::Field)
+        => heap [object] gives(d.read(Location::Field(object, data.field())));
+    /// Overwrites the property's value.
+    StoreSlot "store_slot" Field [Boxed, Boxed] -> NOTHING.writes(Region::Field).consumes_from(1).needs(Need::Field)
+        => heap [object, value] { d.write(Location::Field(object, data.field()), value); Meaning::NOTHING };
+    /// Moves the object to this shape, and stores its new last property.
+    AddSlot "add_slot" Shape [Boxed, Boxed] -> NOTHING.writes(Region::Transition).consumes_from(1).needs(Need::ParentShape)
+        => heap [object, value] { d.add_property(object, *data.shape(), value); Meaning::NOTHING };
+    /// The cell's content.
+    LoadCell "load_cell" None [Boxed] -> ANYTHING.loads(Region::Cells).needs(Need::Kinds(Kinds::CELL))
+        => heap [cell] gives(d.read(Location::Cell(cell)));
+    /// Overwrites the cell's content.
+    StoreCell "store_cell" None [Boxed, Boxed] -> NOTHING.writes(Region::Cells).consumes_from(1).needs(Need::Kinds(Kinds::CELL))
+        => heap [cell, value] { d.write(Location::Cell(cell), value); Meaning::NOTHING };
     /// The binding's value, which is magic unless the global is an initialized data property.
-    LoadGlobal "load_global" Global [] -> ANYTHING.loads(Region::Global);
+    LoadGlobal "load_global" Global [] -> ANYTHING.loads(Region::Global)
+        => heap [] gives(d.read(Location::Global(data.global())));
     /// Overwrites the binding's value.
-    StoreGlobal "store_global" Global [Boxed] -> NOTHING.writes(Region::Global).consumes_from(0);
-    /// The bits of `length`, which is unsigned. Needs an array.
-    ArrayLength "array_length" None [Boxed] -> INT32.reads(Region::Lengths);
-    /// How many elements are dense. Needs an array.
-    DenseLength "dense_length" None [Boxed] -> INT32.reads(Region::Lengths);
-    /// May be a hole. Needs an array, and an index below its dense length.
-    LoadElement "load_element" None [Boxed, Int32] -> ANYTHING.loads(Region::Elements);
-    /// Needs the same.
-    StoreElement "store_element" None [Boxed, Int32, Boxed] -> NOTHING.writes(Region::Elements).consumes_from(2);
-    /// Adds an element, and one to both lengths. Needs what `guard_appendable` checks.
-    Append "append" None [Boxed, Boxed] -> NOTHING.writes(Region::Growth).consumes_from(1);
-    /// A `Uint32Array` gives its bits. Needs a typed array of this class, and an index in bounds.
-    LoadTyped "load_typed" Class [Boxed, Int32] -> VARIES.reads(Region::Bytes);
-    /// Stores an integer's low bits, in a clamped array too. Needs the same.
-    StoreTyped "store_typed" Class [Boxed, Int32, ByData] -> NOTHING.writes(Region::Bytes);
+    StoreGlobal "store_global" Global [Boxed] -> NOTHING.writes(Region::Global).consumes_from(0)
+        => heap [value] { d.write(Location::Global(data.global()), value); Meaning::NOTHING };
+    /// The bits of `length`, which is unsigned.
+    ArrayLength "array_length" None [Boxed] -> INT32.reads(Region::Lengths).needs(Need::Array)
+        => heap [array] gives(d.read(Location::ArrayLength(array)));
+    /// How many elements are dense.
+    DenseLength "dense_length" None [Boxed] -> INT32.reads(Region::Lengths).needs(Need::Array)
+        => heap [array] gives(d.read(Location::DenseLength(array)));
+    /// May be a hole.
+    LoadElement "load_element" None [Boxed, Int32] -> ANYTHING.loads(Region::Elements).needs(Need::DenseIndex)
+        => heap [array, index] gives(d.read(Location::Element(array, index)));
+    /// Overwrites the element, or the hole.
+    StoreElement "store_element" None [Boxed, Int32, Boxed] -> NOTHING.writes(Region::Elements).consumes_from(2).needs(Need::DenseIndex)
+        => heap [array, index, value] { d.write(Location::Element(array, index), value); Meaning::NOTHING };
+    /// Adds an element, and one to both lengths.
+    Append "append" None [Boxed, Boxed] -> NOTHING.writes(Region::Growth).consumes_from(1).needs(Need::Appendable)
+        => heap [array, value] { d.append(array, value); Meaning::NOTHING };
+    /// A `Uint32Array` gives its bits.
+    LoadTyped "load_typed" Class [Boxed, Int32] -> VARIES.reads(Region::Bytes).needs(Need::TypedIndex)
+        => heap [array, index] gives(d.read(Location::Typed(*data.class(), array, index)));
+    /// Stores an integer's low bits, in a clamped array too.
+    StoreTyped "store_typed" Class [Boxed, Int32, ByData] -> NOTHING.writes(Region::Bytes).needs(Need::TypedIndex)
+        => heap [array, index, element] { d.write(Location::Typed(*data.class(), array, index), element); Meaning::NOTHING };
 
-    /// Needs the empty shape of an ordinary object.
-    NewObject "new_object" Shape [] -> OBJECT.allocates();
+    /// An object with no properties.
+    NewObject "new_object" Shape [] -> OBJECT.allocates().needs(Need::EmptyShape)
+        => heap [] gives(d.allocate(New::Object(*data.shape()), &[]));
     /// An array of its operands.
-    NewArray "new_array" None [] -> OBJECT.variadic().allocates();
+    NewArray "new_array" None [] -> OBJECT.variadic().allocates()
+        => heap [..] gives(d.allocate(New::Array, operands));
     /// A cell that holds the operand.
-    NewCell "new_cell" None [Boxed] -> CELL.allocates();
-    /// A closure of this child of the function at its site. Needs cells.
-    NewClosure "new_closure" Index [] -> OBJECT.variadic().allocates();
+    NewCell "new_cell" None [Boxed] -> CELL.allocates() => heap [value] gives(d.allocate(New::Cell, &[value]));
+    /// A closure of this child of the function at its site.
+    NewClosure "new_closure" Index [] -> OBJECT.variadic().allocates().needs(Need::Cells)
+        => heap [..] gives(d.allocate(New::Closure(*data.index()), operands));
 }
 
 impl Opcode {
+    /// Whether it is `phi` or `local_phi`.
     pub fn is_phi(self) -> bool {
         matches!(self, Opcode::Phi | Opcode::LocalPhi)
     }

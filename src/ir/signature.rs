@@ -1,6 +1,6 @@
 //! The columns of the opcode table.
 
-use super::{DataKind, Opcode, Repr};
+use super::{DataKind, Need, Opcode, Repr};
 use crate::names::named_enum;
 use crate::runtime::Kinds;
 
@@ -71,7 +71,42 @@ named_enum! {
     }
 }
 
+/// What it takes to run an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Semantics {
+    /// Its operands alone.
+    Pure,
+    /// The heap too.
+    Heap,
+    /// The state of the running graph, or the runtime's generic operations.
+    Control(Control),
+}
+
+/// The opcodes that have no meaning in primitives. Whatever runs a graph has a case for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Control {
+    Constant,
+    EntryValue,
+    GetLocal,
+    SetLocal,
+    LocalPhi,
+    Phi,
+    Upsilon,
+    Poll,
+    /// It changes a reference count, which no script can see.
+    Count,
+    Generic,
+    Catch,
+    Jump,
+    Branch,
+    Return,
+    Throw,
+    Bailout,
+}
+
+/// One row of the opcode table.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Info {
     pub name: &'static str,
     pub meaning: &'static str,
@@ -86,7 +121,7 @@ pub struct Info {
     pub exits: Exits,
     /// May free what the heap held, and may leave the function with an exception.
     pub unwinds: bool,
-    /// Stays where it is, and is never merged with a twin.
+    /// Stays where it is, and is never merged with an equal instruction.
     pub pinned: bool,
     /// How many successors it has, if it always ends a block.
     pub successors: Option<usize>,
@@ -98,8 +133,11 @@ pub struct Info {
     pub commutative: bool,
     /// Stands for one of JavaScript's arithmetic or bitwise operators.
     pub arithmetic: bool,
-    /// Its twin, which gives the rounded result when the operands are float32s.
+    /// The opcode that gives the rounded result when the operands are float32s.
     pub float32: Option<Opcode>,
+    /// What must hold for it to be safe. Nothing checks that at run time.
+    pub needs: Option<Need>,
+    pub(crate) semantics: Semantics,
 }
 
 impl Info {
@@ -109,6 +147,7 @@ impl Info {
         data: DataKind,
         operands: &'static [Operand],
         yields: Yields,
+        semantics: Semantics,
     ) -> Info {
         Info {
             name,
@@ -130,7 +169,13 @@ impl Info {
             commutative: false,
             arithmetic: false,
             float32: None,
+            needs: None,
+            semantics,
         }
+    }
+
+    pub(super) const fn needs(self, need: Need) -> Info {
+        Info { needs: Some(need), ..self }
     }
 
     pub(super) const fn variadic(self) -> Info {
@@ -197,7 +242,7 @@ impl Info {
         Info { arithmetic: true, ..self }
     }
 
-    pub(super) const fn narrows_to(self, twin: Opcode) -> Info {
-        Info { float32: Some(twin), ..self }
+    pub(super) const fn narrows_to(self, narrow: Opcode) -> Info {
+        Info { float32: Some(narrow), ..self }
     }
 }

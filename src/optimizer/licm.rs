@@ -137,7 +137,7 @@ impl Hoister<'_> {
                 };
                 graph[guard].data.shapes().iter().all(has_field) && self.reads_the_same(graph, guard, block)
             }),
-            opcode => !opcode.info().meaning.contains("Needs"),
+            opcode => opcode.info().needs.is_none(),
         }
     }
 }

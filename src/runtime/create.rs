@@ -188,6 +188,11 @@ impl Realm {
         Ok(if let [unit] = units { self.character(*unit) } else { JsString::from_units(units) })
     }
 
+    /// For text whose length a script chooses.
+    pub(super) fn new_string_of_text(&self, text: &str) -> Result<JsString, Throw> {
+        self.new_string(&text.encode_utf16().collect::<Vec<u16>>())
+    }
+
     #[inline]
     pub fn concat(&self, left: &JsString, right: &JsString) -> Result<JsString, Throw> {
         left.concat(right).ok_or_else(|| self.range_error("invalid string length"))

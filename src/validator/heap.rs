@@ -7,8 +7,9 @@
 use std::rc::Rc;
 
 use super::logic::{Epoch, Head, Part, Prover, Sort, Term, Unknown, select};
+use super::memory::Snapshot;
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{APPEND_LIMIT, Constant, Linkage, Prim, Repr, ShapeId, element_repr, term};
+use crate::ir::{Constant, Linkage, Prim, Repr, ShapeId, element_repr, heap, term};
 use crate::runtime::{Class, Kinds};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -173,15 +174,12 @@ impl Heap {
         self.write(p, Part::Field(added.name.clone()), Place::of(object), value);
     }
 
-    /// Whether the value is an array with a dense element, or a hole, at this index.
-    pub fn is_dense_index(&self, p: &mut Prover, array: Term, index: Term) -> Term {
-        term!(p, (And {meaning::has_class(p, &array, Class::Array)} (Below index {self.read(p, Part::DenseLength, Place::of(array))})))
+    pub fn is_dense_index(&self, prover: &mut Prover, array: Term, index: Term) -> Term {
+        heap::is_dense_index(&mut Snapshot { prover, heap: self }, array, index)
     }
 
-    pub fn is_appendable(&self, p: &mut Prover, array: Term) -> Term {
-        let [plain, length, dense] = [Part::Plain, Part::ArrayLength, Part::DenseLength]
-            .map(|part| self.read(p, part, Place::of(array)));
-        term!(p, (And plain (And (Same length dense) (Below dense [I32(APPEND_LIMIT as i32)]))))
+    pub fn is_appendable(&self, prover: &mut Prover, array: Term) -> Term {
+        heap::is_appendable(&mut Snapshot { prover, heap: self }, array)
     }
 
     /// Gives the new length.
@@ -195,8 +193,8 @@ impl Heap {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-#[expect(dead_code, reason = "the fields are read through `Debug`, which makes the label")]
+/// What is allocated.
+#[derive(Clone, Copy)]
 pub enum Recipe {
     /// Its one ingredient is its prototype.
     Object,
@@ -209,6 +207,12 @@ pub enum Recipe {
 impl Recipe {
     /// What is recorded ahead of the ingredients.
     pub fn label(self, p: &mut Prover, ingredients: usize) -> Term {
-        p.constant(&Constant::String(crate::ir::text(&format!("{self:?} of {ingredients}"))))
+        let label = match self {
+            Recipe::Object => format!("an object of {ingredients}"),
+            Recipe::Array => format!("an array of {ingredients}"),
+            Recipe::Cell => format!("a cell of {ingredients}"),
+            Recipe::Closure(function, child) => format!("child {child} of {function}, with {ingredients}"),
+        };
+        p.constant(&Constant::String(crate::ir::text(&label)))
     }
 }

@@ -9,15 +9,17 @@ use super::failure::Checked;
 use super::heap::Heap;
 use super::logic::{Effort, Epoch, Sort, Term, Unknown};
 use super::matching::Purpose;
+use super::memory::SymbolicHeap;
 use super::reference::Destination;
 use super::walk::{State, Walk};
 use crate::bytecode::Operation;
+use crate::ir::assumptions::{self, Assuming, Assumption};
 use crate::ir::meaning::{self, Domain, Meaning};
 use crate::ir::{
-    BlockId, Callee, Constant, Data, Opcode, Prim, Repr, TELLING_OPERANDS, ValueId, Variable, generic_result,
-    term,
+    BlockId, Checks, Constant, Control, Data, Need, Opcode, Prim, Repr, Semantics, TELLING_OPERANDS, ValueId,
+    Variable, generic_result, term,
 };
-use crate::runtime::{Class, Kinds};
+use crate::runtime::Kinds;
 
 pub type Operands = SmallVec<[Term; 4]>;
 
@@ -28,7 +30,7 @@ pub struct Recovered {
     result: Option<Term>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     pub fn value(&mut self, id: ValueId) -> Term {
         match self.graph.as_constant(id) {
             Some(constant) => self.session.prover.constant(constant),
@@ -92,32 +94,47 @@ impl Walk<'_> {
         if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
             self.match_resume(state, resume, Purpose::Bailout)?;
         }
-        let result = match (inst.opcode, &inst.data) {
-            (Opcode::Argument | Opcode::OsrValue, Data::Index(slot)) => Some(self.entry_slot(*slot)),
-            (Opcode::GetLocal, Data::Variable(variable)) => Some(self.variable(state, *variable)?),
-            (Opcode::SetLocal, Data::Variable(variable)) => {
-                state.variables.insert(*variable, operands[0]).and(None)
-            }
-            (Opcode::Upsilon, Data::Phi(phi)) => state.sent.insert(*phi, operands[0]).and(None),
-            (Opcode::Catch, _) => state.exception.take(),
-            (Opcode::Poll | Opcode::Retain | Opcode::Release | Opcode::Bailout, _) => None,
-            (Opcode::Branch, _) => {
-                let condition = self.held(id, &operands)[0];
-                let opposite = self.session.prover.apply(Prim::Not, &[condition]);
-                self.continue_at(inst.successors[0], state.clone(), Some(condition));
-                self.continue_at(inst.successors[1], state.clone(), Some(opposite));
-                None
-            }
-            (Opcode::Return, _) => return self.match_end(state, Ok(operands[0])),
-            (Opcode::Throw, _) => return self.match_end(state, Err(operands[0])),
-            (Opcode::Generic, Data::Operation(operation)) => self.opaque(state, id, *operation, &operands)?,
-            _ => self.compute(id, &operands, Some(&mut state.heap))?,
+        let result = match inst.opcode.info().semantics {
+            Semantics::Control(control) => self.control(state, id, control, &operands)?,
+            Semantics::Pure | Semantics::Heap => self.compute(id, &operands, &mut state.heap)?,
         };
         self.values[id] = result;
         if result.is_some() && !self.session.prover.is_contradictory() {
             self.require_declared_type(id)?;
         }
         Ok(())
+    }
+
+    /// Gives the result, if there is one.
+    fn control(
+        &mut self,
+        state: &mut State,
+        id: ValueId,
+        control: Control,
+        operands: &[Term],
+    ) -> Checked<Option<Term>> {
+        let inst = &self.graph[id];
+        match control {
+            Control::EntryValue => return Ok(Some(self.entry_slot(*inst.data.index()))),
+            Control::GetLocal => return self.variable(state, *inst.data.variable()).map(Some),
+            Control::Catch => return Ok(state.exception.take()),
+            Control::Generic => return self.opaque(state, id, *inst.data.operation(), operands),
+            Control::SetLocal => _ = state.variables.insert(*inst.data.variable(), operands[0]),
+            Control::Upsilon => _ = state.sent.insert(*inst.data.phi(), operands[0]),
+            Control::Poll | Control::Count | Control::Bailout => {}
+            Control::Branch => {
+                let condition = self.held(id, operands)[0];
+                let opposite = self.session.prover.apply(Prim::Not, &[condition]);
+                self.continue_at(inst.successors[0], state.clone(), Some(condition));
+                self.continue_at(inst.successors[1], state.clone(), Some(opposite));
+            }
+            Control::Return => self.match_end(state, Ok(operands[0]))?,
+            Control::Throw => self.match_end(state, Err(operands[0]))?,
+            Control::Constant | Control::LocalPhi | Control::Phi | Control::Jump => {
+                unreachable!("a constant is in no block, and the walk itself takes each edge")
+            }
+        }
+        Ok(None)
     }
 
     /// A recover expression's value, here and now. Like any other value it keeps the term that a dominator
@@ -132,90 +149,96 @@ impl Walk<'_> {
                 self.values[step] = earlier.result;
                 continue;
             }
-            self.values[step] = self.compute(step, &operands, None)?;
+            // The verifier has seen to it that the step is pure, so any heap will do.
+            self.values[step] = self.compute(step, &operands, &mut Heap::unknown(Epoch::Entry))?;
+            self.require_declared_type(step)?;
             self.recovered.insert(step, Recovered { block: self.block, operands, result: self.values[step] });
         }
         Ok(self.value(root))
     }
 
-    fn compute(&mut self, id: ValueId, operands: &[Term], heap: Option<&mut Heap>) -> Checked<Option<Term>> {
+    /// Runs an instruction that has a meaning in the opcode table, and gives its result.
+    fn compute(&mut self, id: ValueId, operands: &[Term], heap: &mut Heap) -> Checked<Option<Term>> {
         let (graph, inst) = (self.graph, &self.graph[id]);
         let held = self.held(id, operands);
-        let Meaning { result, passes, needs } =
-            match (meaning::meaning(self.session.prover, inst.opcode, &inst.data, &held), heap) {
-                (Some(pure), _) => pure,
-                (None, Some(heap)) => self.access_memory(id, &held, heap)?,
-                (None, None) => return Err(self.session.failure(None, format!("{id} has no model"))),
-            };
-        if let Some(needs) = needs {
-            self.require_safe(id, operands, needs)?;
+        if let Some(need) = inst.opcode.info().needs {
+            let condition = need.condition(&mut self.symbolic_heap(id, heap), &inst.data, &held);
+            self.require_need(id, operands, need, condition)?;
         }
-        passes.into_iter().for_each(|passes| self.session.prover.assume(passes));
-        self.learn(id, &held, result);
-        let result = result.map(|result| meaning::to_value(self.session.prover, result, graph.repr(id)));
-        Ok(if inst.opcode.info().passes_through { Some(operands[0]) } else { result })
+        let Meaning { result, passes } = self.meaning(id, &held, heap);
+        if let Some(passes) = passes {
+            self.session.prover.assume(passes);
+        }
+        assumptions::of_instruction(
+            &mut self.symbolic_heap(id, heap),
+            inst.opcode,
+            &inst.data,
+            &held,
+            result,
+        );
+        self.prepare_for_later_goals(id, &held);
+        if inst.opcode.info().passes_through {
+            return Ok(Some(operands[0]));
+        }
+        Ok(result.map(|result| meaning::to_value(self.session.prover, result, graph.repr(id))))
     }
 
-    pub fn require_safe(&mut self, id: ValueId, operands: &[Term], needs: Term) -> Checked {
+    fn symbolic_heap<'b>(&'b mut self, id: ValueId, heap: &'b mut Heap) -> SymbolicHeap<'b, 'a> {
+        let function = self.graph.frames[self.graph[id].site.frame].function;
+        SymbolicHeap { session: &mut self.session, heap, function }
+    }
+
+    fn meaning(&mut self, id: ValueId, held: &[Term], heap: &mut Heap) -> Meaning<Term> {
         let inst = &self.graph[id];
-        let safe =
-            self.session.require(needs, || format!("`{}` is not safe to run here", inst.opcode.name()));
-        let names = inst.args.iter().map(|arg| format!("{} is", self.graph.spell_value(*arg)));
-        safe.map_err(|failure| {
-            names.zip(operands).fold(failure, |failure, (name, operand)| failure.showing(name, *operand))
-        })
+        if let Data::Shapes(shapes) = &inst.data {
+            self.session.note_shape_test(heap, held[0], shapes);
+        }
+        let meaning = inst.opcode.meaning(&mut self.symbolic_heap(id, heap), &inst.data, held);
+        meaning.expect("the verifier has counted its operands")
     }
 
-    /// Adds what the runtime guarantees of a result, and what is worth proving about it early.
-    fn learn(&mut self, id: ValueId, held: &[Term], result: Option<Term>) {
+    /// Whether an earlier load or guard would do the same on this heap.
+    pub fn still_holds(&mut self, id: ValueId, heap: &Heap) -> Term {
+        let operands: Vec<Term> = self.graph[id].args.iter().map(|arg| self.value(*arg)).collect();
+        let held = self.held(id, &operands);
+        match self.meaning(id, &held, &mut heap.clone()) {
+            Meaning { passes: Some(passes), .. } => passes,
+            Meaning { result: Some(now), .. } => {
+                let sides =
+                    [meaning::to_value(self.session.prover, now, self.graph.repr(id)), self.value(id)];
+                self.session.prover.apply(Prim::Same, &sides)
+            }
+            _ => self.session.prover.truth(false),
+        }
+    }
+
+    fn require_need(&mut self, id: ValueId, operands: &[Term], need: Need, condition: Term) -> Checked {
+        let inst = &self.graph[id];
+        let complaint = || format!("`{}` is not safe to run here: it needs {need}", inst.opcode.name());
+        let Err(mut failure) = self.session.require(condition, complaint) else { return Ok(()) };
+        for (&arg, &operand) in inst.args.iter().zip(operands) {
+            failure = failure.showing(format!("{} is", self.graph.spell_value(arg)), operand);
+        }
+        Err(failure)
+    }
+
+    /// Draws the consequences of an instruction that make later terms of the two graphs identical.
+    fn prepare_for_later_goals(&mut self, id: ValueId, held: &[Term]) {
         let (inst, p) = (&self.graph[id], &mut *self.session.prover);
-        if let Some(exact) = meaning::exact(p, inst.opcode, held) {
-            // If an unchecked operation is exact all the same, the reference's double is this very int32.
-            // Intervals nearly always tell, so the solver is asked only on a second try.
-            for condition in [exact.no_overflow, exact.no_negative_zero]
-                .into_iter()
-                .filter(|_| self.session.effort != Effort::Quick)
-            {
-                p.prove(condition, Effort::Quick);
-            }
-            return p.share_interval_with_low_half(exact.wide);
+        if inst.opcode == Opcode::GuardObject {
+            let constant = p.constant(&Constant::Object(*inst.data.object()));
+            p.equate(held[0], constant);
         }
-        let (min, max) = match (inst.opcode, &inst.data, result) {
-            (Opcode::GuardCallee, Data::Callee(callee), _) => return self.assume_callee(held[0], *callee),
-            (Opcode::GuardObject, Data::Object(object), _) => {
-                let constant = p.constant(&Constant::Object(*object));
-                return p.equate(held[0], constant);
+        let Some(exact) = inst.opcode.exact(p, held) else { return };
+        // If an unchecked operation is exact all the same, the reference's double is this very int32.
+        // Intervals nearly always tell, so the solver is asked only on a second try.
+        if self.session.effort != Effort::Quick {
+            for checks in [Checks::OVERFLOW, Checks { overflow: false, negative_zero: true }] {
+                let passes = exact.passes(p, checks);
+                p.prove(passes, Effort::Quick);
             }
-            (Opcode::Capture, _, Some(cell)) => {
-                let is_cell = meaning::has_kind(p, &cell, Kinds::CELL);
-                return p.assume(is_cell);
-            }
-            (Opcode::StringLength, ..) => (0, crate::runtime::MAX_STRING_LENGTH as i32),
-            (Opcode::DenseLength, ..) => (0, crate::runtime::MAX_DENSE_LENGTH as i32),
-            (Opcode::TypedLength, ..) => (0, i32::MAX),
-            (Opcode::CharCode, ..) | (Opcode::LoadTyped, Data::Class(Class::Uint16Array), _) => {
-                (0, u16::MAX.into())
-            }
-            (Opcode::LoadTyped, Data::Class(Class::Int16Array), _) => (i16::MIN.into(), i16::MAX.into()),
-            (Opcode::LoadTyped, Data::Class(Class::Int8Array), _) => (i8::MIN.into(), i8::MAX.into()),
-            (Opcode::LoadTyped, Data::Class(Class::Uint8Array | Class::Uint8ClampedArray), _) => {
-                (0, u8::MAX.into())
-            }
-            _ => return,
-        };
-        if let Some(int) = result {
-            let in_range = term!(p, (And (Not (Less int [I32(min)])) (Not (Less [I32(max)] int))));
-            p.assume(in_range);
         }
-    }
-
-    pub fn assume_callee(&mut self, function: Term, callee: Callee) {
-        let p = &mut *self.session.prover;
-        let captures =
-            if let Callee::Closure(code) = callee { self.graph.linkage.function(code).captures } else { 0 };
-        let is_it = term!(p, (And {meaning::has_callee(p, &function, callee)} {meaning::has_class(p, &function, Class::Function)}));
-        let fact = term!(p, (And is_it (Same (CaptureCount function) [I32(captures as i32)])));
-        p.assume(fact);
+        p.share_interval_with_low_half(exact.wide);
     }
 
     pub fn has_declared_type(&mut self, id: ValueId) -> Term {
@@ -303,7 +326,7 @@ impl Walk<'_> {
         let kinds = |index: usize| operands.get(index).map_or(Kinds::ANY, |operand| p.kinds(*operand));
         let plain = generic_result(operation, kinds(0), kinds(1));
         let typed = meaning::has_kind(p, &result, plain);
-        p.assume(typed);
+        p.rely_on(Assumption::ResultKinds, typed);
         // The facts may say more of the operands than is plain, and a counterexample must keep to that too.
         for (left, right) in TELLING_OPERANDS {
             let narrower = generic_result(operation, left, right);

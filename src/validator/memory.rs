@@ -1,217 +1,184 @@
-//! What the opcodes that touch the heap mean, on the validator's own partition of it.
+//! The domain of terms and the validator's own partition of the heap, in which it reads the opcodes'
+//! meanings.
 
-use super::failure::Checked;
 use super::heap::{Heap, Place, Recipe};
-use super::logic::{Part, Term};
-use super::walk::Walk;
-use crate::ir::meaning::{self, Domain, Meaning};
-use crate::ir::{Constant, Data, Lookup, Opcode, Prim, ValueId, term};
-use crate::runtime::{Class, Kinds};
+use super::logic::{Part, Prover, Term};
+use super::session::Session;
+use crate::ir::assumptions::{Assuming, Assumption};
+use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
+use crate::ir::meaning::Domain;
+use crate::ir::{
+    Constant, Field, FunctionId, Graph, Linkage, Lookup, ObjectId, Opcode, Prim, Scalar, ShapeId, ValueId,
+};
 
-impl Walk<'_> {
-    /// The operands are in the representations that the opcode wants.
-    pub fn access_memory(&mut self, id: ValueId, held: &[Term], heap: &mut Heap) -> Checked<Meaning<Term>> {
-        self.require_access_is_safe(id, held, heap)?;
-        if matches!(self.graph[id].opcode, Opcode::ArrayLength | Opcode::DenseLength) {
-            let p = &mut *self.session.prover;
-            let [length, dense] =
-                [Part::ArrayLength, Part::DenseLength].map(|part| heap.read(p, part, Place::of(held[0])));
-            let dense_within_length = term!(p, (Not (Below length dense)));
-            p.assume(dense_within_length);
-        }
-        if let Some(read) = self.read(id, held, heap) {
-            return Ok(read);
-        }
-        let (inst, linkage, p) = (&self.graph[id], self.session.linkage, &mut *self.session.prover);
-        match (inst.opcode, &inst.data, held) {
-            (Opcode::GuardStack, Data::Index(frames), _) => {
-                return Ok(Meaning::passes_if(self.session.has_stack_room(*frames as usize)));
-            }
-            (Opcode::StoreSlot, Data::Field(field), &[object, value]) => {
-                heap.write(p, Part::Field(field.name.clone()), Place::of(object), value)
-            }
-            (Opcode::AddSlot, Data::Shape(shape), &[object, value]) => {
-                heap.add_property(p, linkage, object, *shape, value);
-                self.session.shape_tests.push((object, [*shape].into_iter().collect()));
-            }
-            (Opcode::StoreCell, _, &[cell, value]) => heap.write(p, Part::Cells, Place::of(cell), value),
-            (Opcode::StoreGlobal, Data::Global(name), &[value]) => {
-                heap.write(p, Part::Global(name.clone()), Place::ONLY, value)
-            }
-            (Opcode::StoreElement, _, &[array, index, value]) => {
-                heap.write(p, Part::Elements, Place::at(array, index), value)
-            }
-            (Opcode::Append, _, &[array, value]) => _ = heap.append(p, array, value),
-            (Opcode::StoreTyped, Data::Class(class), &[array, index, element]) => {
-                heap.write_typed(p, *class, array, index, element)
-            }
-            _ => return self.allocate(id, held, heap).map(Meaning::gives),
-        }
-        Ok(Meaning::NOTHING)
+impl Assuming for Prover {
+    fn rely_on(&mut self, _: Assumption, fact: Term) {
+        self.assume(fact);
     }
 
-    pub fn parts_written(&self, id: ValueId) -> Vec<Part> {
-        match (self.graph[id].opcode, &self.graph[id].data) {
-            (Opcode::StoreSlot, Data::Field(field)) => vec![Part::Field(field.name.clone())],
-            (Opcode::AddSlot, Data::Shape(shape)) => {
-                let transition = self.graph.linkage.shape(*shape).transition.iter();
-                transition
-                    .flat_map(|(parent, added)| {
-                        [Part::Shape(*parent), Part::Shape(*shape), Part::Field(added.name.clone())]
-                    })
-                    .collect()
+    fn rely_on_same(&mut self, _: Assumption, found: Term, expected: Term) {
+        self.equate(found, expected);
+    }
+}
+
+/// One version of the heap, to read.
+pub struct Snapshot<'a> {
+    pub prover: &'a mut Prover,
+    pub heap: &'a Heap,
+}
+
+/// The heap, for one instruction of the optimized graph.
+pub struct SymbolicHeap<'a, 'b> {
+    pub session: &'a mut Session<'b>,
+    pub heap: &'a mut Heap,
+    /// The function at the instruction's site.
+    pub function: FunctionId,
+}
+
+macro_rules! domain_of_terms {
+    ($type:ty, $($prover:ident).+) => {
+        impl Domain for $type {
+            type Term = Term;
+
+            fn scalar(&mut self, scalar: Scalar) -> Term {
+                self.$($prover).+.scalar(scalar)
             }
-            (Opcode::StoreCell, _) => vec![Part::Cells],
-            (Opcode::StoreGlobal, Data::Global(name)) => vec![Part::Global(name.clone())],
-            (Opcode::StoreElement, _) => vec![Part::Elements],
-            (Opcode::Append, _) => vec![Part::Elements, Part::DenseLength, Part::ArrayLength],
-            (Opcode::StoreTyped, _) => vec![Part::Bytes],
-            (Opcode::NewObject | Opcode::NewArray | Opcode::NewCell | Opcode::NewClosure, _) => {
-                vec![Part::Allocations]
+
+            fn string(&mut self, string: &'static str) -> Term {
+                self.$($prover).+.string(string)
             }
-            _ => Vec::new(),
+
+            fn object(&mut self, object: ObjectId) -> Term {
+                self.$($prover).+.object(object)
+            }
+
+            fn apply(&mut self, prim: Prim, operands: &[Term]) -> Term {
+                self.$($prover).+.apply(prim, operands)
+            }
         }
+
+        impl HeapReader for $type {
+            fn read(&mut self, location: Location<Term>) -> Term {
+                let p = &mut *self.$($prover).+;
+                match location {
+                    Location::Typed(class, array, index) => self.heap.read_typed(p, class, array, index),
+                    _ => {
+                        let (part, place) = locate(location);
+                        self.heap.read(p, part, place)
+                    }
+                }
+            }
+        }
+    };
+}
+
+domain_of_terms!(Snapshot<'_>, prover);
+domain_of_terms!(SymbolicHeap<'_, '_>, session.prover);
+
+fn locate(location: Location<Term>) -> (Part, Place) {
+    match location {
+        Location::Field(object, field) => (Part::Field(field.name.clone()), Place::of(object)),
+        Location::Cell(cell) => (Part::Cells, Place::of(cell)),
+        Location::Global(name) => (Part::Global(name.clone()), Place::ONLY),
+        Location::Writable(name) => (Part::Writable(name.clone()), Place::ONLY),
+        Location::Plain(array) => (Part::Plain, Place::of(array)),
+        Location::ArrayLength(array) => (Part::ArrayLength, Place::of(array)),
+        Location::DenseLength(array) => (Part::DenseLength, Place::of(array)),
+        Location::Element(array, index) => (Part::Elements, Place::at(array, index)),
+        Location::Typed(_, array, index) => (Part::Bytes, Place::at(array, index)),
+    }
+}
+
+impl Assuming for SymbolicHeap<'_, '_> {
+    fn rely_on(&mut self, row: Assumption, fact: Term) {
+        self.session.prover.rely_on(row, fact);
     }
 
-    /// Whether an earlier load or guard would do the same on this heap.
-    pub fn still_holds(&mut self, id: ValueId, heap: &Heap) -> Term {
-        let operands: Vec<Term> = self.graph[id].args.iter().map(|arg| self.value(*arg)).collect();
-        let held = self.held(id, &operands);
-        match self.read(id, &held, heap) {
-            Some(Meaning { passes: Some(passes), .. }) => passes,
-            Some(Meaning { result: Some(now), .. }) => {
-                let sides =
-                    [meaning::to_value(self.session.prover, now, self.graph.repr(id)), self.value(id)];
-                self.session.prover.apply(Prim::Same, &sides)
-            }
-            _ => self.session.prover.truth(false),
-        }
+    fn rely_on_same(&mut self, row: Assumption, found: Term, expected: Term) {
+        self.session.prover.rely_on_same(row, found, expected);
+    }
+}
+
+impl HeapDomain for SymbolicHeap<'_, '_> {
+    fn linkage(&self) -> &Linkage {
+        self.session.linkage
     }
 
-    /// `None` unless the instruction only reads.
-    fn read(&mut self, id: ValueId, held: &[Term], heap: &Heap) -> Option<Meaning<Term>> {
-        let (inst, p) = (&self.graph[id], &mut *self.session.prover);
-        let outcome = match (inst.opcode, &inst.data, held) {
-            (Opcode::GuardShape | Opcode::HasShape, Data::Shapes(shapes), &[value]) => {
-                self.session.test_shape(heap, value, shapes)
-            }
-            (Opcode::GuardPlain, _, &[array]) => heap.read(p, Part::Plain, Place::of(array)),
-            (Opcode::GuardAppendable, _, &[array]) => heap.is_appendable(p, array),
-            (Opcode::GuardWritable, Data::Global(name), _) => {
-                heap.read(p, Part::Writable(name.clone()), Place::ONLY)
-            }
-            (Opcode::LoadSlot, Data::Field(field), &[object]) => {
-                heap.read(p, Part::Field(field.name.clone()), Place::of(object))
-            }
-            (Opcode::LoadCell, _, &[cell]) => heap.read(p, Part::Cells, Place::of(cell)),
-            (Opcode::LoadGlobal, Data::Global(name), _) => {
-                heap.read(p, Part::Global(name.clone()), Place::ONLY)
-            }
-            (Opcode::ArrayLength, _, &[array]) => heap.read(p, Part::ArrayLength, Place::of(array)),
-            (Opcode::DenseLength, _, &[array]) => heap.read(p, Part::DenseLength, Place::of(array)),
-            (Opcode::LoadElement, _, &[array, index]) => {
-                heap.read(p, Part::Elements, Place::at(array, index))
-            }
-            (Opcode::LoadTyped, Data::Class(class), &[array, index]) => {
-                heap.read_typed(p, *class, array, index)
-            }
-            _ => return None,
+    fn has_shape(&mut self, value: Term, shapes: &[ShapeId]) -> Term {
+        self.heap.has_shape(self.session.prover, self.session.linkage, value, shapes)
+    }
+
+    fn has_field(&mut self, value: Term, field: &Field) -> Term {
+        let linkage = self.session.linkage;
+        let has_it = |shape| match linkage.shape(shape).lookup(&field.name) {
+            Some(Lookup::Data { slot, .. }) => slot == field.slot,
+            _ => false,
         };
-        Some(if inst.opcode.is_guard() { Meaning::passes_if(outcome) } else { Meaning::gives(outcome) })
+        let shapes = self.session.likely_shapes(self.heap, value, has_it);
+        self.has_shape(value, &shapes)
     }
 
-    fn require_access_is_safe(&mut self, id: ValueId, held: &[Term], heap: &Heap) -> Checked {
-        let (inst, linkage, p) = (&self.graph[id], self.session.linkage, &mut *self.session.prover);
-        let needs = match (inst.opcode, &inst.data, held) {
-            (Opcode::LoadSlot | Opcode::StoreSlot, Data::Field(field), &[object, ..]) => {
-                let has_it = |shape| matches!(linkage.shape(shape).lookup(&field.name), Some(Lookup::Data { slot, .. }) if slot == field.slot);
-                return self.session.shapes_of(heap, object, has_it).map(drop);
-            }
-            (Opcode::AddSlot, Data::Shape(shape), &[object, _]) => {
-                let parent = linkage.shape(*shape).transition.iter().map(|(parent, _)| *parent);
-                heap.has_shape(p, linkage, object, &parent.collect::<Vec<_>>())
-            }
-            (Opcode::LoadCell | Opcode::StoreCell, _, &[cell, ..]) => {
-                meaning::has_kind(p, &cell, Kinds::CELL)
-            }
-            (
-                Opcode::GuardPlain | Opcode::GuardAppendable | Opcode::ArrayLength | Opcode::DenseLength,
-                _,
-                &[array],
-            ) => meaning::has_class(p, &array, Class::Array),
-            (Opcode::LoadElement | Opcode::StoreElement, _, &[array, index, ..]) => {
-                heap.is_dense_index(p, array, index)
-            }
-            (Opcode::Append, _, &[array, _]) => {
-                term!(p, (And {meaning::has_class(p, &array, Class::Array)} {heap.is_appendable(p, array)}))
-            }
-            (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class), &[array, index, ..]) => {
-                term!(p, (And {meaning::has_class(p, &array, *class)} (Below index (TypedLength array))))
-            }
-            (Opcode::NewObject, Data::Shape(shape), _) => {
-                let facts = linkage.shape(*shape);
-                p.truth(facts.empty && facts.class == Class::Ordinary && facts.prototype.is_some())
-            }
-            (Opcode::NewClosure, _, cells) => cells.iter().fold(
-                p.truth(true),
-                |all, cell| term!(p, (And all {meaning::has_kind(p, cell, Kinds::CELL)})),
-            ),
-            _ => return Ok(()),
-        };
-        self.require_safe(id, held, needs)
+    fn has_stack_room(&mut self, frames: u32) -> Term {
+        self.session.has_stack_room(frames as usize)
     }
 
-    /// Gives the new thing, and assumes what it is born with.
-    fn allocate(&mut self, id: ValueId, held: &[Term], heap: &mut Heap) -> Checked<Term> {
-        let (inst, linkage, p) = (&self.graph[id], self.session.linkage, &mut *self.session.prover);
-        let (mut facts, mut contents) = (Vec::new(), Vec::new());
-        let thing = match (inst.opcode, &inst.data) {
-            (Opcode::NewObject, Data::Shape(shape)) => {
-                let prototype: Vec<Term> = linkage
-                    .shape(*shape)
-                    .prototype
-                    .iter()
-                    .map(|object| p.constant(&Constant::Object(*object)))
-                    .collect();
-                let object = heap.allocate(p, Recipe::Object, &prototype);
-                self.session.shape_tests.push((object, [*shape].into_iter().collect()));
-                facts.push(heap.has_shape(p, linkage, object, &[*shape]));
+    fn write(&mut self, location: Location<Term>, content: Term) {
+        let p = &mut *self.session.prover;
+        match location {
+            Location::Typed(class, array, index) => self.heap.write_typed(p, class, array, index, content),
+            _ => {
+                let (part, place) = locate(location);
+                self.heap.write(p, part, place, content);
+            }
+        }
+    }
+
+    fn add_property(&mut self, object: Term, shape: ShapeId, value: Term) {
+        self.heap.add_property(self.session.prover, self.session.linkage, object, shape, value);
+        self.session.note_shapes(object, &[shape]);
+    }
+
+    fn append(&mut self, array: Term, value: Term) {
+        self.heap.append(self.session.prover, array, value);
+    }
+
+    fn allocate(&mut self, new: New, operands: &[Term]) -> Term {
+        let p = &mut *self.session.prover;
+        match new {
+            New::Object(shape) => {
+                let prototype = self.session.linkage.shape(shape).prototype;
+                let prototype = Vec::from_iter(prototype.map(|object| p.constant(&Constant::Object(object))));
+                let object = self.heap.allocate(p, Recipe::Object, &prototype);
+                self.session.note_shapes(object, &[shape]);
                 object
             }
-            (Opcode::NewArray, _) => {
-                let array = heap.allocate(p, Recipe::Array, held);
-                facts.push(meaning::has_class(p, &array, Class::Array));
-                let length = term!(p, [I32(held.len() as i32)]);
-                contents.extend(
-                    [Part::ArrayLength, Part::DenseLength].map(|part| (part, Place::of(array), length)),
-                );
-                for (index, element) in (0..).zip(held) {
-                    contents.push((Part::Elements, Place::at(array, term!(p, [I32(index)])), *element));
-                }
-                array
-            }
-            (Opcode::NewCell, _) => {
-                let cell = heap.allocate(p, Recipe::Cell, held);
-                facts.push(meaning::has_kind(p, &cell, Kinds::CELL));
-                contents.push((Part::Cells, Place::of(cell), held[0]));
-                cell
-            }
-            (Opcode::NewClosure, Data::Index(child)) => {
-                let closure = heap.allocate(
-                    p,
-                    Recipe::Closure(self.graph.frames[inst.site.frame].function, *child),
-                    held,
-                );
-                facts.push(meaning::has_class(p, &closure, Class::Function));
-                closure
-            }
-            _ => return Err(self.session.failure(None, format!("`{}` has no model", inst.opcode.name()))),
-        };
-        facts.into_iter().for_each(|fact| p.assume(fact));
-        for (part, place, content) in contents {
-            let stored = heap.read(p, part, place);
-            p.equate(stored, content);
+            New::Array => self.heap.allocate(p, Recipe::Array, operands),
+            New::Cell => self.heap.allocate(p, Recipe::Cell, operands),
+            New::Closure(child) => self.heap.allocate(p, Recipe::Closure(self.function, child), operands),
         }
-        Ok(thing)
+    }
+}
+
+/// A forecast of the parts that the instruction writes. One that is left out costs a proof, and
+/// cannot give one, since each back edge checks the forecast.
+pub fn parts_written(graph: &Graph, id: ValueId) -> Vec<Part> {
+    let data = &graph[id].data;
+    match graph[id].opcode {
+        Opcode::StoreSlot => vec![Part::Field(data.field().name.clone())],
+        Opcode::AddSlot => match &graph.linkage.shape(*data.shape()).transition {
+            Some((parent, added)) => {
+                vec![Part::Shape(*parent), Part::Shape(*data.shape()), Part::Field(added.name.clone())]
+            }
+            None => Vec::new(),
+        },
+        Opcode::StoreCell => vec![Part::Cells],
+        Opcode::StoreGlobal => vec![Part::Global(data.global().clone())],
+        Opcode::StoreElement => vec![Part::Elements],
+        Opcode::Append => vec![Part::Elements, Part::DenseLength, Part::ArrayLength],
+        Opcode::StoreTyped => vec![Part::Bytes],
+        Opcode::NewObject | Opcode::NewArray | Opcode::NewCell | Opcode::NewClosure => {
+            vec![Part::Allocations]
+        }
+        _ => Vec::new(),
     }
 }

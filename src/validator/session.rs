@@ -6,6 +6,7 @@ use super::failure::{Checked, Failure};
 use super::heap::Heap;
 use super::logic::{Effort, Head, Part, Prover, Sort, Term, select};
 use super::reference::{Specifications, Traced};
+use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Linkage, Prim, ShapeId, term};
 use crate::runtime::Kinds;
@@ -96,17 +97,21 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Whether the value has one of these shapes. An object has only one, so that is not so if it has
-    /// one that it was tested for before, and that is not among them.
-    pub fn test_shape(&mut self, heap: &Heap, value: Term, shapes: &[ShapeId]) -> Term {
+    /// Remembers that the value may have one of these shapes, as a guide to what to try.
+    pub fn note_shapes(&mut self, value: Term, shapes: &[ShapeId]) {
+        self.shape_tests.push((value, shapes.into()));
+    }
+
+    /// The same, for a test. An object has only one shape, so the test fails if an earlier one for other
+    /// shapes would pass.
+    pub fn note_shape_test(&mut self, heap: &Heap, value: Term, shapes: &[ShapeId]) {
         let (test, p) = (heap.has_shape(self.prover, self.linkage, value, shapes), &mut *self.prover);
         let earlier = self.shape_tests.iter().filter(|(object, _)| *object == value);
         for (_, others) in earlier.filter(|(_, others)| others.iter().all(|other| !shapes.contains(other))) {
             let exclusive = term!(p, (Not (And test {heap.has_shape(p, self.linkage, value, others)})));
-            p.assume(exclusive);
+            p.rely_on(Assumption::OneShape, exclusive);
         }
-        self.shape_tests.push((value, shapes.into()));
-        test
+        self.note_shapes(value, shapes);
     }
 
     /// A few shapes, all `suitable`, of which the value is proved to have one.
@@ -116,6 +121,20 @@ impl<'a> Session<'a> {
         value: Term,
         suitable: impl Fn(ShapeId) -> bool,
     ) -> Checked<Vec<ShapeId>> {
+        let shapes = self.likely_shapes(heap, value, suitable);
+        let test = heap.has_shape(self.prover, self.linkage, value, &shapes);
+        let proved =
+            self.require(test, || "a property is used on a value whose shape is not known to suit".into());
+        proved.map(|()| shapes).map_err(|failure| failure.showing("the value is", value))
+    }
+
+    /// The fewest `suitable` shapes that the value is quickly seen to have one of, or else all of them.
+    pub fn likely_shapes(
+        &mut self,
+        heap: &Heap,
+        value: Term,
+        suitable: impl Fn(ShapeId) -> bool,
+    ) -> Vec<ShapeId> {
         let tested = self
             .shape_tests
             .iter()
@@ -125,7 +144,7 @@ impl<'a> Session<'a> {
         for guess in &guesses {
             let test = heap.has_shape(self.prover, self.linkage, value, guess);
             if self.prover.known(test) == Some(true) {
-                return Ok(guess.clone());
+                return guess.clone();
             }
         }
         let all: Vec<ShapeId> =
@@ -134,13 +153,10 @@ impl<'a> Session<'a> {
         for guess in guesses {
             let test = heap.has_shape(self.prover, self.linkage, value, &guess);
             if self.prover.prove(test, Effort::Quick) {
-                return Ok(guess);
+                return guess;
             }
         }
-        let test = heap.has_shape(self.prover, self.linkage, value, &all);
-        let proved =
-            self.require(test, || "a property is used on a value whose shape is not known to suit".into());
-        proved.map(|()| all).map_err(|failure| failure.showing("the value is", value))
+        all
     }
 
     pub fn require_same_heap(&mut self, ours: &Heap, reference: &Heap) -> Checked {

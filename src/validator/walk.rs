@@ -15,9 +15,11 @@ use super::heap::Heap;
 use super::instructions::Recovered;
 use super::logic::{Effort, Epoch, Mark, Sort, Term, Unknown};
 use super::matching::Purpose;
+use super::memory::parts_written;
 use super::reference::{Activation, Machine};
 use super::session::Session;
 use crate::bytecode::Local;
+use crate::ir::assumptions;
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{
     BlockId, Callee, Cfg, Claim, Data, Entry, Graph, Opcode, Place, Prim, ValueId, Variable, term,
@@ -192,14 +194,14 @@ impl<'a> Walk<'a> {
         };
         // An earlier bailout may have left a dead callee optimized out.
         if self.graph.entry == Entry::Call || frame.specification.is_live(frame.pc, Local::CALLEE.index()) {
-            self.assume_callee(callee, Callee::Closure(root));
+            assumptions::of_entry_callee(
+                self.session.prover,
+                &self.graph.linkage,
+                callee,
+                Callee::Closure(root),
+            );
         }
-        for (object, facts) in self.graph.linkage.objects() {
-            let p = &mut *self.session.prover;
-            let constant = p.object(object);
-            let has_class = meaning::has_class(p, &constant, facts.class);
-            p.assume(has_class);
-        }
+        assumptions::of_linked_objects(self.session.prover, &self.graph.linkage);
         State::new(Machine::new(vec![frame], Heap::unknown(Epoch::Entry)), FxHashMap::default())
     }
 
@@ -368,7 +370,7 @@ impl<'a> Walk<'a> {
             if graph[*id].opcode == Opcode::Generic {
                 return *heap = Heap::unknown(Epoch::Merge(head));
             }
-            for part in self.parts_written(*id) {
+            for part in parts_written(graph, *id) {
                 heap.forget(self.session.prover, &part, Epoch::Merge(head));
             }
         }

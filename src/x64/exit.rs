@@ -68,6 +68,7 @@ impl Values<'_> {
 unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> Values<'a> {
     let mut values = Values { graph: &unit.graph, read: FxHashMap::default(), same: FxHashMap::default() };
     let mut inputs = exit.inputs.to_vec();
+    // Planted fault.
     if unit.options.fault == Some(Fault::BailoutLocation) {
         let mut ints = inputs.iter_mut().filter(|input| input.repr == Repr::Int32);
         if let (Some(first), Some(second)) = (ints.next(), ints.next()) {
@@ -95,6 +96,7 @@ unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> V
             }
         };
         let read = match repr {
+            // Planted fault.
             Repr::Int32 if unit.options.fault == Some(Fault::BailoutUnsigned) => Value::from(bits as u32),
             Repr::Int32 => Value::int32(bits as i32),
             Repr::Float64 => Value::number(f64::from_bits(bits)),

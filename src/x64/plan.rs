@@ -255,7 +255,9 @@ impl<'a> Plan<'a> {
         if facts.has_exit_use {
             // The exit will compute this value, so it must be able to read or compute the operands.
             for &operand in &operands {
-                self.facts[operand].fold_depth *= u8::from(!self.facts[operand].folds_a_load);
+                if self.facts[operand].folds_a_load {
+                    self.facts[operand].fold_depth = 0;
+                }
             }
         }
         let folded =

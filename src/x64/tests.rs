@@ -86,6 +86,7 @@ enum Use {
 struct Bench {
     realm: Rc<Realm>,
     code: Rc<Code>,
+    callee: Value,
     values: Vec<Value>,
 }
 
@@ -123,7 +124,8 @@ impl Bench {
                 .map(Value::from),
         );
         values.push(cell);
-        Bench { realm, code, values }
+        let callee = realm.new_closure(&code, &[]).into();
+        Bench { realm, code, callee, values }
     }
 
     fn values_of(&self, repr: Repr, kinds: Kinds) -> impl Iterator<Item = &Value> {
@@ -219,7 +221,7 @@ impl Bench {
             choices(0).into_iter().flat_map(|first| choices(1).into_iter().map(move |second| (first, second)))
         {
             let slots = [
-                Value::UNDEFINED,
+                self.callee.clone(),
                 Value::UNDEFINED,
                 Value::UNDEFINED,
                 first.clone(),

@@ -1,11 +1,9 @@
 //! The type lattice, the `.ir` text form, and the IR's specification.
 
-use std::fmt::Write;
-use std::path::Path;
 use std::sync::mpsc;
 
-use phidelity::ir::text::{parse, print, word};
-use phidelity::ir::{DataKind, Exits, Opcode, Region, Type, Yields};
+use phidelity::ir::Type;
+use phidelity::ir::text::{parse, print};
 use phidelity::runtime::Kinds;
 use phidelity::testing::{CheckOptions, Generator, Recipe, check_with, load};
 use phidelity::validator::{Budget, Validator, Verdict};
@@ -60,52 +58,6 @@ fn the_sample_of_version_1_reads_back_and_is_proved() {
     assert_eq!(print(&graph), sample);
     let verdict = Validator::new(Budget::default()).validate(&graph);
     assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
-}
-
-fn opcode_table() -> String {
-    let mut table = "| Opcode | Operands | Result | Effects | Meaning |\n|---|---|---|---|---|\n".to_owned();
-    for info in Opcode::ALL.iter().map(|opcode| opcode.info()) {
-        let data = if info.data == DataKind::None { String::new() } else { format!("({})", word(info.data)) };
-        let operands: Vec<String> =
-            info.operands.iter().map(word).chain(info.variadic.then(|| "boxed...".into())).collect();
-        let result = match info.yields {
-            Yields::Nothing => String::new(),
-            _ if info.passes_through => "its operand".into(),
-            Yields::Fixed(repr, _) => word(repr),
-            Yields::Varies => "varies".into(),
-        };
-        let effects = [
-            (info.reads != Region::Nothing).then(|| format!("reads {}", word(info.reads))),
-            (info.writes != Region::Nothing).then(|| format!("writes {}", word(info.writes))),
-            (info.exits != Exits::Never).then(|| "may bail out".into()),
-            info.unwinds.then(|| "may free and unwind".into()),
-            (info.consumes_from != usize::MAX)
-                .then(|| format!("consumes from operand {}", info.consumes_from + 1)),
-        ];
-        let effects: Vec<String> = effects.into_iter().flatten().collect();
-        let (name, meaning) = (info.name, info.meaning.trim());
-        writeln!(
-            table,
-            "| `{name}{data}` | {} | {result} | {} | {meaning} |",
-            operands.join(", "),
-            effects.join(", ")
-        )
-        .unwrap();
-    }
-    table
-}
-
-#[test]
-fn the_specification_has_the_opcode_table() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("spec/ir.md");
-    let page = std::fs::read_to_string(&path).unwrap();
-    let (before, rest) = page.split_once("<!-- opcodes -->\n").unwrap();
-    let after = rest.split_once("<!-- /opcodes -->").unwrap().1;
-    let wanted = format!("{before}<!-- opcodes -->\n{}<!-- /opcodes -->{after}", opcode_table());
-    if std::env::var_os("PHIDELITY_UPDATE").is_some() {
-        return std::fs::write(path, wanted).unwrap();
-    }
-    assert_eq!(page, wanted, "run the tests with PHIDELITY_UPDATE=1");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The `.ir` text form. A file stands alone: it holds the bytecode, the facts about shapes and
 //! objects, and the graph. `spec/ir.md` has the grammar.
 
+mod check_linkage;
 mod parse;
 mod parse_data;
 mod parse_linkage;

@@ -1,5 +1,6 @@
 //! Reads the part of an `.ir` file that comes before the graph: functions, objects and shapes.
 
+use super::check_linkage::{check_object, check_shapes};
 use super::{eat_id, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError, parse_function};
 use crate::ir::{Field, Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
@@ -29,13 +30,18 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
         linkage.declare_function(parse_function(cursor)?);
     }
     while eat_definition(cursor, 'o', linkage.objects().len())? {
+        let start = *cursor;
         cursor.expect("object")?;
         let class = parse_word(cursor, &Class::ALL)?;
         let role = cursor.eat("is").then(|| parse_word(cursor, &Role::ALL)).transpose()?;
-        linkage.declare_object(ObjectFacts { class, role });
+        let facts = ObjectFacts { class, role };
+        check_object(&linkage, &facts)
+            .map_err(|why| start.error(format!("no realm has this object: {why}")))?;
+        linkage.declare_object(facts);
     }
-    let mut parents = Vec::new();
+    let (mut starts, mut parents) = (Vec::new(), Vec::new());
     while eat_definition(cursor, 's', linkage.shapes().len())? {
+        starts.push(*cursor);
         cursor.expect("shape")?;
         let class = parse_word(cursor, &Class::ALL)?;
         let prototype =
@@ -63,5 +69,8 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     for mut parent in parents {
         parse_id::<crate::ir::ShapeId>(&mut parent, 's', linkage.shapes().len())?;
     }
+    check_shapes(&linkage).map_err(|(shape, why)| {
+        starts[shape.as_u32() as usize].error(format!("no realm has this shape: {why}"))
+    })?;
     Ok(linkage)
 }

@@ -75,10 +75,10 @@ fn to_string(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
         && let Some((source, range)) = &code.function.source
         && let Some(text) = source.text.get(range.clone())
     {
-        return Ok(text.into());
+        return Ok(realm.new_string_of_text(text)?.into());
     }
     let name =
         realm.own_property(function, &(&realm.names.name).into()).filter(|_| function.native().is_some());
     let name = name.and_then(|name| name.value.as_string().map(JsString::to_string)).unwrap_or_default();
-    Ok(format!("function {name}() {{ [native code] }}").as_str().into())
+    Ok(realm.new_string_of_text(&format!("function {name}() {{ [native code] }}"))?.into())
 }

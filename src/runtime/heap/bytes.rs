@@ -52,6 +52,8 @@ impl Object {
         offset: u32,
         length: u32,
     ) -> Option<Object> {
+        // Proofs assume that the length is an int32.
+        i32::try_from(length).ok()?;
         let (size, bytes, start) = (shape.class().element_size()?, buffer.buffer_bytes()?, offset as usize);
         let viewed =
             bytes.cells().get(start..start + size * length as usize).filter(|_| start % size == 0)?;

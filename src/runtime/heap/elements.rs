@@ -106,6 +106,7 @@ impl Object {
 
     #[inline]
     fn set_dense_length(&self, length: u32) {
+        assert!(length <= MAX_DENSE_LENGTH, "proofs assume that no object has this many dense elements");
         self.data().dense_length.set(length);
         if self.class() == Class::Array {
             self.data().length.update(|old| old.max(length));
@@ -153,7 +154,7 @@ impl Object {
             inserted.iter().enumerate().for_each(|(index, value)| gap.add(index).write(value.clone()));
             taken
         };
-        self.data().dense_length.set(length);
+        self.set_dense_length(length);
         if self.class() == Class::Array {
             self.data().length.set(length);
         }

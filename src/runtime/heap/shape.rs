@@ -198,6 +198,17 @@ impl Drop for ShapeData {
     }
 }
 
+impl Class {
+    /// Whether an object of this class answers for the name itself, whatever its shape.
+    #[inline]
+    pub(crate) fn has_exotic_property(self, key: &Key) -> bool {
+        let is_typed = self.element_size().is_some();
+        key.is_index()
+            || key.is_length() && (is_typed || matches!(self, Class::Array | Class::String))
+            || key.is_numeric() && is_typed
+    }
+}
+
 #[derive(Clone)]
 #[repr(transparent)]
 pub struct Shape(pub(super) Counted);
@@ -321,12 +332,8 @@ impl Shape {
 
     #[inline]
     pub fn lookup(&self, key: &Key) -> Lookup {
-        let class = self.class();
-        let is_typed = class.element_size().is_some();
         if !self.is_cacheable()
-            || key.is_index()
-            || key.is_length() && (is_typed || matches!(class, Class::Array | Class::String))
-            || key.is_numeric() && is_typed
+            || self.class().has_exotic_property(key)
             || key.is_made_lazily() && self.flavor() == Flavor::Lazy
         {
             return Lookup::Exotic;

@@ -63,11 +63,12 @@ impl JsString {
     /// A string that looks like a rope, with `tail` bytes that the caller must fill.
     #[inline]
     unsafe fn allocate(length: usize, tail: usize) -> JsString {
+        assert!(length <= MAX_STRING_LENGTH, "proofs assume that no string is this long");
         let size = size_of::<StringData>() + tail;
         let block = allocator::allocate(size);
         block.expose_provenance();
         let header = Header::new(Tag::String, NO_CLASS, 0, size);
-        let length = u32::try_from(length).expect("string lengths are limited");
+        let length = length as u32;
         let data = StringData { header, length, not_a_shape: u32::MAX, units: Cell::new(ptr::null_mut()) };
         // SAFETY: the block is new and big enough, and its header has one count.
         unsafe {
@@ -76,7 +77,7 @@ impl JsString {
         }
     }
 
-    /// Where a script chooses the length, use `Realm::new_string`, which checks it.
+    /// Where a script chooses the length, use `Realm::new_string`, which throws if it is too long.
     pub fn from_units(units: &[u16]) -> JsString {
         JsString::from_parts(units, &[])
     }

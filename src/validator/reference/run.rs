@@ -5,8 +5,7 @@ use std::rc::Rc;
 use super::specification::{Action, Edge, Source, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{FunctionId, Prim};
-use crate::runtime::Kinds;
+use crate::ir::{FunctionId, Prim, assumptions};
 use crate::validator::failure::Checked;
 use crate::validator::heap::Heap;
 use crate::validator::logic::{Part, Term};
@@ -209,10 +208,9 @@ impl Session<'_> {
             match step.action {
                 Action::Nothing => machine.proceed(self, 0, None),
                 Action::Capture(index) => {
-                    // Verified bytecode reads only the captures that its own closure has, and each is a cell.
+                    // Verified bytecode reads only the captures that its own closure has.
                     let cell = self.prover.apply(Prim::Capture(index), &operands);
-                    let is_cell = self.has_kind(cell, Kinds::CELL);
-                    self.prover.assume(is_cell);
+                    assumptions::of_capture(self.prover, cell);
                     result = Some(cell);
                     machine.proceed(self, 0, result);
                 }

@@ -1,7 +1,7 @@
 //! Allocation: pop a free list and fill in the fields. Only an empty list costs a call.
 
 use super::Emitter;
-use crate::ir::{Opcode, ValueId};
+use crate::ir::ValueId;
 use crate::runtime::Class;
 use crate::runtime::layout::{self, Allocation};
 use crate::x64::encode::{Cc, Gpr, Width::*};
@@ -12,27 +12,13 @@ use crate::x64::registers::{self, SCRATCH};
 const DEFAULT_ROOM: u32 = 4;
 
 impl Emitter<'_> {
-    pub(super) fn allocate(&mut self, id: ValueId) {
-        let inst = &self.graph[id];
-        match inst.opcode {
-            Opcode::NewObject => self.new_object(id),
-            Opcode::NewCell => {
-                let (value, cell) =
-                    (self.storable(inst.args[0]), self.new_block(id, &layout::cell_allocation()));
-                self.store(W64, cell.at(layout::CELL_VALUE), value);
-            }
-            Opcode::NewArray => {
-                let room = if inst.args.is_empty() { DEFAULT_ROOM } else { inst.args.len() as u32 };
-                match layout::allocation(Class::Array, room) {
-                    Some(allocation) => self.new_array(id, &allocation),
-                    None => self.allocate_in_runtime(id, helpers::new_array),
-                }
-            }
-            _ => self.allocate_in_runtime(id, helpers::new_closure),
-        }
+    pub(super) fn new_cell(&mut self, id: ValueId) {
+        let (value, cell) =
+            (self.storable(self.graph[id].args[0]), self.new_block(id, &layout::cell_allocation()));
+        self.store(W64, cell.at(layout::CELL_VALUE), value);
     }
 
-    fn allocate_in_runtime(&mut self, id: ValueId, function: helpers::AtSite) {
+    pub(super) fn allocate_in_runtime(&mut self, id: ValueId, function: helpers::AtSite) {
         self.pass_operands(self.graph[id].args.iter().copied().map(Some));
         self.call_runtime(id, function);
         let result = self.virtual_of(id);
@@ -89,7 +75,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn new_object(&mut self, id: ValueId) {
+    pub(super) fn new_object(&mut self, id: ValueId) {
         let shape = self.graph.linkage.live_shape(*self.graph[id].data.shape());
         let added_here = self.plan.slots_added_to(id);
         // Every literal starts from one shape, whose history therefore says nothing.
@@ -105,8 +91,13 @@ impl Emitter<'_> {
         self.fresh.push((id, allocation.inline_values));
     }
 
-    fn new_array(&mut self, id: ValueId, allocation: &Allocation) {
-        let (elements, array) = (&self.graph[id].args, self.new_block(id, allocation));
+    pub(super) fn new_array(&mut self, id: ValueId) {
+        let elements = &self.graph[id].args;
+        let room = if elements.is_empty() { DEFAULT_ROOM } else { elements.len() as u32 };
+        let Some(allocation) = layout::allocation(Class::Array, room) else {
+            return self.allocate_in_runtime(id, helpers::new_array);
+        };
+        let array = self.new_block(id, &allocation);
         self.fill_fields(array, self.linked.array_shape, 0, allocation.inline_values, elements.len() as u32);
         for (index, &element) in (0..).zip(elements) {
             self.begin();

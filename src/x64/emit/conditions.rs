@@ -78,6 +78,7 @@ impl Emitter<'_> {
                 match cc {
                     Cc::EQUAL => self.asm.jump_if(Cc::UNORDERED, to.no),
                     Cc::NOT_EQUAL => self.asm.jump_if(Cc::UNORDERED, to.yes),
+                    // Planted fault.
                     _ if self.has_fault(Fault::NanBranch) => self.asm.jump_if(Cc::UNORDERED, to.yes),
                     _ => {}
                 }
@@ -89,7 +90,8 @@ impl Emitter<'_> {
             }
             Opcode::HasShape => self.jump_if_shape(operand, inst.data.shapes(), when, target),
             Opcode::Truthy => self.truthy(operand, to),
-            _ => self.strict_equal(id, to),
+            Opcode::StrictEqual => self.strict_equal(id, to),
+            other => unreachable!("`{}` is no condition", other.name()),
         }
         self.asm.bind(done);
     }

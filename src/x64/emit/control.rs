@@ -42,7 +42,7 @@ impl Emitter<'_> {
                 self.call_keeping_registers(helpers::throw, exception, site);
                 self.asm.jump(unwind);
             }
-            _ => self.poll(id),
+            _ => unreachable!("`{}` does not end a block in this way", inst.opcode.name()),
         }
     }
 
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         self.go_to(if when { no } else { yes });
     }
 
-    fn poll(&mut self, id: ValueId) {
+    pub(super) fn poll(&mut self, id: ValueId) {
         let (unwind, done) = (self.unwind(id), self.asm.label());
         let starts_block = self.asm.offset() == self.block_offset;
         let attend = self.detour(done, move |emitter| {
@@ -108,6 +108,7 @@ impl Emitter<'_> {
                 register
             }
         };
+        // Planted fault.
         if self.has_fault(Fault::PhiMoveCycle) && repr == Repr::Int32 {
             register = self.sent_to(self.plan.home(value)).unwrap_or(register);
         }

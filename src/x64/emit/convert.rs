@@ -1,42 +1,34 @@
 //! Boxing, unboxing and the conversions between numbers.
 
 use super::Emitter;
-use crate::ir::{Opcode, Repr, ValueId};
+use crate::ir::{Repr, ValueId};
 use crate::runtime::{Kinds, layout};
 use crate::x64::encode::{Alu, Cc, Gpr, Label, Rm, Rounding, Sse, Width::*, Xmm};
 use crate::x64::helpers;
 use crate::x64::registers::{FLOAT_SCRATCH, NUMBER_TAG, SCRATCH};
 
 impl Emitter<'_> {
-    pub(super) fn convert(&mut self, id: ValueId) {
-        let inst = &self.graph[id];
-        let operand = inst.args[0];
-        match inst.opcode {
-            Opcode::ToNumber => self.numeric_to_double(id),
-            Opcode::Truncate => self.truncate(id),
-            Opcode::Fround => self.change_representation(id, Repr::Float64),
-            Opcode::Clamp => {
-                let (operand, result) = (self.xmm(operand, Repr::Float64), self.result(id));
-                self.asm.sse(Sse::COPY, FLOAT_SCRATCH, operand);
-                // `maxsd` gives its second operand if the first is NaN.
-                self.asm.sse(Sse::MAX, FLOAT_SCRATCH, Rm::Literal(0));
-                self.asm.sse(Sse::MIN, FLOAT_SCRATCH, Rm::Literal(255.0_f64.to_bits()));
-                self.asm.round(Rounding::Nearest, FLOAT_SCRATCH, FLOAT_SCRATCH);
-                self.asm.float_to_int(W32, false, result, FLOAT_SCRATCH);
-            }
-            Opcode::Unsigned => {
-                let (operand, result) = (self.int(operand), self.float_result(id));
-                self.asm.int_to_float(W64, false, result, operand);
-            }
-            Opcode::BoolToInt32 => {
-                let (operand, result) = (self.gpr(operand, Repr::Bool), self.result(id));
-                self.asm.mov(W32, result, operand);
-            }
-            _ => self.change_representation(id, self.graph.repr(operand)),
-        }
+    pub(super) fn clamp(&mut self, id: ValueId) {
+        let (operand, result) = (self.xmm(self.graph[id].args[0], Repr::Float64), self.result(id));
+        self.asm.sse(Sse::COPY, FLOAT_SCRATCH, operand);
+        // `maxsd` gives its second operand if the first is NaN.
+        self.asm.sse(Sse::MAX, FLOAT_SCRATCH, Rm::Literal(0));
+        self.asm.sse(Sse::MIN, FLOAT_SCRATCH, Rm::Literal(255.0_f64.to_bits()));
+        self.asm.round(Rounding::Nearest, FLOAT_SCRATCH, FLOAT_SCRATCH);
+        self.asm.float_to_int(W32, false, result, FLOAT_SCRATCH);
     }
 
-    fn change_representation(&mut self, id: ValueId, from: Repr) {
+    pub(super) fn unsigned_to_double(&mut self, id: ValueId) {
+        let (operand, result) = (self.int(self.graph[id].args[0]), self.float_result(id));
+        self.asm.int_to_float(W64, false, result, operand);
+    }
+
+    pub(super) fn bool_to_int32(&mut self, id: ValueId) {
+        let (operand, result) = (self.gpr(self.graph[id].args[0], Repr::Bool), self.result(id));
+        self.asm.mov(W32, result, operand);
+    }
+
+    pub(super) fn change_representation(&mut self, id: ValueId, from: Repr) {
         use Repr::*;
         let (operand, to) = (self.graph[id].args[0], self.graph.repr(id));
         match (from, to) {
@@ -153,7 +145,7 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
-    fn numeric_to_double(&mut self, id: ValueId) {
+    pub(super) fn numeric_to_double(&mut self, id: ValueId) {
         let operand = self.graph[id].args[0];
         let (boxed, result, done) = (self.boxed(operand), self.float_result(id), self.asm.label());
         let no_number = self.detour(done, move |emitter| {
@@ -170,7 +162,7 @@ impl Emitter<'_> {
     }
 
     /// The low half of a 64-bit conversion is right whenever that conversion is in range.
-    fn truncate(&mut self, id: ValueId) {
+    pub(super) fn truncate(&mut self, id: ValueId) {
         let (operand, result) = (self.xmm(self.graph[id].args[0], Repr::Float64), self.result(id));
         let converted = self.asm.label();
         let huge = self.detour(converted, move |emitter| {

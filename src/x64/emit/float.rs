@@ -8,37 +8,26 @@ use crate::x64::helpers;
 use crate::x64::registers::{self, FLOAT_SCRATCH, RDI};
 
 impl Emitter<'_> {
-    pub(super) fn float(&mut self, id: ValueId) {
-        use Opcode::*;
-        let (inst, repr) = (&self.graph[id], self.graph.repr(id));
-        match inst.opcode {
-            AddF64 | AddF32 => self.float_binary(id, Sse::ADD),
-            SubF64 | SubF32 => self.float_binary(id, Sse::SUB),
-            MulF64 | MulF32 => self.float_binary(id, Sse::MUL),
-            DivF64 | DivF32 => self.float_binary(id, Sse::DIV),
-            NegF64 | NegF32 => self.with_mask(id, Sse::XOR),
-            AbsF64 | AbsF32 => self.with_mask(id, Sse::AND),
-            SqrtF64 | SqrtF32 => {
-                let result = Xmm(self.overwriting(id, inst.args[0]));
-                self.asm.sse(Sse::SQRT.single_if(repr == Repr::Float32), result, result);
+    pub(super) fn square_root(&mut self, id: ValueId) {
+        let result = Xmm(self.overwriting(id, self.graph[id].args[0]));
+        self.asm.sse(Sse::SQRT.single_if(self.graph.repr(id) == Repr::Float32), result, result);
+    }
+
+    pub(super) fn math(&mut self, id: ValueId) {
+        match *self.graph[id].data.intrinsic() {
+            Intrinsic::Floor => self.round(id, Rounding::Down),
+            Intrinsic::Ceil => self.round(id, Rounding::Up),
+            Intrinsic::Trunc => self.round(id, Rounding::TowardZero),
+            Intrinsic::Round => self.round_half_up(id),
+            // The helper runs the function in the table of intrinsics, so it is right for any.
+            intrinsic => {
+                self.asm.mov_imm(RDI, intrinsic as u64);
+                self.call_math(id, helpers::math as *const ());
             }
-            MinF64 => self.extreme(id, Sse::MIN, Sse::OR),
-            MaxF64 => self.extreme(id, Sse::MAX, Sse::AND),
-            RemF64 => self.call_math(id, helpers::remainder as *const ()),
-            _ => match *inst.data.intrinsic() {
-                Intrinsic::Floor => self.round(id, Rounding::Down),
-                Intrinsic::Ceil => self.round(id, Rounding::Up),
-                Intrinsic::Trunc => self.round(id, Rounding::TowardZero),
-                Intrinsic::Round => self.round_half_up(id),
-                intrinsic => {
-                    self.asm.mov_imm(RDI, intrinsic as u64);
-                    self.call_math(id, helpers::math as *const ());
-                }
-            },
         }
     }
 
-    fn float_binary(&mut self, id: ValueId, op: Sse) {
+    pub(super) fn float_binary(&mut self, id: ValueId, op: Sse) {
         let ((left, right), repr) = (self.constant_last(id), self.graph.repr(id));
         let (result, right) = (Xmm(self.overwriting(id, left)), self.float_source(right, repr));
         self.asm.sse(op.single_if(repr == Repr::Float32), result, right);
@@ -59,14 +48,14 @@ impl Emitter<'_> {
         }
     }
 
-    fn with_mask(&mut self, id: ValueId, op: Sse) {
+    pub(super) fn with_mask(&mut self, id: ValueId, op: Sse) {
         let result = Xmm(self.overwriting(id, self.graph[id].args[0]));
         let mask = self.literal(self.literal_of(id).expect("the opcode has a mask"));
         self.asm.sse(op, result, mask);
     }
 
     /// `minsd` and `maxsd` are wrong for NaN and for the two zeros, which compare as equal.
-    fn extreme(&mut self, id: ValueId, op: Sse, merge_signs: Sse) {
+    pub(super) fn extreme(&mut self, id: ValueId, op: Sse, merge_signs: Sse) {
         let (left, right) = self.constant_last(id);
         let (result, right) = (Xmm(self.overwriting(id, left)), self.xmm(right, Repr::Float64));
         let done = self.asm.label();
@@ -98,7 +87,7 @@ impl Emitter<'_> {
         self.asm.sse(Sse::SUB, result, FLOAT_SCRATCH);
     }
 
-    fn call_math(&mut self, id: ValueId, function: *const ()) {
+    pub(super) fn call_math(&mut self, id: ValueId, function: *const ()) {
         for (register, &operand) in (0..).zip(&self.graph[id].args) {
             self.double_in(operand, Xmm(register));
         }

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::operands::Source;
-use crate::ir::{Checks, Data, Opcode, ValueId};
+use crate::ir::{Checks, Opcode, ValueId};
 use crate::optimizer::Fault;
 use crate::x64::encode::{Alu, Cc, Gpr, Label, Rm, Shift, Width::*};
 use crate::x64::registers::{RAX, RDX, SCRATCH};
@@ -15,44 +15,29 @@ struct Exits {
 }
 
 impl Emitter<'_> {
-    pub(super) fn integer(&mut self, id: ValueId) {
-        let inst = &self.graph[id];
-        let exits = match inst.data {
-            Data::Checks(Checks { overflow, negative_zero }) if inst.may_bail_out() => {
-                let exit = self.bailout(id);
-                Exits { overflow: overflow.then_some(exit), negative_zero: negative_zero.then_some(exit) }
-            }
-            _ => Exits::default(),
-        };
-        match inst.opcode {
-            Opcode::AddI32 => self.add_or_subtract(id, Alu::Add, exits),
-            Opcode::SubI32 => self.add_or_subtract(id, Alu::Sub, exits),
-            Opcode::MulI32 => self.multiply(id, exits),
-            Opcode::DivI32 | Opcode::RemI32 => match self.constant_int(inst.args[1]) {
-                Some(divisor) if divisor.unsigned_abs() > 1 => self.divide_by_constant(id, divisor, exits),
-                _ => self.divide(id, exits),
-            },
-            Opcode::NegI32 | Opcode::AbsI32 => self.negate(id, exits),
-            Opcode::And => self.bitwise(id, Alu::And),
-            Opcode::Or => self.bitwise(id, Alu::Or),
-            Opcode::Xor => self.bitwise(id, Alu::Xor),
-            Opcode::Shl => self.shift(id, Shift::Left),
-            Opcode::Sar => self.shift(id, Shift::RightSigned),
-            Opcode::Shr => self.shift(id, Shift::Right),
-            Opcode::Clz => {
-                let (operand, result) = (self.int(inst.args[0]), self.result(id));
-                self.asm.mov_imm(SCRATCH, 63);
-                self.asm.highest_bit(result, operand);
-                self.asm.mov_if(Cc::ZERO, result, SCRATCH);
-                self.asm.alu_imm(Alu::Xor, W32, result, 31);
-            }
-            opcode => {
-                let (left, right) = self.constant_last(id);
-                let (result, right) = (Gpr(self.overwriting(id, left)), self.int(right));
-                self.asm.alu(Alu::Cmp, W32, result, right);
-                self.asm.mov_if(if opcode == Opcode::MinI32 { Cc::GREATER } else { Cc::LESS }, result, right);
-            }
+    fn exits(&mut self, id: ValueId) -> Exits {
+        let Checks { overflow, negative_zero } = *self.graph[id].data.checks();
+        if !self.graph[id].may_bail_out() {
+            return Exits::default();
         }
+        let exit = self.bailout(id);
+        Exits { overflow: overflow.then_some(exit), negative_zero: negative_zero.then_some(exit) }
+    }
+
+    pub(super) fn count_leading_zeros(&mut self, id: ValueId) {
+        let (operand, result) = (self.int(self.graph[id].args[0]), self.result(id));
+        self.asm.mov_imm(SCRATCH, 63);
+        self.asm.highest_bit(result, operand);
+        self.asm.mov_if(Cc::ZERO, result, SCRATCH);
+        self.asm.alu_imm(Alu::Xor, W32, result, 31);
+    }
+
+    /// Gives the second operand if the first compares with it in this way, and else the first.
+    pub(super) fn take_second_if(&mut self, id: ValueId, cc: Cc) {
+        let (left, right) = self.constant_last(id);
+        let (result, right) = (Gpr(self.overwriting(id, left)), self.int(right));
+        self.asm.alu(Alu::Cmp, W32, result, right);
+        self.asm.mov_if(cc, result, right);
     }
 
     fn exit_if(&mut self, cc: Cc, exit: Option<Label>) {
@@ -61,7 +46,8 @@ impl Emitter<'_> {
         }
     }
 
-    fn add_or_subtract(&mut self, id: ValueId, op: Alu, exits: Exits) {
+    pub(super) fn add_or_subtract(&mut self, id: ValueId, op: Alu) {
+        let exits = self.exits(id);
         let (left, right) = self.constant_last(id);
         if let (None, Some(constant)) = (exits.overflow, self.constant_int(right)) {
             let (left, result) = (self.int(left), self.result(id));
@@ -89,7 +75,8 @@ impl Emitter<'_> {
         self.exit_if(Cc::OVERFLOW, undo);
     }
 
-    fn multiply(&mut self, id: ValueId, exits: Exits) {
+    pub(super) fn multiply(&mut self, id: ValueId) {
+        let exits = self.exits(id);
         let (left, right) = self.constant_last(id);
         let is_checked = self.graph[id].may_bail_out();
         if let Some(factor) = self.constant_int(right) {
@@ -131,8 +118,17 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
+    /// Gives the quotient or the remainder.
+    pub(super) fn divide(&mut self, id: ValueId) {
+        let exits = self.exits(id);
+        match self.constant_int(self.graph[id].args[1]) {
+            Some(divisor) if divisor.unsigned_abs() > 1 => self.divide_by_constant(id, divisor, exits),
+            _ => self.divide_by_register(id, exits),
+        }
+    }
+
     /// The processor traps on a divisor of 0, and may on -1, so those two go out of line.
-    fn divide(&mut self, id: ValueId, exits: Exits) {
+    fn divide_by_register(&mut self, id: ValueId, exits: Exits) {
         let inst = &self.graph[id];
         let wants_quotient = inst.opcode == Opcode::DivI32;
         let (dividend, divisor) = (self.int(inst.args[0]), self.int(inst.args[1]));
@@ -225,6 +221,7 @@ impl Emitter<'_> {
             emitter.exit_if(Cc::ZERO, exits.negative_zero);
         });
         self.asm.mov(W32, result, dividend);
+        // Planted fault.
         if !self.has_fault(Fault::RemainderSign) {
             self.asm.test(W32, result, result);
             self.asm.jump_if(Cc::SIGN, negative);
@@ -233,7 +230,8 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
-    fn negate(&mut self, id: ValueId, exits: Exits) {
+    pub(super) fn negate(&mut self, id: ValueId) {
+        let exits = self.exits(id);
         let (operand, result) = (self.int(self.graph[id].args[0]), self.early_result(id));
         self.asm.mov(W32, result, operand);
         self.asm.neg(result);
@@ -244,13 +242,13 @@ impl Emitter<'_> {
         }
     }
 
-    fn bitwise(&mut self, id: ValueId, op: Alu) {
+    pub(super) fn bitwise(&mut self, id: ValueId, op: Alu) {
         let (left, right) = self.constant_last(id);
         let (result, right) = (Gpr(self.overwriting(id, left)), self.int_source(right));
         self.alu(op, W32, result, right);
     }
 
-    fn shift(&mut self, id: ValueId, shift: Shift) {
+    pub(super) fn shift(&mut self, id: ValueId, shift: Shift) {
         let args = &self.graph[id].args;
         let (result, count) = (Gpr(self.overwriting(id, args[0])), self.int_source(args[1]));
         match count {
@@ -261,6 +259,7 @@ impl Emitter<'_> {
 
     fn shift_by(&mut self, shift: Shift, result: Gpr, count: Rm) {
         self.asm.mov(W32, SCRATCH, count);
+        // Planted fault.
         if self.has_fault(Fault::WideShift) && shift == Shift::Left {
             self.asm.shift_by_cl(shift, W64, result);
             return self.asm.mov(W32, result, result);

@@ -12,33 +12,25 @@ use crate::x64::helpers;
 use crate::x64::registers::{FLOAT_SCRATCH, SCRATCH};
 
 impl Emitter<'_> {
-    pub(super) fn memory(&mut self, id: ValueId) {
-        use Opcode::*;
-        let inst = &self.graph[id];
-        match inst.opcode {
-            StringLength | TypedLength | ArrayLength | DenseLength => {
-                let (field, result) = (self.length_field(id), self.result(id));
-                self.asm.mov(W32, result, field);
-            }
-            Capture | LoadSlot | LoadCell | LoadGlobal | LoadElement => {
-                let (place, result) = (self.value_place(id), self.result(id));
-                self.asm.mov(W64, result, place);
-            }
-            StoreSlot | StoreCell | StoreGlobal | StoreElement => {
-                let value = inst.args[inst.args.len() - 1];
-                let (new, old, place) = (self.storable(value), self.temporary(), self.value_place(id));
-                self.asm.mov(W64, old, place);
-                self.store(W64, place, new);
-                if !self.has_fault(Fault::LeakedStore) {
-                    self.release_displaced(old, value);
-                }
-            }
-            AddSlot => self.add_slot(id),
-            Append => self.append(id),
-            CharCode => self.char_code(id),
-            LoadTyped => self.load_typed(id),
-            StoreTyped => self.store_typed(id),
-            other => unreachable!("`{}` has no code in a counted graph", other.name()),
+    pub(super) fn load_length(&mut self, id: ValueId) {
+        let (field, result) = (self.length_field(id), self.result(id));
+        self.asm.mov(W32, result, field);
+    }
+
+    pub(super) fn load_value(&mut self, id: ValueId) {
+        let (place, result) = (self.value_place(id), self.result(id));
+        self.asm.mov(W64, result, place);
+    }
+
+    pub(super) fn store_value(&mut self, id: ValueId) {
+        let args = &self.graph[id].args;
+        let value = args[args.len() - 1];
+        let (new, old, place) = (self.storable(value), self.temporary(), self.value_place(id));
+        self.asm.mov(W64, old, place);
+        self.store(W64, place, new);
+        // Planted fault.
+        if !self.has_fault(Fault::LeakedStore) {
+            self.release_displaced(old, value);
         }
     }
 
@@ -47,7 +39,8 @@ impl Emitter<'_> {
         self.boxed(inst.args[0]).at(match inst.opcode {
             Opcode::StringLength => layout::STRING_LENGTH,
             Opcode::DenseLength => layout::OBJECT_DENSE_LENGTH,
-            _ => layout::OBJECT_LENGTH,
+            Opcode::ArrayLength | Opcode::TypedLength => layout::OBJECT_LENGTH,
+            other => unreachable!("`{}` reads no length", other.name()),
         })
     }
 
@@ -63,7 +56,8 @@ impl Emitter<'_> {
                 let object = self.boxed(inst.args[0]);
                 self.slot_place(inst.args[0], object, inst.data.field().slot)
             }
-            _ => self.element_place(id, layout::OBJECT_ELEMENTS, 8),
+            LoadElement | StoreElement => self.element_place(id, layout::OBJECT_ELEMENTS, 8),
+            other => unreachable!("`{}` has no boxed value in memory", other.name()),
         }
     }
 
@@ -125,7 +119,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn add_slot(&mut self, id: ValueId) {
+    pub(super) fn add_slot(&mut self, id: ValueId) {
         let (inst, linkage) = (&self.graph[id], &self.graph.linkage);
         let (parent, field) =
             linkage.shape(*inst.data.shape()).transition.as_ref().expect("the graph is verified");
@@ -154,7 +148,7 @@ impl Emitter<'_> {
         self.asm.store(W64, object.at(layout::SHAPE), SCRATCH);
     }
 
-    fn append(&mut self, id: ValueId) {
+    pub(super) fn append(&mut self, id: ValueId) {
         let args = &self.graph[id].args;
         let (array, value, length) = (self.boxed(args[0]), self.storable(args[1]), self.temporary());
         let roomy = self.asm.label();
@@ -172,7 +166,7 @@ impl Emitter<'_> {
         self.asm.store(W32, array.at(layout::OBJECT_LENGTH), length);
     }
 
-    fn char_code(&mut self, id: ValueId) {
+    pub(super) fn char_code(&mut self, id: ValueId) {
         let args = &self.graph[id].args;
         let (string, flat) = (self.boxed(args[0]), self.asm.label());
         let rope = self
@@ -185,7 +179,7 @@ impl Emitter<'_> {
         self.asm.load_extended(result, unit, 2, false);
     }
 
-    fn load_typed(&mut self, id: ValueId) {
+    pub(super) fn load_typed(&mut self, id: ValueId) {
         let class = *self.graph[id].data.class();
         let size = class.element_size().expect("the graph is verified");
         let (element, result) = (self.typed_element_place(id, size), self.result(id));
@@ -197,7 +191,7 @@ impl Emitter<'_> {
         self.asm.sse(Sse::LOAD.single_if(class == Class::Float32Array), Xmm(result.0), element);
     }
 
-    fn store_typed(&mut self, id: ValueId) {
+    pub(super) fn store_typed(&mut self, id: ValueId) {
         let inst = &self.graph[id];
         let (class, value) = (*inst.data.class(), inst.args[2]);
         let size = class.element_size().expect("the graph is verified");

@@ -20,6 +20,7 @@ mod kinds;
 mod loop_literals;
 mod memory;
 mod operands;
+mod select;
 mod shortcuts;
 mod stubs;
 
@@ -33,7 +34,7 @@ use super::exit::Exit;
 use super::linked::Linked;
 use super::listing::{ListedBlock, ListedInst, Listing};
 use super::order::Order;
-use super::plan::{Plan, is_condition};
+use super::plan::Plan;
 use super::registers::{RAX, SCRATCH};
 use super::{CompileError, Note, Options, Unit, bare_stores};
 use crate::ir::{BlockId, Cfg, Graph, Opcode, ValueId};
@@ -275,30 +276,6 @@ impl<'a> Emitter<'a> {
             if self.options.counters && opcode.info().arithmetic {
                 self.count(self.linked.machine.arithmetic.as_ptr());
             }
-        }
-    }
-
-    fn instruction(&mut self, id: ValueId) {
-        use Opcode::*;
-        match self.graph[id].opcode {
-            opcode if is_condition(opcode) => self.condition_as_value(id),
-            Bailout => self.always_bail_out(id),
-            opcode if opcode.is_guard() => self.guard(id),
-            Argument | OsrValue => self.entry_value(id),
-            Poll | Jump | Branch | Return | Throw => self.control(id),
-            Retain => self.retain(id),
-            Release => self.release(id),
-            Generic => self.generic(id),
-            Catch => self.catch(id),
-            Box | AsInt32 | AsFloat64 | AsFloat32 | AsBool | ToNumber | Truncate | Fround | Clamp
-            | Unsigned | BoolToInt32 => self.convert(id),
-            AddI32 | SubI32 | MulI32 | DivI32 | RemI32 | NegI32 | AbsI32 | And | Or | Xor | Shl | Sar
-            | Shr | Clz | MinI32 | MaxI32 => self.integer(id),
-            AddF64 | SubF64 | MulF64 | DivF64 | RemF64 | NegF64 | AbsF64 | SqrtF64 | MinF64 | MaxF64
-            | Math1 | Math2 | AddF32 | SubF32 | MulF32 | DivF32 | NegF32 | AbsF32 | SqrtF32 => self.float(id),
-            Typeof => self.type_name(id),
-            NewObject | NewArray | NewCell | NewClosure => self.allocate(id),
-            _ => self.memory(id),
         }
     }
 

@@ -1,0 +1,209 @@
+//! The table of all that the validator believes about the runtime.
+//!
+//! No proof checks these, and a false one gets wrong code proved. So the runtime enforces each where it
+//! makes the thing, and the evaluator asserts each as graphs run. The rows that are formulas are
+//! stated here once, for both. The list in `spec/validation.md` is generated from this table.
+
+use super::heap::{HeapDomain, Location};
+use super::meaning::{Domain, has_callee, has_class, has_kind};
+use super::{Callee, Data, Linkage, Opcode, Prim, term};
+use crate::runtime::{Class, Kinds, MAX_DENSE_LENGTH, MAX_STRING_LENGTH};
+
+macro_rules! assumptions {
+    ($($row:ident $statement:literal $enforcement:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Assumption {
+            $(#[doc = $statement] $row,)*
+        }
+
+        impl Assumption {
+            #[cfg(test)]
+            pub const ALL: &[Assumption] = &[$(Assumption::$row,)*];
+
+            pub fn statement(self) -> &'static str {
+                match self { $(Assumption::$row => $statement,)* }
+            }
+
+            /// What makes it true.
+            #[cfg(test)]
+            fn enforcement(self) -> &'static str {
+                match self { $(Assumption::$row => $enforcement,)* }
+            }
+        }
+    };
+}
+
+assumptions! {
+    StringLength "A string has at most 2²⁷ units."
+        "The allocator of strings asserts it. Built-ins throw first, and the verifiers refuse a longer constant.";
+    DenseLength "An array has at most 2²⁶ dense elements, and no more than its `length`."
+        "Setting the dense length asserts the first, and raises `length`.";
+    TypedLength "A typed array has fewer than 2³¹ elements."
+        "Making a view refuses more.";
+    ElementRange "A string's unit, or an element of a typed array of 8 or 16 bits, is in its range."
+        "The width of the load.";
+    CaptureIsCell "A closure's capture is a cell."
+        "`NewClosure` checks it, and `new_closure` needs it.";
+    CalleeIsFunction "An object with a function's code is of class `function`, and has as many captures as the code names."
+        "Both verifiers count the operands that make a closure.";
+    EntryCallee "At the entry, the callee is a closure of the compiled function, unless it is dead."
+        "Code is installed on its own function, and bytecode cannot write local 0.";
+    LinkedObjects "The objects that a graph names are distinct, and have their classes."
+        "The linkage asks the runtime.";
+    Roles "An object with a role is the realm's own, and has all that the library installs on demand."
+        "Linking one installs its part. A header gives a role once, to an object of its class.";
+    OneShape "An object has one shape, so it has at most one of those that a graph names."
+        "The linkage names a shape once. So must a header, as far as it can tell.";
+    ShapeFacts "A shape's class, prototype, own properties and transition are true of each object that has it."
+        "The linkage asks the runtime, which says nothing of exotic names. A header must be one that a realm could have.";
+    NewThing "A new object has its shape, a new array its length and elements, a new cell its content, and each its class."
+        "The allocators.";
+    ResultKinds "A generic operation gives only the kinds that `generic_result` says, for its operands' kinds."
+        "The operations themselves.";
+    CannotThrow "An operation that `Operation::may_throw` rules out throws nothing that can be caught."
+        "It does not look at the heap's limit.";
+    SeparateParts "A store changes only its own part of the heap. An allocation or a poll changes none."
+        "Each part has memory of its own, and freeing runs no script.";
+    FixedAttributes "An object's class, code and captures, a typed array's length and a string's contents never change."
+        "Nothing writes them once the thing is made.";
+}
+
+/// A domain that takes the rows on trust, or one that checks them.
+pub trait Assuming: Domain {
+    fn rely_on(&mut self, row: Assumption, fact: Self::Term);
+
+    fn rely_on_same(&mut self, row: Assumption, found: Self::Term, expected: Self::Term) {
+        let same = self.apply(Prim::Same, &[found, expected]);
+        self.rely_on(row, same);
+    }
+}
+
+fn in_range<D: Assuming>(d: &mut D, row: Assumption, int: D::Term, min: i32, max: i32) {
+    let fact = term!(d, (And (Not (Less int [I32(min)])) (Not (Less [I32(max)] int))));
+    d.rely_on(row, fact);
+}
+
+pub fn of_capture<D: Assuming>(d: &mut D, capture: D::Term) {
+    let is_cell = has_kind(d, &capture, Kinds::CELL);
+    d.rely_on(Assumption::CaptureIsCell, is_cell);
+}
+
+/// Of a function that is known to have this code.
+fn of_callee<D: Assuming>(d: &mut D, function: D::Term, captures: u32) {
+    let is_function = has_class(d, &function, Class::Function);
+    let fact = term!(d, (And is_function (Same (CaptureCount function) [I32(captures as i32)])));
+    d.rely_on(Assumption::CalleeIsFunction, fact);
+}
+
+fn captures_of(linkage: &Linkage, callee: Callee) -> u32 {
+    match callee {
+        Callee::Closure(function) => linkage.function(function).captures,
+        Callee::Intrinsic(_) => 0,
+    }
+}
+
+pub fn of_entry_callee<D: Assuming>(d: &mut D, linkage: &Linkage, function: D::Term, callee: Callee) {
+    let is_closure = has_callee(d, &function, callee);
+    d.rely_on(Assumption::EntryCallee, is_closure);
+    of_callee(d, function, captures_of(linkage, callee));
+}
+
+pub fn of_linked_objects<D: Assuming>(d: &mut D, linkage: &Linkage) {
+    for (object, facts) in linkage.objects() {
+        let object = d.object(object);
+        let fact = has_class(d, &object, facts.class);
+        d.rely_on(Assumption::LinkedObjects, fact);
+    }
+}
+
+/// Of an instruction that has run and has not bailed out. `result` is in its own representation.
+#[inline]
+pub fn of_instruction<D: HeapDomain>(
+    d: &mut D,
+    opcode: Opcode,
+    data: &Data,
+    operands: &[D::Term],
+    result: Option<D::Term>,
+) {
+    use Assumption::*;
+    if opcode == Opcode::GuardCallee {
+        let captures = captures_of(d.linkage(), *data.callee());
+        return of_callee(d, operands[0], captures);
+    }
+    let Some(result) = result else { return };
+    match opcode {
+        Opcode::StringLength => in_range(d, StringLength, result, 0, MAX_STRING_LENGTH as i32),
+        Opcode::TypedLength => in_range(d, TypedLength, result, 0, i32::MAX),
+        Opcode::CharCode => in_range(d, ElementRange, result, 0, u16::MAX.into()),
+        Opcode::LoadTyped => {
+            if let Some((min, max)) = small_element_range(*data.class()) {
+                in_range(d, ElementRange, result, min, max);
+            }
+        }
+        Opcode::ArrayLength | Opcode::DenseLength => {
+            let length = d.read(Location::ArrayLength(operands[0]));
+            let dense = d.read(Location::DenseLength(operands[0]));
+            let within_length = term!(d, (Not (Below length dense)));
+            d.rely_on(DenseLength, within_length);
+            if opcode == Opcode::DenseLength {
+                in_range(d, DenseLength, result, 0, MAX_DENSE_LENGTH as i32);
+            }
+        }
+        Opcode::Capture => of_capture(d, result),
+        Opcode::NewObject => {
+            let has_shape = d.has_shape(result, &[*data.shape()]);
+            d.rely_on(NewThing, has_shape);
+        }
+        Opcode::NewArray => {
+            let is_array = has_class(d, &result, Class::Array);
+            d.rely_on(NewThing, is_array);
+            let length = term!(d, [I32(operands.len() as i32)]);
+            born_with(d, Location::ArrayLength(result), length);
+            born_with(d, Location::DenseLength(result), length);
+            for (index, &element) in (0..).zip(operands) {
+                let index = term!(d, [I32(index)]);
+                born_with(d, Location::Element(result, index), element);
+            }
+        }
+        Opcode::NewCell => {
+            let is_cell = has_kind(d, &result, Kinds::CELL);
+            d.rely_on(NewThing, is_cell);
+            born_with(d, Location::Cell(result), operands[0]);
+        }
+        Opcode::NewClosure => {
+            let is_function = has_class(d, &result, Class::Function);
+            d.rely_on(NewThing, is_function);
+        }
+        // Assuming nothing is always sound.
+        _ => {}
+    }
+}
+
+fn born_with<D: HeapDomain>(d: &mut D, location: Location<D::Term>, content: D::Term) {
+    let found = d.read(location);
+    d.rely_on_same(Assumption::NewThing, found, content);
+}
+
+fn small_element_range(class: Class) -> Option<(i32, i32)> {
+    match class {
+        Class::Int8Array => Some((i8::MIN.into(), i8::MAX.into())),
+        Class::Uint8Array | Class::Uint8ClampedArray => Some((0, u8::MAX.into())),
+        Class::Int16Array => Some((i16::MIN.into(), i16::MAX.into())),
+        Class::Uint16Array => Some((0, u16::MAX.into())),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Assumption;
+
+    #[test]
+    fn the_specification_lists_every_row() {
+        let mut table = "| The validator assumes | What makes it true |\n|---|---|\n".to_owned();
+        for row in Assumption::ALL {
+            table += &format!("| {} | {} |\n", row.statement(), row.enforcement());
+        }
+        crate::ir::tests::check_generated_section("spec/validation.md", "assumptions", &table);
+    }
+}
