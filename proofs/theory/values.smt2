@@ -3,10 +3,11 @@
 (declare-fun f_rem.f64 (F64 F64) F64)
 
 ; JavaScript values. Strings with the same contents have the same id.
-(declare-datatypes ((Value 0)) ((
+(declare-datatypes ((Tagged 0)) ((
   (js_number (number_of.value F64)) (js_false) (js_true) (js_undefined) (js_null)
   (js_string (string_id Int)) (js_object (object_id Int)) (js_cell (cell_id Int))
   (js_hole) (js_uninitialized) (js_constructing) (js_optimized_out))))
+(define-sort Value () Tagged)
 (define-fun box_number.f64 ((d F64)) Value (js_number d))
 (define-fun box_bool.bool ((b Bool)) Value (ite b js_true js_false))
 (define-fun int_of.value ((v Value)) I32 (to_int32.f64 (number_of.value v)))

@@ -15,6 +15,7 @@
 (define-fun less.i64 ((a I64) (b I64)) Bool (< a b))
 (define-fun add.i64 ((a I64) (b I64)) I64 (wrap64 (+ a b)))
 (define-fun sub.i64 ((a I64) (b I64)) I64 (wrap64 (- a b)))
+(define-fun mul.i32 ((a I32) (b I32)) I32 (low.i64 (* a b)))
 (define-fun mul.i64 ((a I64) (b I64)) I64 (wrap64 (* a b)))
 (define-fun toward_zero ((a Int) (b Int)) Int (ite (< a 0) (- (div (- a) b)) (div a b)))
 (define-fun div.i64 ((a I64) (b I64)) I64 (ite (= b 0) 0 (wrap64 (toward_zero a b))))

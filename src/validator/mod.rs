@@ -86,13 +86,20 @@ impl Validator {
         self.prover.cancel = Some(flag);
     }
 
-    /// From now on, keeps each query as an SMT-LIB script.
+    /// From now on, a graph is proved only if z3 has confirmed every step of the proof, and is otherwise
+    /// unknown. Then the simplifier, the intervals and the kinds are not trusted.
+    pub fn certify(&mut self) {
+        self.prover.certify();
+    }
+
+    /// From now on, keeps each query as an SMT-LIB script. When certifying, it keeps instead the scripts
+    /// that confirm the steps, each of which must be `unsat`.
     pub fn record_queries(&mut self) {
-        self.prover.transcript.get_or_insert_default();
+        self.prover.record_queries();
     }
 
     pub fn take_queries(&mut self) -> Vec<String> {
-        self.prover.transcript.as_mut().map(std::mem::take).unwrap_or_default()
+        self.prover.take_queries()
     }
 
     pub fn validate(&mut self, graph: &Graph) -> Verdict {
@@ -117,9 +124,11 @@ impl Validator {
 
     fn attempt(&mut self, graph: &Graph, effort: Effort) -> Verdict {
         let mut walk = self.walk(graph, effort);
-        match walk.run() {
-            Ok(()) => Verdict::Proved { assumes: walk.session.prover.assumptions() },
-            Err(failure) => walk.explain(&failure),
+        let verdict = walk.run().err().map(|failure| walk.explain(&failure));
+        match (verdict, self.prover.finish_proof()) {
+            (Some(not_proved), _) => not_proved,
+            (None, Ok(assumes)) => Verdict::Proved { assumes },
+            (None, Err(reason)) => Verdict::Unknown { reason },
         }
     }
 

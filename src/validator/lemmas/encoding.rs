@@ -8,7 +8,7 @@ use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
 use crate::validator::logic::rules::{Method, Pattern, Rule};
 use crate::validator::logic::smt::{
-    declare_probe, is_uninterpreted, sort_name, spell_has_kind, values_theory,
+    declare_probe, is_uninterpreted, sort_name, values_theory, write_has_kind,
 };
 use crate::validator::logic::{Datum, Sort};
 
@@ -92,11 +92,11 @@ impl Encoding {
             text += &format!("(declare-const ?{name} {})\n", sort_name(*sort));
             if self == Encoding::Integers && sort.is_integer() {
                 let bits = if *sort == Sort::I32 { 32 } else { 64 };
-                premises += &format!("\n  {}", self.spell_fits(bits, &format!("?{name}")));
+                premises += &format!("\n  {}", self.write_fits(bits, &format!("?{name}")));
             }
         }
         for condition in &rule.conditions {
-            premises += &format!("\n  {}", self.spell(condition, &rule.parameters));
+            premises += &format!("\n  {}", self.write(condition, &rule.parameters));
         }
         text + &format!("(assert (and true true{premises}))\n")
     }
@@ -106,7 +106,7 @@ impl Encoding {
         format!(
             "{}(assert (not {}))\n",
             self.premises(rule),
-            self.spell(&rule.conclusion(), &rule.parameters)
+            self.write(&rule.conclusion(), &rule.parameters)
         )
     }
 
@@ -117,39 +117,39 @@ impl Encoding {
             Encoding::Bits => bits,
             Encoding::Integers => WHOLE_DOUBLES.to_owned(),
             Encoding::Scaled(formats) => {
-                let spell = |(exponent, digits): (u32, u32)| format!("{exponent} {digits}");
+                let widths = |(exponent, digits): (u32, u32)| format!("{exponent} {digits}");
                 let limit = 1_u64 << formats[1].1;
                 let scale = |text: String, (full, small): (String, String)| {
                     // A literal is still written at full width, and then rounded.
                     let rounded = format!("((_ to_fp {small}) RNE ((_ to_fp {full}) bits))");
                     text.replace(&full, &small).replace(&format!("((_ to_fp {small}) bits)"), &rounded)
                 };
-                (FULL.map(spell).into_iter().zip(formats.map(spell)).fold(bits, scale))
+                (FULL.map(widths).into_iter().zip(formats.map(widths)).fold(bits, scale))
                     .replace(&format!("bv{}", 1_u64 << 53), &format!("bv{limit}"))
                     .replace(
-                        &Encoding::Bits.spell_scalar(2_f64.powi(53).into()),
-                        &self.spell_scalar((limit as f64).into()),
+                        &Encoding::Bits.write_scalar(2_f64.powi(53).into()),
+                        &self.write_scalar((limit as f64).into()),
                     )
             }
         }
     }
 
-    pub fn spell(self, pattern: &Pattern, parameters: &[(String, Sort)]) -> String {
+    pub fn write(self, pattern: &Pattern, parameters: &[(String, Sort)]) -> String {
         let (prim, operands) = match pattern {
             Pattern::Parameter(index) => return format!("?{}", parameters[*index].0),
-            Pattern::Scalar(scalar) => return self.spell_scalar(*scalar),
+            Pattern::Scalar(scalar) => return self.write_scalar(*scalar),
             Pattern::Apply(prim, operands) => (*prim, operands),
         };
-        let spelled: Vec<String> = operands.iter().map(|operand| self.spell(operand, parameters)).collect();
-        let spelled = spelled.join(" ");
+        let written: Vec<String> = operands.iter().map(|operand| self.write(operand, parameters)).collect();
+        let written = written.join(" ");
         match prim {
-            Prim::Fits(bits) => format!("(let ((n {spelled})) {})", self.spell_fits(bits.into(), "n")),
-            Prim::HasKind(kinds) => format!("(let ((v {spelled})) {})", spell_has_kind(kinds, "v")),
-            _ => format!("({} {spelled})", prim.smt_symbol(operands[0].sort(parameters))),
+            Prim::Fits(bits) => format!("(let ((n {written})) {})", self.write_fits(bits.into(), "n")),
+            Prim::HasKind(kinds) => format!("(let ((v {written})) {})", write_has_kind(kinds, "v")),
+            _ => format!("({} {written})", prim.smt_symbol(operands[0].sort(parameters))),
         }
     }
 
-    fn spell_fits(self, bits: u32, integer: &str) -> String {
+    fn write_fits(self, bits: u32, integer: &str) -> String {
         let bits = match self {
             Encoding::Integers => return format!("(within {integer} {})", 1_u64 << (bits - 1)),
             Encoding::Scaled([_, (_, digits)]) => (bits * (digits + 1)).div_ceil(FULL[1].1 + 1),
@@ -158,7 +158,7 @@ impl Encoding {
         format!("(= {integer} ((_ sign_extend {}) ((_ extract {} 0) {integer})))", 64 - bits, bits - 1)
     }
 
-    fn spell_scalar(self, scalar: Scalar) -> String {
+    fn write_scalar(self, scalar: Scalar) -> String {
         let numeral =
             |text: String| text.strip_prefix('-').map_or(text.clone(), |digits| format!("(- {digits})"));
         match (self, scalar) {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
-use crate::validator::logic::rules::{Pattern, Rule};
+use crate::validator::logic::rules::{Pattern, Rule, Statement};
 use crate::validator::logic::{BOUNDARY_NUMBERS, Datum, Sort, apply};
 
 const TRIALS: usize = 10_000;
@@ -47,7 +47,10 @@ pub fn test(rule: &Rule) -> Result<usize, Vec<Datum>> {
     let sorts: Vec<Sort> = rule.parameters.iter().map(|(_, sort)| *sort).collect();
     let mut tested = 0;
     for _ in 0..TRIALS {
-        let values = draw_all(rng, &sorts);
+        let mut values = draw_all(rng, &sorts);
+        if matches!(rule.statement, Statement::Interval(_)) {
+            put_operands_between_ends(&mut values);
+        }
         match trial(rule, &conclusion, &values) {
             Trial::Excluded => {}
             Trial::Holds => tested += 1,
@@ -55,6 +58,18 @@ pub fn test(rule: &Rule) -> Result<usize, Vec<Datum>> {
         }
     }
     Ok(tested)
+}
+
+/// Few samples would meet an interval rule's conditions by chance.
+fn put_operands_between_ends(values: &mut [Datum]) {
+    for [min, operand, max] in [[2, 0, 3], [4, 1, 5]] {
+        for (low, high) in [(min, operand), (operand, max), (min, operand)] {
+            let is_reversed = apply(Prim::Less, &[values[high].clone(), values[low].clone()]);
+            if is_reversed == Some(Datum::Scalar(Scalar::Bool(true))) {
+                values.swap(low, high);
+            }
+        }
+    }
 }
 
 /// A value of each sort. Some repeat or negate an earlier one, as in `x + -x`.

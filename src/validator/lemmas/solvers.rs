@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::process::{Command, Output, Stdio};
 
-use z3::{Config, Model, Params, SatResult, Solver};
+use z3::{Config, Model, SatResult, Solver};
 
-use crate::validator::Budget;
+use crate::validator::logic::{Budget, read_whole, set_budget};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer<T> {
@@ -22,13 +22,9 @@ pub fn run_z3<T: Send + Sync>(
     read: impl FnOnce(&Model) -> T + Send + Sync,
 ) -> Answer<T> {
     z3::with_z3_config(&Config::new(), || {
-        let (solver, mut params) = (Solver::new(), Params::new());
-        params.set_u32("rlimit", budget.rlimit.max(1));
-        params.set_u32("timeout", budget.timeout_ms.map_or(u32::MAX, |ms| ms.max(1)));
-        solver.set_params(&params);
-        solver.from_string(query);
-        // z3 drops the whole of a text that it cannot read, and would call the rest satisfiable.
-        if solver.get_assertions().is_empty() {
+        let solver = Solver::new();
+        set_budget(&solver, budget);
+        if !read_whole(&solver, query) {
             return Answer::Unknown("it uses a sort or a primitive that its method's theory lacks".into());
         }
         match (solver.check(), || solver.get_model()) {

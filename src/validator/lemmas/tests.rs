@@ -7,7 +7,7 @@ use super::solvers::{Answer, run_z3};
 use super::{Options, exhaustion, samples};
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
-use crate::validator::logic::rules::{Method, Pattern, RULES, Rule, parse, plain_prims};
+use crate::validator::logic::rules::{Method, Pattern, RULES, Rule, Statement, parse, plain_prims};
 use crate::validator::logic::smt::{Query, is_uninterpreted};
 use crate::validator::logic::{Datum, Sort, Term, Terms, Theory, apply};
 
@@ -61,7 +61,7 @@ fn ask_as_validator(theory: Theory, prim: Prim, examples: &[(Vec<Datum>, Datum)]
         all = terms.prim(Prim::And, &[all, agrees]);
     }
     let asserted = if right { all } else { terms.prim(Prim::Not, &[all]) };
-    ask(&(theory.prelude() + &Query::new(terms, theory, &[asserted], &[]).assertion))
+    ask(&(theory.prelude() + &Query::new(terms, theory, &[asserted], &[]).assertion()))
 }
 
 /// The example as a formula, unless it has JavaScript values in it.
@@ -69,7 +69,7 @@ fn equation(encoding: Encoding, prim: Prim, (operands, result): &(Vec<Datum>, Da
     let literal =
         |datum: &Datum| if let Datum::Scalar(scalar) = datum { Some(Pattern::Scalar(*scalar)) } else { None };
     let applied = Pattern::Apply(prim, operands.iter().map(literal).collect::<Option<_>>()?);
-    Some(encoding.spell(&Pattern::Apply(Prim::Same, vec![applied, literal(result)?]), &[]))
+    Some(encoding.write(&Pattern::Apply(Prim::Same, vec![applied, literal(result)?]), &[]))
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn the_exact_theory_gives_each_primitive_its_real_value() {
             examples.iter().map(|example| equation(Encoding::Bits, prim, example)).collect();
         if let Some(equations) = equations {
             let query = format!("{}(assert (not (and {equations})))", Encoding::Bits.theory(false));
-            assert_eq!(ask(&query), Answer::Unsatisfiable, "{prim:?} on {sorts:?}, as a rule spells it");
+            assert_eq!(ask(&query), Answer::Unsatisfiable, "{prim:?} on {sorts:?}, as a rule is written");
         }
     }
 }
@@ -134,11 +134,15 @@ fn real_arithmetic_is_a_model_of_the_integer_axioms() {
     assert_eq!(tested, defined.filter(|name| name.contains('.')).count());
 }
 
-/// The rules that are proved over the integers, and that the exact theory can express.
+/// The rules about doubles that are proved over the integers, and that the exact theory can express.
 fn integer_rules() -> impl Iterator<Item = &'static Rule> {
     let has_remainder =
         |rule: &Rule| rule.conclusion().contains(&|part| matches!(part, Pattern::Apply(Prim::FRem, _)));
-    RULES.all.iter().filter(move |rule| rule.method == Method::Integers && !has_remainder(rule))
+    let is_about_doubles = |rule: &Rule| !matches!(rule.statement, Statement::Interval(_));
+    RULES
+        .all
+        .iter()
+        .filter(move |rule| rule.method == Method::Integers && is_about_doubles(rule) && !has_remainder(rule))
 }
 
 #[test]

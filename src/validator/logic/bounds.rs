@@ -4,7 +4,7 @@ use super::term::{Head, Node, Sort, Term, Terms};
 use crate::ir::{Prim, Scalar};
 
 /// Both ends are included. It is wide enough that arithmetic on 64-bit intervals cannot overflow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
     pub min: i128,
     pub max: i128,
@@ -48,6 +48,20 @@ impl Interval {
         self.min.abs().max(self.max.abs())
     }
 
+    /// Whether every product of a member of each is within ±2^53.
+    fn product_fits(self, other: Interval) -> bool {
+        self.magnitude() * other.magnitude() <= 1 << 53
+    }
+
+    /// Leaves out the other's one member, if that is at an end.
+    fn without(self, other: Interval) -> Interval {
+        match other.only() {
+            Some(point) if point == self.min => Interval { min: point + 1, ..self },
+            Some(point) if point == self.max => Interval { max: point - 1, ..self },
+            _ => self,
+        }
+    }
+
     fn spanning(points: [i128; 4]) -> Interval {
         let start = Interval { min: points[0], max: points[0] };
         points
@@ -59,6 +73,39 @@ impl Interval {
     fn mask(self) -> i128 {
         ((self.max.max(!self.min).max(0) + 1) as u128).next_power_of_two() as i128 - 1
     }
+}
+
+/// An end of an interval, as an integer of this sort.
+pub fn scalar(sort: Sort, end: i128) -> Scalar {
+    if sort == Sort::I32 { Scalar::I32(end as i32) } else { Scalar::I64(end as i64) }
+}
+
+/// What a test on integers gives, if their intervals settle it.
+pub fn decide(prim: Prim, x: Interval, y: Interval) -> Option<bool> {
+    let (always, never) = match prim {
+        Prim::Same => (x.only().is_some() && x == y, x.intersect(y).is_empty()),
+        Prim::Below if x.min < 0 || y.min < 0 => (false, x.max < 0 && y.min >= 0),
+        Prim::Less | Prim::Below => (x.max < y.min, x.min >= y.max),
+        Prim::Fits(bits) => (x.fits(bits), x.intersect(Interval::signed(bits)).is_empty()),
+        Prim::ProductFits => (x.product_fits(y), false),
+        _ => (false, false),
+    };
+    if always || never { Some(always) } else { None }
+}
+
+/// Intervals that the operands of a test must be in, for it to give `truth`.
+pub fn given_comparison(prim: Prim, truth: bool, x: Interval, y: Interval) -> Option<[Interval; 2]> {
+    Some(match (prim, truth) {
+        (Prim::Less, true) => [Interval { max: y.max - 1, ..x }, Interval { min: x.min + 1, ..y }],
+        (Prim::Less, false) => [Interval { min: y.min, ..x }, Interval { max: x.max, ..y }],
+        (Prim::Below, true) if y.min >= 0 => {
+            [Interval::new(0, y.max - 1), Interval { min: x.min.max(0) + 1, ..y }]
+        }
+        (Prim::Same, true) => [y, x],
+        (Prim::Same, false) => [x.without(y), y.without(x)],
+        (Prim::Fits(bits), true) => [Interval::signed(bits); 2],
+        _ => return None,
+    })
 }
 
 /// The node's interval, given its operands'. A term that is no integer gets the widest.
@@ -75,6 +122,8 @@ pub fn of_node(terms: &Terms, node: &Node, mut operand: impl FnMut(Term) -> Inte
         (Head::Prim(prim), [a, b]) if prim != Prim::CharCode => binary(prim, operand(*a), operand(*b)),
         _ => None,
     };
+    #[cfg(test)]
+    let unwrapped = super::certify::mistakes::in_interval(node, unwrapped);
     unwrapped.filter(|interval| interval.within(whole)).unwrap_or(whole)
 }
 
@@ -128,7 +177,8 @@ fn binary(prim: Prim, a: Interval, b: Interval) -> Option<Interval> {
     Some(match prim {
         Prim::Add => Interval::new(a.min + b.min, a.max + b.max),
         Prim::Sub => Interval::new(a.min - b.max, a.max - b.min),
-        Prim::Mul => corners(a, b, |a, b| a * b),
+        // The rules make no larger product, and `proofs/intervals.rules` covers none.
+        Prim::Mul if (a.fits(32) && b.fits(32)) || a.product_fits(b) => corners(a, b, |a, b| a * b),
         Prim::Div if b.min > 0 => corners(a, b, |a, b| a / b.max(1)),
         Prim::Div if a.min >= 0 && b.min >= 0 => Interval::new(0, a.max),
         Prim::Div => Interval::new(-a.magnitude(), a.magnitude()),

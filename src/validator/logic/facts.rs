@@ -6,12 +6,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::{self, Interval};
-use super::term::{Head, Node, Sort, Term, Terms};
-use crate::ir::Prim;
+use super::term::{Head, Node, Term, Terms};
+use crate::ir::{Prim, Scalar};
 use crate::runtime::Kinds;
 
 /// How far below a term the facts about its operands are looked for.
-const INTERVAL_DEPTH: u32 = 5;
+pub const INTERVAL_DEPTH: u32 = 5;
 const MAX_NEAR_FACTS: usize = 48;
 
 enum Undo {
@@ -19,7 +19,8 @@ enum Undo {
     Truth(Term),
     Kinds(Term, Option<Kinds>),
     Interval(Term, Option<Interval>),
-    Spelling(Term, Option<Term>),
+    Preferred(Term, Option<Term>),
+    Low(Term, Option<Term>),
     Contradiction,
 }
 
@@ -36,7 +37,9 @@ pub struct Facts {
     kinds: FxHashMap<Term, Kinds>,
     intervals: FxHashMap<Term, Interval>,
     /// For a term, an equal one to use in its place.
-    spellings: FxHashMap<Term, Term>,
+    preferred: FxHashMap<Term, Term>,
+    /// What `Low` of a term was simplified to. That may rest on the facts, so it is dropped with them.
+    lows: FxHashMap<Term, Term>,
     contradictory: bool,
     trail: Vec<Undo>,
     /// For each leaf, the positions in `list` of the facts that mention it. Filled on demand.
@@ -80,15 +83,16 @@ impl Facts {
                     let fact = self.list.pop().expect("the trail and the list grow together");
                     if self.indexed > self.list.len() {
                         self.indexed = self.list.len();
-                        self.leaves[&fact]
-                            .iter()
-                            .for_each(|leaf| _ = self.mentions.entry(*leaf).or_default().pop());
+                        for leaf in &self.leaves[&fact] {
+                            self.mentions.entry(*leaf).or_default().pop();
+                        }
                     }
                 }
                 Undo::Truth(term) => _ = self.truth.remove(&term),
                 Undo::Kinds(term, old) => restore(&mut self.kinds, term, old),
                 Undo::Interval(term, old) => restore(&mut self.intervals, term, old),
-                Undo::Spelling(term, old) => restore(&mut self.spellings, term, old),
+                Undo::Preferred(term, old) => restore(&mut self.preferred, term, old),
+                Undo::Low(term, old) => restore(&mut self.lows, term, old),
                 Undo::Contradiction => self.contradictory = false,
             }
         }
@@ -98,127 +102,84 @@ impl Facts {
         self.truth.get(&term).copied()
     }
 
-    pub fn spelling(&self, term: Term) -> Term {
-        self.spellings.get(&term).copied().unwrap_or(term)
+    /// As `truth`, but also for a constant and for the opposite of a fact.
+    pub fn known(&self, terms: &Terms, term: Term) -> Option<bool> {
+        match terms.operands_of(Prim::Not, term) {
+            Some(operands) => self.truth(operands[0]).map(|truth| !truth),
+            None => terms.as_bool(term).or_else(|| self.truth(term)),
+        }
     }
 
-    /// The two terms must be equal by the facts.
-    pub fn respell(&mut self, term: Term, better: Term) {
-        let old = self.spellings.insert(term, better);
-        self.trail.push(Undo::Spelling(term, old));
+    pub fn preferred(&self, term: Term) -> Term {
+        self.preferred.get(&term).copied().unwrap_or(term)
+    }
+
+    pub fn low(&self, wide: Term) -> Option<Term> {
+        self.lows.get(&wide).copied()
+    }
+
+    pub fn recorded_kinds(&self, value: Term) -> Kinds {
+        self.kinds.get(&value).copied().unwrap_or(Kinds::ANY)
     }
 
     pub fn kinds(&self, terms: &Terms, value: Term) -> Kinds {
-        terms.evident_kinds(value) & self.kinds.get(&value).copied().unwrap_or(Kinds::ANY)
+        terms.evident_kinds(value) & self.recorded_kinds(value)
+    }
+
+    pub fn recorded_interval(&self, term: Term) -> Option<Interval> {
+        self.intervals.get(&term).copied()
     }
 
     pub fn interval(&self, terms: &Terms, term: Term) -> Interval {
         self.interval_to_depth(terms, term, INTERVAL_DEPTH)
     }
 
-    fn interval_to_depth(&self, terms: &Terms, term: Term, depth: u32) -> Interval {
+    pub fn interval_to_depth(&self, terms: &Terms, term: Term, depth: u32) -> Interval {
         let mut interval = terms.evident_interval(term);
         if depth > 0 && interval.only().is_none() {
             interval = interval.intersect(bounds::of_node(terms, &terms[term], |arg| {
                 self.interval_to_depth(terms, arg, depth - 1)
             }));
         }
-        let known = self.intervals.get(&term).map_or(interval, |known| known.intersect(interval));
+        let known = self.recorded_interval(term).map_or(interval, |known| known.intersect(interval));
         // Facts that contradict each other allow any answer. This one keeps the arithmetic in range.
         if known.is_empty() { terms.evident_interval(term) } else { known }
     }
 
-    /// Adds a fact that only the solver will use.
+    /// Adds a fact to the list alone.
     pub fn push(&mut self, fact: Term) {
         self.list.push(fact);
         self.trail.push(Undo::Fact);
     }
 
-    pub fn assume(&mut self, terms: &mut Terms, fact: Term) {
-        let mut pending = vec![(fact, true)];
-        while let Some((term, truth)) = pending.pop() {
-            if let Some(known) = terms.as_bool(term).or(self.truth(term)) {
-                if known != truth {
-                    self.contradict(terms);
-                }
-                continue;
-            }
-            let Node { head, args, .. } = terms[term].clone();
-            if head == Head::Prim(Prim::Not) {
-                pending.push((args[0], !truth));
-                continue;
-            }
-            self.truth.insert(term, truth);
-            self.trail.push(Undo::Truth(term));
-            if head == Head::Prim(if truth { Prim::And } else { Prim::Or }) {
-                pending.extend(args.iter().map(|arg| (*arg, truth)));
-                continue;
-            }
-            self.push(if truth { term } else { terms.prim(Prim::Not, &[term]) });
-            if let Head::Prim(prim) = head {
-                self.draw_consequences(terms, prim, &args, truth);
-            }
-        }
+    /// The term must have no truth yet, and be no `Not`.
+    pub fn record_truth(&mut self, term: Term, truth: bool) {
+        self.truth.insert(term, truth);
+        self.trail.push(Undo::Truth(term));
     }
 
-    fn draw_consequences(&mut self, terms: &mut Terms, prim: Prim, args: &[Term], truth: bool) {
-        let (a, b) = (args[0], args[args.len() - 1]);
-        if let Prim::HasKind(kinds) = prim {
-            return self.narrow_kinds(terms, a, if truth { kinds } else { Kinds::ANY - kinds });
-        }
-        if prim == Prim::Same && truth && terms[a].sort == Sort::Value {
-            let common = self.kinds(terms, a) & self.kinds(terms, b);
-            return [a, b].into_iter().for_each(|value| self.narrow_kinds(terms, value, common));
-        }
-        if !terms[a].sort.is_integer() {
-            return;
-        }
-        let (x, y) = (self.interval(terms, a), self.interval(terms, b));
-        let without = |span: Interval, point: Interval| match point.only() {
-            Some(point) => Interval::new(
-                span.min + i128::from(span.min == point),
-                span.max - i128::from(span.max == point),
-            ),
-            None => span,
-        };
-        let (x, y) = match (prim, truth) {
-            (Prim::Less, true) => (Interval { max: y.max - 1, ..x }, Interval { min: x.min + 1, ..y }),
-            (Prim::Less, false) => (Interval { min: y.min, ..x }, Interval { max: x.max, ..y }),
-            (Prim::Below, true) if y.min >= 0 => {
-                (Interval::new(0, y.max - 1), Interval { min: x.min.max(0) + 1, ..y })
-            }
-            (Prim::Same, true) => (y, x),
-            (Prim::Same, false) => (without(x, y), without(y, x)),
-            (Prim::Fits(bits), true) => (Interval::signed(bits), Interval::signed(bits)),
-            _ => return,
-        };
-        self.narrow_interval(terms, a, x);
-        self.narrow_interval(terms, b, y);
+    pub fn record_kinds(&mut self, value: Term, kinds: Kinds) {
+        self.trail.push(Undo::Kinds(value, self.kinds.insert(value, kinds)));
     }
 
-    fn narrow_kinds(&mut self, terms: &mut Terms, value: Term, kinds: Kinds) {
-        let narrowed = self.kinds(terms, value) & kinds;
-        let old = self.kinds.insert(value, narrowed);
-        self.trail.push(Undo::Kinds(value, old));
-        if narrowed.is_empty() {
-            self.contradict(terms);
-        }
+    pub fn record_interval(&mut self, term: Term, interval: Interval) {
+        self.trail.push(Undo::Interval(term, self.intervals.insert(term, interval)));
     }
 
-    /// The interval must follow from the facts.
-    pub fn narrow_interval(&mut self, terms: &mut Terms, term: Term, interval: Interval) {
-        let narrowed = self.interval(terms, term).intersect(interval);
-        if narrowed.is_empty() {
-            return self.contradict(terms);
-        }
-        let old = self.intervals.insert(term, narrowed);
-        self.trail.push(Undo::Interval(term, old));
+    pub fn record_low(&mut self, wide: Term, low: Term) {
+        self.trail.push(Undo::Low(wide, self.lows.insert(wide, low)));
     }
 
-    fn contradict(&mut self, terms: &mut Terms) {
-        if !std::mem::replace(&mut self.contradictory, true) {
+    /// The two terms must be equal by the facts.
+    pub fn prefer(&mut self, term: Term, better: Term) {
+        self.trail.push(Undo::Preferred(term, self.preferred.insert(term, better)));
+    }
+
+    pub fn record_contradiction(&mut self, terms: &mut Terms) {
+        if !self.contradictory {
+            self.contradictory = true;
             self.trail.push(Undo::Contradiction);
-            self.push(terms.scalar(crate::ir::Scalar::Bool(false)));
+            self.push(terms.scalar(Scalar::Bool(false)));
         }
     }
 
@@ -233,7 +194,9 @@ impl Facts {
                 .leaves
                 .entry(fact)
                 .or_insert_with(|| if wanted(fact) { leaves_of(fact) } else { Vec::new() });
-            leaves.iter().for_each(|leaf| self.mentions.entry(*leaf).or_default().push(position));
+            for leaf in leaves {
+                self.mentions.entry(*leaf).or_default().push(position);
+            }
         }
         self.indexed = self.list.len();
         let mut frontier = leaves_of(goal);

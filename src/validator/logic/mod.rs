@@ -2,10 +2,17 @@
 //!
 //! A goal is settled by the first of these that can: it was simplified to `true` as it was built; z3
 //! proves it from the facts near it; z3 proves it from all the facts, in ever more exact theories.
+//! `certify` has z3 confirm the simplifier's work too.
 
 mod bounds;
+mod certify;
+mod consequences;
 mod facts;
+mod goals;
+mod kinds;
+mod matching;
 mod memory;
+mod parse_rules;
 mod prover;
 mod replay;
 pub mod rules;
@@ -18,11 +25,10 @@ mod term;
 #[cfg(test)]
 mod tests;
 
-pub use facts::Mark;
-pub use memory::select;
-pub use prover::{Effort, Prover};
+pub use prover::{Effort, Mark, Prover, select};
 pub use replay::{Datum, Definitions, Replay, apply, dependencies};
 pub use smt::Theory;
 pub use solver::{Budget, forget_answers, z3_version};
+pub(super) use solver::{read_whole, set_budget};
 pub use steer::BOUNDARY_NUMBERS;
 pub use term::{Epoch, Head, Part, Sort, Term, Terms, Unknown};

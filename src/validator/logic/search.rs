@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::replay::{Choices, Datum, Definitions, Replay, dependencies, is_input};
 use super::smt::{Query, Theory};
-use super::solver::{self, Budget, Probe};
+use super::solver::{Budget, Probe};
 use super::steer::Steering;
 use super::term::{Head, Part, Sort, Term, Unknown};
 use super::{Effort, Prover};
@@ -159,7 +159,8 @@ impl<'a> Search<'a> {
         let (terms, inputs) = (&self.prover.terms, self.inputs_of(&[facts, &[goal]].concat()));
         let query = Query::new(terms, theory, &assertions, &inputs);
         let budget = Budget { rlimit: self.prover.budget.rlimit / MODEL_SHARE, ..self.prover.budget };
-        let probes = solver::model(&query, budget.for_theory(theory))?;
+        let probes = self.prover.model(&query, budget.for_theory(theory))?;
+        let terms = &self.prover.terms;
         let data = inputs
             .iter()
             .zip(probes)

@@ -13,6 +13,10 @@ use super::term::{Head, Sort, Term, Terms};
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::{Intrinsic, Kinds, Model};
 
+const STEPS_PER_SCRIPT: usize = 100;
+/// A step of more bytes than this gets a script of its own.
+const LARGE_STEP: usize = 4000;
+
 /// How much the solver is told. Each theory has every model of the next, so a proof in any is sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Theory {
@@ -34,7 +38,12 @@ impl Theory {
             Theory::Abstract => include_str!("../../../proofs/theory/products-abstract.smt2"),
             _ => include_str!("../../../proofs/theory/products-exact.smt2"),
         };
-        [include_str!("../../../proofs/theory/integers.smt2"), products, floats, &values_theory()].concat()
+        let mut values = values_theory();
+        // z3 knows a datatype by its name alone, even across solvers, and this one holds another `F64`.
+        if self == Theory::Exact {
+            values = values.replace("Tagged", "ExactTagged");
+        }
+        [include_str!("../../../proofs/theory/integers.smt2"), products, floats, &values].concat()
     }
 }
 
@@ -59,10 +68,11 @@ pub fn is_uninterpreted(prim: Prim) -> bool {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Query {
     pub theory: Theory,
-    /// One `assert` command.
-    pub assertion: String,
+    /// What has no model, if there is a proof.
+    pub formula: String,
     /// How many variables of each sort it has.
     pub variables: [usize; Sort::ALL.len()],
     /// How many terms have their values named `kind_N`, `id_N` and `bits_N`.
@@ -92,7 +102,7 @@ impl Query {
     pub fn new(terms: &Terms, theory: Theory, assertions: &[Term], probes: &[Term]) -> Query {
         let mut query = Query {
             theory,
-            assertion: "(assert\n".into(),
+            formula: String::new(),
             variables: Default::default(),
             probes: probes.len(),
             constants: Vec::new(),
@@ -101,50 +111,52 @@ impl Query {
         let mut depth = 0;
         for term in terms.cone(&[assertions, probes].concat(), |_| false) {
             let args: Vec<&str> = terms[term].args.iter().map(|arg| names[arg].as_str()).collect();
-            let mut name = query.spell(terms, term, &args);
+            let mut name = query.write_term(terms, term, &args);
             if !args.is_empty() {
-                _ = writeln!(query.assertion, "(let ((t{depth} {name}))");
+                _ = writeln!(query.formula, "(let ((t{depth} {name}))");
                 name = format!("t{depth}");
                 depth += 1;
             }
             names.insert(term, name);
         }
-        query.assertion += "(and true";
-        assertions.iter().for_each(|assertion| _ = write!(query.assertion, " {}", names[assertion]));
+        query.formula += "(and true";
+        for assertion in assertions {
+            _ = write!(query.formula, " {}", names[assertion]);
+        }
         for (index, probe) in probes.iter().enumerate() {
             let sort = terms[*probe].sort.name();
             _ = write!(
-                query.assertion,
+                query.formula,
                 "\n(probe_{sort} {} kind_{index} id_{index} bits_{index})",
                 names[probe]
             );
         }
-        query.assertion += &")".repeat(depth + 2);
+        query.formula += &")".repeat(depth + 1);
         query
+    }
+
+    pub fn assertion(&self) -> String {
+        format!("(assert\n{})\n", self.formula)
     }
 
     /// The query as a file that any solver can read.
     pub fn script(&self, answer: Answer) -> String {
-        let mut script =
-            format!("; z3 found this {}\n(set-logic ALL)\n{}", answer.name(), self.theory.prelude());
-        for sort in Sort::ALL {
-            script.extend((0..self.variables[sort as usize]).map(|index| declare_variable(sort, index)));
-        }
-        script.extend((0..self.probes).map(declare_probe));
-        script + &self.assertion + "\n(check-sat)\n"
+        let probes: String = (0..self.probes).map(declare_probe).collect();
+        let heading = format!("z3 found this {}", answer.name());
+        script(&heading, self.theory, self.variables, &(probes + &self.assertion()))
     }
 
-    fn spell(&mut self, terms: &Terms, term: Term, args: &[&str]) -> String {
+    fn write_term(&mut self, terms: &Terms, term: Term, args: &[&str]) -> String {
         let node = &terms[term];
         let operands = args.join(" ");
         let function = match node.head {
-            Head::Scalar(scalar) => return self.spell_scalar(scalar),
-            Head::Constant(index) => return self.spell_constant(terms.constant(index)),
+            Head::Scalar(scalar) => return self.write_scalar(scalar),
+            Head::Constant(index) => return self.write_constant(terms.constant(index)),
             Head::Variable(_) => {
                 self.variables[node.sort as usize] += 1;
                 return format!("{}_{}", node.sort.name(), self.variables[node.sort as usize] - 1);
             }
-            Head::Prim(Prim::HasKind(kinds)) => return spell_has_kind(kinds, &operands),
+            Head::Prim(Prim::HasKind(kinds)) => return write_has_kind(kinds, &operands),
             Head::Prim(Prim::Fits(bits)) => {
                 return format!(
                     "(= {operands} ((_ sign_extend {}) ((_ extract {} 0) {operands})))",
@@ -165,10 +177,10 @@ impl Query {
         format!("({function} {operands})")
     }
 
-    fn spell_scalar(&self, scalar: Scalar) -> String {
+    fn write_scalar(&self, scalar: Scalar) -> String {
         match (scalar, preimage(Prim::Whole, scalar).filter(|_| self.theory != Theory::Exact)) {
             (_, Some(operands)) => {
-                format!("(whole.i64 {} {})", self.spell_scalar(operands[0]), self.spell_scalar(operands[1]))
+                format!("(whole.i64 {} {})", self.write_scalar(operands[0]), self.write_scalar(operands[1]))
             }
             (Scalar::Bool(truth), _) => truth.to_string(),
             (Scalar::I32(int), _) => format!("#x{int:08x}"),
@@ -178,7 +190,7 @@ impl Query {
         }
     }
 
-    fn spell_constant(&mut self, constant: &Constant) -> String {
+    fn write_constant(&mut self, constant: &Constant) -> String {
         let kind = constant.ty().kinds();
         if kind.within(SINGLETONS) {
             return format!("js_{kind}");
@@ -191,9 +203,43 @@ impl Query {
     }
 }
 
-pub fn spell_has_kind(kinds: Kinds, value: &str) -> String {
-    let numbers = kinds & Kinds::NUMBER;
-    let tests = (kinds - numbers).iter().map(|kind| format!(" ((_ is js_{kind}) {value})"));
-    let number_test = (!numbers.is_empty()).then(|| format!(" (is_{numbers} {value})"));
-    format!("(or false{})", tests.chain(number_test).collect::<String>())
+pub fn write_has_kind(kinds: Kinds, value: &str) -> String {
+    let mut tests = String::new();
+    for kind in (kinds - Kinds::NUMBER).iter() {
+        _ = write!(tests, " ((_ is js_{kind}) {value})");
+    }
+    if kinds.overlaps(Kinds::NUMBER) {
+        _ = write!(tests, " (is_{} {value})", kinds & Kinds::NUMBER);
+    }
+    // Standard SMT-LIB gives `or` two operands or more.
+    if tests.is_empty() { "false".into() } else { format!("(or false{tests})") }
+}
+
+fn script(heading: &str, theory: Theory, variables: [usize; Sort::ALL.len()], commands: &str) -> String {
+    let mut script = format!("; {heading}\n(set-logic ALL)\n{}", theory.prelude());
+    for sort in Sort::ALL {
+        script.extend((0..variables[sort as usize]).map(|index| declare_variable(sort, index)));
+    }
+    script + commands + "(check-sat)\n"
+}
+
+/// Scripts that are all unsatisfiable just if the queries are. Each asks whether any of several has a
+/// model, since solvers do not agree on how a script asks for more than one `check-sat`.
+pub fn certificates(queries: Vec<Query>) -> Vec<String> {
+    let mut scripts = Vec::new();
+    for theory in [Theory::Abstract, Theory::Integers, Theory::Exact] {
+        let (large, small): (Vec<&Query>, Vec<&Query>) = queries
+            .iter()
+            .filter(|query| query.theory == theory)
+            .partition(|query| query.formula.len() > LARGE_STEP);
+        for steps in small.chunks(STEPS_PER_SCRIPT).chain(large.chunks(1)) {
+            let variables =
+                std::array::from_fn(|sort| steps.iter().map(|step| step.variables[sort]).max().unwrap_or(0));
+            let formulas: String =
+                steps.iter().map(|step| format!("\n; A step, denied.\n{}\n", step.formula)).collect();
+            let heading = "`unsat` confirms every step here.";
+            scripts.push(script(heading, theory, variables, &format!("(assert (or false\n{formulas}))\n")));
+        }
+    }
+    scripts
 }

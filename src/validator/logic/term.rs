@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::bounds::{self, Interval};
+use super::kinds;
 pub use crate::ir::Sort;
 use crate::ir::{BlockId, Constant, Prim, Scalar, ShapeId, Text, ValueId};
 use crate::runtime::{Class, Kinds};
@@ -67,7 +68,7 @@ pub enum Unknown {
     Heap(Epoch, Part),
     /// How many more frames the stack limit allows.
     StackRoom,
-    /// One of a rule's variables.
+    /// One of the variables of a step that is being certified.
     Parameter(u32),
 }
 
@@ -133,7 +134,7 @@ impl Terms {
             return *term;
         }
         let interval = bounds::of_node(self, &node, |arg| self.evident[arg].interval);
-        self.evident.push(Evident { interval, kinds: self.kinds_of_node(&node) });
+        self.evident.push(Evident { interval, kinds: kinds::of_node(self, &node) });
         let term = self.nodes.push(node.clone());
         self.ids.insert(node, term);
         term
@@ -199,7 +200,7 @@ impl Terms {
 
     /// The operands, if the term is this primitive.
     pub fn operands_of(&self, prim: Prim, term: Term) -> Option<&[Term]> {
-        (self[term].head == Head::Prim(prim)).then_some(&self[term].args)
+        if self[term].head == Head::Prim(prim) { Some(&self[term].args) } else { None }
     }
 
     pub fn evident_interval(&self, term: Term) -> Interval {
@@ -226,31 +227,5 @@ impl Terms {
             }
         }
         order
-    }
-
-    fn kinds_of_node(&self, node: &Node) -> Kinds {
-        match (node.head, node.args.as_slice()) {
-            (Head::Constant(index), _) => self.constant(index).ty().kinds(),
-            (Head::Prim(Prim::BoxBool), [truth]) => match self.as_bool(*truth) {
-                Some(truth) => Constant::boolean(truth).ty().kinds(),
-                None => Kinds::BOOLEAN,
-            },
-            (Head::Prim(Prim::BoxNumber), [number]) => {
-                match (self[*number].head, self[*number].args.as_slice()) {
-                    (Head::Scalar(Scalar::F64(bits)), _) => Kinds::of_number(f64::from_bits(bits)),
-                    (Head::Prim(Prim::Whole), [integer, negative_zero])
-                        if self.as_bool(*negative_zero) == Some(false)
-                            && self.evident_interval(*integer).fits(32) =>
-                    {
-                        Kinds::INT32
-                    }
-                    _ => Kinds::NUMBER,
-                }
-            }
-            (Head::Prim(Prim::Ite), [_, then, otherwise]) => {
-                self.evident_kinds(*then) | self.evident_kinds(*otherwise)
-            }
-            _ => Kinds::ANY,
-        }
     }
 }

@@ -1,5 +1,5 @@
-//! The simplifier, the intervals and the tables of facts are trusted. Here random terms are built with
-//! and without them, under random true facts, and both must have the same value.
+//! By default the simplifier, the intervals and the tables of facts are trusted. Here random terms are built
+//! with and without them, under random true facts, and both must have the same value.
 
 use fastrand::Rng;
 
@@ -11,13 +11,13 @@ use crate::ir::{Constant, Prim, Scalar, term};
 use crate::runtime::{Intrinsic, Kinds};
 
 /// One term, as the simplifier built it and as it was written.
-type Twins = (Term, Term);
+type Pair = (Term, Term);
 
 struct Trial {
     prover: Prover,
     random: Rng,
     choices: Choices,
-    built: Vec<Twins>,
+    built: Vec<Pair>,
 }
 
 impl Trial {
@@ -38,7 +38,7 @@ impl Trial {
         }
     }
 
-    fn leaf(&mut self, sort: Sort) -> Twins {
+    fn leaf(&mut self, sort: Sort) -> Pair {
         let leaf = match (self.datum(sort), self.random.bool()) {
             (Datum::Scalar(scalar), true) => self.prover.scalar(scalar),
             (Datum::Constant(constant), true) => self.prover.constant(&constant),
@@ -103,13 +103,13 @@ impl Trial {
         (prims[self.random.usize(..prims.len())], operands)
     }
 
-    fn apply(&mut self, prim: Prim, operands: &[Twins]) -> Twins {
+    fn apply(&mut self, prim: Prim, operands: &[Pair]) -> Pair {
         let (simple, verbatim): (Vec<Term>, Vec<Term>) = operands.iter().copied().unzip();
         (self.prover.apply(prim, &simple), self.prover.terms.prim(prim, &verbatim))
     }
 
     /// A minimum, a maximum, an absolute value, or something that only looks like one.
-    fn ordered_choice(&mut self, sort: Sort, depth: u32) -> Twins {
+    fn ordered_choice(&mut self, sort: Sort, depth: u32) -> Pair {
         let zero = self.prover.scalar(Scalar::I32(0));
         let operands = [self.term(Sort::I32, depth), self.term(Sort::I32, depth), (zero, zero)];
         let mut pick = || operands[self.random.usize(..3)];
@@ -126,34 +126,34 @@ impl Trial {
         self.apply(Prim::Ite, &[condition, arms[0], arms[1]])
     }
 
-    fn term(&mut self, sort: Sort, depth: u32) -> Twins {
-        let earlier: Vec<Twins> =
-            self.built.iter().copied().filter(|twins| self.prover.terms[twins.1].sort == sort).collect();
-        let twins = match self.random.choice(earlier) {
+    fn term(&mut self, sort: Sort, depth: u32) -> Pair {
+        let earlier: Vec<Pair> =
+            self.built.iter().copied().filter(|pair| self.prover.terms[pair.1].sort == sort).collect();
+        let pair = match self.random.choice(earlier) {
             Some(earlier) if self.random.u8(..3) == 0 => return earlier,
             _ if depth == 0 => self.leaf(sort),
             _ if sort.is_integer() && self.random.u8(..5) == 0 => self.ordered_choice(sort, depth - 1),
             _ => {
                 let (prim, sorts) = self.signature(sort);
-                let operands: Vec<Twins> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
+                let operands: Vec<Pair> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
                 self.apply(prim, &operands)
             }
         };
-        self.built.push(twins);
-        twins
+        self.built.push(pair);
+        pair
     }
 }
 
-#[test]
-fn simplifying_under_true_facts_keeps_a_terms_value() {
+/// Gives how many terms were simplified.
+fn run_trials(seeds: std::ops::Range<u64>, certify: bool) -> usize {
     let mut changed = 0;
-    for seed in 0..1500 {
-        let mut trial = Trial {
-            prover: Prover::new(Budget::default()),
-            random: Rng::with_seed(seed),
-            choices: Choices::default(),
-            built: Vec::new(),
-        };
+    for seed in seeds {
+        let mut prover = Prover::new(Budget::default());
+        if certify {
+            prover.certify();
+        }
+        let mut trial =
+            Trial { prover, random: Rng::with_seed(seed), choices: Choices::default(), built: Vec::new() };
         for round in 0..8 {
             let depth = trial.random.u32(1..4);
             let (fact, _) = trial.term(Sort::Bool, depth);
@@ -166,19 +166,32 @@ fn simplifying_under_true_facts_keeps_a_terms_value() {
             let value = trial.value(verbatim);
             assert_eq!(trial.value(simple), value, "seed {seed}: {:?}", trial.prover.terms[verbatim]);
             changed += usize::from(simple != verbatim);
-            let interval = trial.prover.facts.interval(&trial.prover.terms, simple);
+            let interval = || trial.prover.interval(simple);
+            let is_within = |int: i128| (interval().min..=interval().max).contains(&int);
             match value {
-                Datum::Scalar(Scalar::I32(int)) => {
-                    assert!((interval.min..=interval.max).contains(&int.into()), "seed {seed}")
-                }
-                Datum::Scalar(Scalar::I64(int)) => {
-                    assert!((interval.min..=interval.max).contains(&int.into()), "seed {seed}")
-                }
+                Datum::Scalar(Scalar::I32(int)) => assert!(is_within(int.into()), "seed {seed}"),
+                Datum::Scalar(Scalar::I64(int)) => assert!(is_within(int.into()), "seed {seed}"),
                 _ => assert!(value.kind().within(trial.prover.kinds(simple)), "seed {seed}"),
             }
         }
+        trial.prover.facts();
+        if let Err(unconfirmed) = trial.prover.finish_proof() {
+            panic!("seed {seed}: {unconfirmed}");
+        }
     }
+    changed
+}
+
+#[test]
+fn simplifying_under_true_facts_keeps_a_terms_value() {
+    let changed = run_trials(0..1500, false);
     assert!(changed > 10_000, "only {changed} terms were simplified");
+}
+
+#[test]
+fn every_step_on_random_terms_is_confirmed() {
+    let changed = run_trials(0..300, true);
+    assert!(changed > 2000, "only {changed} terms were simplified");
 }
 
 #[test]
