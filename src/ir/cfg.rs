@@ -29,6 +29,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
+    /// Orders the graph's blocks, and finds their dominators.
     pub fn new(graph: &Graph) -> Cfg {
         let mut cfg = Cfg { order: reverse_postorder(graph), nodes: graph.block_map() };
         for (rank, &block) in (0..).zip(&cfg.order) {
@@ -47,10 +48,12 @@ impl Cfg {
         &self.order
     }
 
+    /// Whether a path leads to it from the start.
     pub fn is_reachable(&self, block: BlockId) -> bool {
         self.nodes[block].rank.is_some()
     }
 
+    /// A reachable block's position in [`Cfg::order`].
     pub fn rank(&self, block: BlockId) -> Option<u32> {
         self.nodes[block].rank
     }
@@ -60,6 +63,7 @@ impl Cfg {
         &self.nodes[block].predecessors
     }
 
+    /// `None` for the start, and for a block that cannot be reached.
     pub fn immediate_dominator(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block].dominator
     }
@@ -75,6 +79,7 @@ impl Cfg {
         self.is_reachable(below) && (above.first..above.first + above.size).contains(&self.nodes[below].first)
     }
 
+    /// Whether an edge between them goes to a block that is no later in reverse postorder.
     pub fn is_retreating(&self, from: BlockId, to: BlockId) -> bool {
         self.rank(to) <= self.rank(from)
     }
@@ -119,6 +124,7 @@ impl Cfg {
         }
     }
 
+    /// The nearest block that dominates both. Each must be reachable.
     pub fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
             let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };

@@ -9,6 +9,7 @@ use crate::runtime::{JsString, Kinds, Object, Value};
 /// Why an instruction gave no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
+    /// Its check fails.
     BailsOut,
     /// An operand does not fit its representation, or what the opcode needs does not hold.
     Unsafe,
@@ -119,6 +120,7 @@ impl Concrete<'_> {
 }
 
 impl Constant {
+    /// The real value. An object needs a linkage that was not read from a file.
     pub fn to_value(&self, linkage: &Linkage) -> Value {
         match self {
             Constant::Number(bits) => Value::number(f64::from_bits(*bits)),
@@ -149,6 +151,7 @@ impl Constant {
 }
 
 impl Repr {
+    /// Whether the value fits it exactly.
     #[inline]
     pub fn holds(self, value: &Value) -> bool {
         match self {

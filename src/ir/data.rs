@@ -12,10 +12,12 @@ use crate::runtime::{Class, Intrinsic, Kinds, MAX_STRING_LENGTH};
 /// A string, or the name of a property or global, in UTF-16.
 pub type Text = Rc<[u16]>;
 
+/// The string in UTF-16.
 pub fn text(ascii: &str) -> Text {
     ascii.encode_utf16().collect()
 }
 
+/// A value that is known when the graph is built.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Constant {
@@ -23,18 +25,23 @@ pub enum Constant {
     Number(u64),
     /// The only value of its kind: `true`, `false`, `undefined`, `null` or a magic value.
     Singleton(Kinds),
+    /// A string with these units.
     String(Text),
+    /// An object that the linkage names.
     Object(ObjectId),
 }
 
 impl Constant {
+    /// `undefined`.
     pub const UNDEFINED: Constant = Constant::Singleton(Kinds::UNDEFINED);
 
+    /// The number, with one pattern for all NaNs.
     pub fn number(number: impl Into<f64>) -> Constant {
         let number: f64 = number.into();
         Constant::Number(if number.is_nan() { f64::NAN } else { number }.to_bits())
     }
 
+    /// `true` or `false`.
     pub fn boolean(truth: bool) -> Constant {
         Constant::Singleton(if truth { Kinds::TRUE } else { Kinds::FALSE })
     }
@@ -49,6 +56,7 @@ impl Constant {
         singleton.then_some(Constant::Singleton(kinds))
     }
 
+    /// What bytecode of this function pushes for the literal.
     pub fn of_literal(literal: Literal, function: &Function) -> Constant {
         match literal {
             Literal::Undefined => Constant::UNDEFINED,
@@ -74,6 +82,7 @@ impl Constant {
         }
     }
 
+    /// Its value, if it is a number.
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Constant::Number(bits) => Some(f64::from_bits(*bits)),
@@ -81,12 +90,14 @@ impl Constant {
         }
     }
 
+    /// Its value, if it is of kind `int32`.
     pub fn as_int32(&self) -> Option<i32> {
         self.as_number()
             .filter(|number| Kinds::of_number(*number) == Kinds::INT32)
             .map(|number| number as i32)
     }
 
+    /// The narrowest type that has it.
     pub fn ty(&self) -> Type {
         match self {
             Constant::Number(_) => self.as_int32().map_or(Type::of(Kinds::DOUBLE), Type::int32),
@@ -110,12 +121,16 @@ impl Constant {
 pub struct Checks {
     /// The exact result is out of range, a fraction, or not a number.
     pub overflow: bool,
+    /// The exact result is -0.
     pub negative_zero: bool,
 }
 
 impl Checks {
+    /// It wraps, and never bails out.
     pub const NONE: Checks = Checks { overflow: false, negative_zero: false };
+    /// It gives 0 for -0.
     pub const OVERFLOW: Checks = Checks { overflow: true, negative_zero: false };
+    /// Its result is JavaScript's whenever it does not bail out.
     pub const ALL: Checks = Checks { overflow: true, negative_zero: true };
 }
 
@@ -163,14 +178,18 @@ impl Comparison {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Callee {
+    /// Any closure of this linked function.
     Closure(FunctionId),
+    /// This built-in.
     Intrinsic(Intrinsic),
 }
 
 macro_rules! data {
     ($($(#[$doc:meta])* $variant:ident($payload:ty) $getter:ident;)*) => {
+        /// What an instruction carries besides its operands. Its opcode says which variant.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum Data {
+            /// Nothing.
             None,
             $($(#[$doc])* $variant($payload),)*
         }
@@ -178,8 +197,9 @@ macro_rules! data {
         /// Which variant of [`Data`] an opcode carries.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum DataKind {
+            /// Nothing.
             None,
-            $($variant,)*
+            $(#[doc = concat!("[`Data::", stringify!($variant), "`].")] $variant,)*
         }
 
         impl DataKind {
@@ -194,6 +214,7 @@ macro_rules! data {
 
         /// The getters are for code that has matched on the opcode of a verified instruction.
         impl Data {
+            /// Which variant it is.
             pub fn kind(&self) -> DataKind {
                 match self {
                     Data::None => DataKind::None,
@@ -202,6 +223,7 @@ macro_rules! data {
             }
 
             $(
+                /// Its payload. It panics if the data is of another variant.
                 #[track_caller]
                 pub fn $getter(&self) -> &$payload {
                     match self {
@@ -217,28 +239,45 @@ macro_rules! data {
 /// A named data property, and the slot that the object's shape keeps it in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
+    /// The property's name.
     pub name: Text,
+    /// Its index among the object's slots.
     pub slot: u32,
 }
 
 data! {
+    /// The value of a `constant`.
     Constant(Constant) constant;
+    /// A slot, a capture, a child function or a number of frames.
     Index(u32) index;
+    /// A variable of the CPS form.
     Variable(Variable) variable;
+    /// A phi's representation.
     Repr(Repr) repr;
     /// The phi that an Upsilon feeds. This is no use of the phi.
     Phi(ValueId) phi;
     /// Its constants are those of the function at the instruction's site.
     Operation(Operation) operation;
+    /// The kinds that are tested for, or pinned.
     Kinds(Kinds) kinds;
+    /// When an int32 operation bails out.
     Checks(Checks) checks;
+    /// How two numbers are compared.
     Comparison(Comparison) comparison;
+    /// The `Math` function.
     Intrinsic(Intrinsic) intrinsic;
+    /// The class that is tested for, or that a typed array has.
     Class(Class) class;
+    /// The code that is tested for.
     Callee(Callee) callee;
+    /// The object that is tested for.
     Object(ObjectId) object;
+    /// The shape that an object gets.
     Shape(ShapeId) shape;
+    /// The shapes that are tested for.
     Shapes(SmallVec<[ShapeId; 4]>) shapes;
+    /// The property that is loaded or stored.
     Field(Field) field;
+    /// The global's name.
     Global(Text) global;
 }

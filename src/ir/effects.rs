@@ -13,20 +13,30 @@ pub enum AliasClass {
     Shape(ShapeId),
     /// This named property, on every object.
     Field(Text),
+    /// Every captured variable.
     Cells,
+    /// The value of the global with this name.
     Global(Text),
+    /// Whether arrays are plain and globals writable. Only a generic operation changes that.
     Attributes,
+    /// Every array's length and dense length.
     Lengths,
+    /// Every array's elements.
     Elements,
     /// Every typed array, since views overlap.
     Bytes,
+    /// What has been allocated. Writing it keeps allocations in order.
     Allocator,
+    /// Everything.
     All,
 }
 
+/// What an instruction reads and writes in the heap.
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
+    /// The classes that its result, or its check, depends on.
     pub reads: SmallVec<[AliasClass; 2]>,
+    /// The classes that it may change.
     pub writes: SmallVec<[AliasClass; 2]>,
 }
 
@@ -40,6 +50,7 @@ impl Effects {
 }
 
 impl Graph {
+    /// What the instruction reads and writes.
     pub fn effects(&self, id: ValueId) -> Effects {
         let info = self[id].opcode.info();
         Effects { reads: self.alias_classes(id, info.reads), writes: self.alias_classes(id, info.writes) }

@@ -14,13 +14,17 @@ macro_rules! entities {
 entities! {
     /// An instruction, and its result if it has one. Never reused, so it can be followed through passes.
     ValueId = "v";
+    /// A block.
     BlockId = "b";
+    /// A resume point.
     ResumeId = "r";
     /// One activation: the compiled function's own, or an inlined call's.
     FrameId = "i";
     /// A mutable variable of the CPS form.
     Variable = "x";
+    /// A function of the linkage.
     FunctionId = "f";
+    /// A shape of the linkage.
     ShapeId = "s";
     /// An object that existed when the graph was built.
     ObjectId = "o";

@@ -15,18 +15,25 @@ use super::{
 use crate::bytecode::{Function, Pc, Position};
 use crate::names::named_enum;
 
+/// An instruction. `spec/ir.md` lists the opcodes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Inst {
+    /// What it does.
     pub opcode: Opcode,
+    /// What it carries besides its operands.
     pub data: Data,
+    /// Its operands.
     pub args: SmallVec<[ValueId; 3]>,
     /// What the result is declared to be. The validator proves it.
     pub ty: Type,
+    /// The bytecode instruction that it comes from.
     pub site: Site,
     /// Where a bailout goes on. In the reference graph, the state before each bytecode instruction.
     pub resume: Option<ResumeId>,
+    /// The guess that a bailout here is recorded against.
     pub reason: BailoutKind,
+    /// The blocks that it may go to, if it ends its own.
     pub successors: SmallVec<[BlockId; 2]>,
     /// The counts to give up when the function is left here, by a bailout or by unwinding.
     pub releases: Vec<ValueId>,
@@ -35,6 +42,7 @@ pub struct Inst {
 }
 
 impl Inst {
+    /// An instruction with no resume point and no successors. [`Graph::add`] gives it its type.
     pub fn new(opcode: Opcode, data: Data, args: &[ValueId], site: Site) -> Inst {
         Inst {
             opcode,
@@ -50,14 +58,17 @@ impl Inst {
         }
     }
 
+    /// The same, bailing out to this resume point.
     pub fn with_exit(self, resume: ResumeId, reason: BailoutKind) -> Inst {
         Inst { resume: Some(resume), reason, ..self }
     }
 
+    /// The same, ending its block with edges to these.
     pub fn with_successors(self, successors: &[BlockId]) -> Inst {
         Inst { successors: successors.into(), ..self }
     }
 
+    /// Whether it is a guard, or has a check.
     pub fn may_bail_out(&self) -> bool {
         match self.opcode.info().exits {
             Exits::Never => false,
@@ -66,6 +77,7 @@ impl Inst {
         }
     }
 
+    /// Whether it is a terminator.
     pub fn ends_block(&self) -> bool {
         self.opcode.info().successors.is_some() || !self.successors.is_empty()
     }
@@ -93,14 +105,27 @@ named_enum! {
 #[non_exhaustive]
 pub enum Claim {
     /// The value is an int32 in `min..=max`.
-    Range { value: ValueId, min: i32, max: i32 },
+    Range {
+        /// It is defined before the block, or is one of its phis.
+        value: ValueId,
+        /// The least that it can be.
+        min: i32,
+        /// The most.
+        max: i32,
+    },
     /// One of the block's phis is always this value, which is defined before the block.
-    Same { phi: ValueId, value: ValueId },
+    Same {
+        /// A phi of this block.
+        phi: ValueId,
+        /// What it equals.
+        value: ValueId,
+    },
     /// This earlier load would give the same result here, or this earlier guard would pass.
     Holds(ValueId),
 }
 
 impl Claim {
+    /// The values that it speaks of, to change.
     pub fn values_mut(&mut self) -> SmallVec<[&mut ValueId; 2]> {
         match self {
             Claim::Range { value, .. } | Claim::Holds(value) => [value].into_iter().collect(),
@@ -108,32 +133,40 @@ impl Claim {
         }
     }
 
+    /// The values that it speaks of.
     pub fn values(mut self) -> SmallVec<[ValueId; 2]> {
         self.values_mut().into_iter().map(|value| *value).collect()
     }
 }
 
+/// A run of instructions that is entered at its first and left at its last.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Block {
+    /// What it is for.
     pub kind: BlockKind,
     /// Phis first; the last one ends the block.
     pub insts: Vec<ValueId>,
     /// The state once the phis have their values. Required where paths merge.
     pub resume: Option<ResumeId>,
+    /// What is stated of its start, for the validator to prove and then use.
     pub claims: Vec<Claim>,
 }
 
+/// One activation: the compiled function's own, or an inlined call's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
+    /// The function that runs in it.
     pub function: FunctionId,
     /// The call that was inlined.
     pub caller: Option<Site>,
 }
 
+/// How a graph is entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Entry {
+    /// By a call of its function.
     Call,
     /// From the interpreter, at the loop hint with this pc. Such a graph has no other entry.
     Osr(Pc),
@@ -158,13 +191,21 @@ named_enum! {
 /// Blocks that cannot be reached from [`Graph::start`], and instructions in no block, are ignored.
 #[derive(Clone, Debug)]
 pub struct Graph {
+    /// How it is entered.
     pub entry: Entry,
+    /// Which rules it keeps.
     pub form: Form,
+    /// The block that runs first.
     pub start: BlockId,
+    /// Every block, reachable or not.
     pub blocks: PrimaryMap<BlockId, Block>,
+    /// Every instruction, constant and recover expression.
     pub insts: PrimaryMap<ValueId, Inst>,
+    /// Every resume point.
     pub resumes: PrimaryMap<ResumeId, Resume>,
+    /// The compiled function's frame, and then each inlined call's.
     pub frames: PrimaryMap<FrameId, Frame>,
+    /// The functions, objects and shapes that it names.
     pub linkage: Linkage,
     constants: FxHashMap<Constant, ValueId>,
 }
@@ -220,10 +261,12 @@ impl Graph {
         FrameId::new(0)
     }
 
+    /// The bytecode that runs in the frame.
     pub fn function_of(&self, frame: FrameId) -> &Rc<Function> {
         self.linkage.function(self.frames[frame].function)
     }
 
+    /// Where the site is in its function's source.
     pub fn position(&self, site: Site) -> Position {
         self.function_of(site.frame).positions.get(site.pc as usize).copied().unwrap_or_default()
     }
@@ -238,6 +281,7 @@ impl Graph {
         std::iter::successors(Some(&self[resume]), |resume| resume.caller.map(|caller| &self[caller]))
     }
 
+    /// An empty block, which no edge leads to yet.
     pub fn add_block(&mut self, kind: BlockKind) -> BlockId {
         self.blocks.push(Block { kind, ..Block::default() })
     }
@@ -248,6 +292,7 @@ impl Graph {
         self.insts.push(inst)
     }
 
+    /// Adds the instruction, at the very end of the block.
     pub fn append(&mut self, block: BlockId, inst: Inst) -> ValueId {
         let id = self.add(inst);
         self[block].insts.push(id);
@@ -260,6 +305,7 @@ impl Graph {
         std::mem::replace(&mut self[block].insts, room)
     }
 
+    /// The constant's id. Equal constants share one.
     pub fn constant(&mut self, constant: Constant) -> ValueId {
         if let Some(id) = self.constants.get(&constant) {
             return *id;
@@ -270,6 +316,7 @@ impl Graph {
         id
     }
 
+    /// The constant, if the value is one.
     pub fn as_constant(&self, id: ValueId) -> Option<&Constant> {
         match &self[id].data {
             Data::Constant(constant) => Some(constant),
@@ -277,14 +324,17 @@ impl Graph {
         }
     }
 
+    /// The block's last instruction.
     pub fn terminator(&self, block: BlockId) -> Option<ValueId> {
         self[block].insts.last().copied()
     }
 
+    /// Where the block's last instruction may go.
     pub fn successors(&self, block: BlockId) -> &[BlockId] {
         self.terminator(block).map_or(&[], |last| &self[last].successors)
     }
 
+    /// The phis that the block starts with.
     pub fn phis(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
         self[block].insts.iter().copied().take_while(|id| self[*id].opcode.is_phi())
     }

@@ -40,19 +40,32 @@ impl Role {
 /// Only what can never change.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ObjectFacts {
+    /// What sort of object it is.
     pub class: Class,
+    /// How operations reach it without naming it, if they do.
     pub role: Option<Role>,
 }
 
+/// What a shape says of an own property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
-    Data { slot: u32, writable: bool },
+    /// A data property.
+    Data {
+        /// Its index among the object's slots.
+        slot: u32,
+        /// Whether an assignment changes it.
+        writable: bool,
+    },
+    /// The object has none of that name.
     Absent,
 }
 
+/// What is known of every object that has a shape.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShapeFacts {
+    /// What sort of object it is.
     pub class: Class,
+    /// `None` is `null`.
     pub prototype: Option<ObjectId>,
     /// It is the shape that a new object of this class and prototype gets.
     pub empty: bool,
@@ -89,6 +102,7 @@ impl From<Rc<Function>> for LinkedFunction {
     }
 }
 
+/// The functions, objects and shapes that a graph names, with what the runtime says of each.
 #[derive(Clone, Default)]
 pub struct Linkage {
     functions: PrimaryMap<FunctionId, LinkedFunction>,
@@ -132,6 +146,7 @@ impl Linkage {
             && (&self.objects, &self.shapes) == (&other.objects, &other.shapes)
     }
 
+    /// A linked function's bytecode.
     pub fn function(&self, id: FunctionId) -> &Rc<Function> {
         &self.functions[id].function
     }
@@ -140,22 +155,27 @@ impl Linkage {
         self.functions[id].flow.get_or_init(|| Rc::new(Flow::of(self.function(id))))
     }
 
+    /// What is known of a linked object.
     pub fn object(&self, id: ObjectId) -> &ObjectFacts {
         &self.objects[id]
     }
 
+    /// What is known of a linked shape.
     pub fn shape(&self, id: ShapeId) -> &ShapeFacts {
         &self.shapes[id]
     }
 
+    /// The compiled function, and then the others.
     pub fn functions(&self) -> impl ExactSizeIterator<Item = (FunctionId, &Rc<Function>)> {
         self.functions.iter().map(|(id, linked)| (id, &linked.function))
     }
 
+    /// Every linked object.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = (ObjectId, &ObjectFacts)> {
         self.objects.iter()
     }
 
+    /// Every linked shape.
     pub fn shapes(&self) -> impl ExactSizeIterator<Item = (ShapeId, &ShapeFacts)> {
         self.shapes.iter()
     }

@@ -27,6 +27,7 @@ named_enum! {
 }
 
 impl Sort {
+    /// That of a register with this representation.
     pub fn of_repr(repr: Repr) -> Sort {
         match repr {
             Repr::Boxed => Sort::Value,
@@ -37,6 +38,7 @@ impl Sort {
         }
     }
 
+    /// The scalar's own.
     pub fn of_scalar(scalar: Scalar) -> Sort {
         match scalar {
             Scalar::Bool(_) => Sort::Bool,
@@ -47,6 +49,7 @@ impl Sort {
         }
     }
 
+    /// Whether it is `I32` or `I64`.
     pub fn is_integer(self) -> bool {
         matches!(self, Sort::I32 | Sort::I64)
     }
@@ -55,10 +58,15 @@ impl Sort {
 /// A concrete value of a sort other than JavaScript's values. Floats are bits, with one NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
+    /// A truth value.
     Bool(bool),
+    /// 32 bits, which each primitive reads as signed or unsigned.
     I32(i32),
+    /// 64 bits.
     I64(i64),
+    /// The bits of a float32.
     F32(u32),
+    /// The bits of a double.
     F64(u64),
 }
 
@@ -124,9 +132,10 @@ macro_rules! primitives {
             $(($($operand:ident: $sort:ident),*) -> $result:ident $(where ($condition:expr))? $(= $value:expr)?;)*
         }
     )*) => {
+        /// An operation that meanings and terms are built from.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Prim {
-            $($(#[doc = $doc])* $prim $(($type))?,)*
+            $($(#[doc = $doc])* #[doc = concat!("Written `", $name, "`.")] $prim $(($type))?,)*
         }
 
         #[allow(unused_variables, reason = "a row need not use its parameter in every column")]
@@ -306,6 +315,7 @@ impl Prim {
         }
     }
 
+    /// Whether its two operands may be swapped.
     pub fn is_commutative(self) -> bool {
         self.flags().contains(&Flag::Commutative)
     }

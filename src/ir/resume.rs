@@ -16,10 +16,13 @@ use crate::runtime::Kinds;
 /// A bytecode instruction in one activation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site {
+    /// The activation.
     pub frame: FrameId,
+    /// The instruction's index in that frame's function.
     pub pc: Pc,
 }
 
+/// Where a bailout finds one of the interpreter's locals or stack entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Slot {
@@ -31,12 +34,14 @@ pub enum Slot {
     Variable(Variable),
 }
 
+/// One frame of the interpreter's state, in a graph's values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Resume {
     /// The innermost frame is about to run this instruction. A caller is in the middle of it.
     pub site: Site,
     /// The locals, then the stack. A caller's stack is without the operands of its call.
     pub slots: Slots,
+    /// The frame that this one was inlined into.
     pub caller: Option<ResumeId>,
     /// Post-conditions: the kinds that some slots, by index, are known to have.
     pub known: Vec<(u32, Kinds)>,
@@ -100,25 +105,30 @@ pub struct Slots {
 }
 
 impl Slots {
+    /// How many there are.
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// It panics past the end.
     pub fn get(&self, index: usize) -> Slot {
         assert!(index < self.len, "slot {index} of {}", self.len);
         self.chunks[index / CHUNK][index % CHUNK]
     }
 
+    /// It panics past the end.
     pub fn set(&mut self, index: usize, slot: Slot) {
         if self.get(index) != slot {
             Rc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK] = slot;
         }
     }
 
+    /// Adds one at the end.
     pub fn push(&mut self, slot: Slot) {
         if self.len == self.chunks.len() * CHUNK {
             self.chunks.push(Rc::new([Slot::OptimizedOut; CHUNK]));
@@ -127,6 +137,7 @@ impl Slots {
         self.set(self.len - 1, slot);
     }
 
+    /// Takes the last one off.
     pub fn pop(&mut self) -> Option<Slot> {
         let last = self.len.checked_sub(1)?;
         let slot = self.get(last);
@@ -137,15 +148,18 @@ impl Slots {
         Some(slot)
     }
 
+    /// Each slot, in order.
     pub fn iter(&self) -> impl Iterator<Item = Slot> + '_ {
         let chunks = &self.chunks[..];
         (0..self.len).map(move |index| chunks[index / CHUNK][index % CHUNK])
     }
 
+    /// The value in each slot that has one.
     pub fn values(&self) -> impl Iterator<Item = ValueId> + '_ {
         self.iter().filter_map(|slot| if let Slot::Value(value) = slot { Some(value) } else { None })
     }
 
+    /// Replaces each slot with what `change` makes of it.
     pub fn update(&mut self, mut change: impl FnMut(Slot) -> Slot) {
         for (chunk, start) in self.chunks.iter_mut().zip((0..self.len).step_by(CHUNK)) {
             for index in 0..CHUNK.min(self.len - start) {

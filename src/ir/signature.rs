@@ -21,17 +21,23 @@ named_enum! {
     }
 }
 
+/// What an opcode gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yields {
+    /// No result.
     Nothing,
+    /// Always a value of these kinds, in this representation.
     Fixed(Repr, Kinds),
     /// Depends on the data or the operands: see `typing.rs`.
     Varies,
 }
 
+/// When an opcode may bail out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exits {
+    /// It has no resume point.
     Never,
+    /// When its condition fails, and whenever else it likes.
     Guard,
     /// When its data asks for a check.
     IfChecked,
@@ -108,16 +114,23 @@ pub(crate) enum Control {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Info {
+    /// How it is written in `.ir` files.
     pub name: &'static str,
+    /// What it does, in words.
     pub meaning: &'static str,
+    /// What it carries besides its operands.
     pub data: DataKind,
+    /// The representation that it wants of each operand.
     pub operands: &'static [Operand],
     /// Takes any number of boxed operands.
     pub variadic: bool,
+    /// Its result.
     pub yields: Yields,
     /// The result is the same JavaScript value as the first operand, and shares its count.
     pub passes_through: bool,
+    /// The representation that it moves its operand into, if that is all it does.
     pub converts_to: Option<Repr>,
+    /// When it may bail out.
     pub exits: Exits,
     /// May free what the heap held, and may leave the function with an exception.
     pub unwinds: bool,
@@ -125,11 +138,15 @@ pub struct Info {
     pub pinned: bool,
     /// How many successors it has, if it always ends a block.
     pub successors: Option<usize>,
+    /// The part of the heap that it reads.
     pub reads: Region,
+    /// The part of the heap that it may change.
     pub writes: Region,
+    /// Who keeps its result alive.
     pub ownership: Ownership,
     /// Takes over one count of each operand from this index on. It borrows the others.
     pub consumes_from: usize,
+    /// Its two operands may be swapped.
     pub commutative: bool,
     /// Stands for one of JavaScript's arithmetic or bitwise operators.
     pub arithmetic: bool,

@@ -13,17 +13,22 @@ pub struct Type {
 }
 
 impl Type {
+    /// No value. It is the type of an instruction with no result, and of one that never gives one.
     pub const NONE: Type = Type::of(Kinds::NONE);
+    /// Every value, cells and magic values included.
     pub const ANY: Type = Type::of(Kinds::ANY);
 
+    /// Every value of these kinds.
     pub const fn of(kinds: Kinds) -> Type {
         Type { kinds, only_int32: None }
     }
 
+    /// This int32 alone.
     pub const fn int32(constant: i32) -> Type {
         Type { kinds: Kinds::INT32, only_int32: Some(constant) }
     }
 
+    /// The kinds that its values have.
     pub fn kinds(self) -> Kinds {
         self.kinds
     }
@@ -33,6 +38,7 @@ impl Type {
         self.only_int32
     }
 
+    /// The narrowest type that has the values of both.
     pub fn union(self, other: Type) -> Type {
         let only_int32 = match (self.may_be(Kinds::INT32), other.may_be(Kinds::INT32)) {
             (true, true) => self.only_int32.filter(|_| self.only_int32 == other.only_int32),
@@ -42,6 +48,7 @@ impl Type {
         Type { kinds: self.kinds | other.kinds, only_int32 }
     }
 
+    /// The values that are in both.
     pub fn intersect(self, other: Type) -> Type {
         let kinds = self.kinds & other.kinds;
         let disjoint = matches!((self.only_int32, other.only_int32), (Some(a), Some(b)) if a != b);
@@ -51,14 +58,17 @@ impl Type {
         Type { kinds, only_int32: self.only_int32.or(other.only_int32) }
     }
 
+    /// Whether `other` has all its values.
     pub fn is_subtype_of(self, other: Type) -> bool {
         self.intersect(other) == self
     }
 
+    /// Whether all its values are of these kinds.
     pub fn within(self, kinds: Kinds) -> bool {
         self.kinds.within(kinds)
     }
 
+    /// Whether any of its values is of these kinds.
     pub fn may_be(self, kinds: Kinds) -> bool {
         self.kinds.overlaps(kinds)
     }

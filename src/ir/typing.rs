@@ -40,6 +40,7 @@ pub fn element_repr(class: Class) -> Repr {
 }
 
 impl Graph {
+    /// Whether other instructions can use it as an operand.
     pub fn has_result(&self, id: ValueId) -> bool {
         match &self[id].data {
             Data::Operation(operation) => operation.has_result(),

@@ -24,17 +24,23 @@ use super::{
 };
 use crate::bytecode::{Op, Operation};
 
+/// Where in a graph something is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Place {
+    /// At the start of a block, or in the block as a whole.
     Block(BlockId),
+    /// At an instruction.
     Inst(ValueId),
 }
 
+/// A structural rule that a graph breaks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct VerifyError {
+    /// Where.
     pub place: Place,
+    /// Which rule, and how.
     pub message: String,
 }
 
@@ -59,6 +65,7 @@ struct Verifier<'a> {
     defined: SecondaryMap<ValueId, Option<Point>>,
 }
 
+/// Checks the graph's structure, and says nothing of its meaning. Gives the first rule that it breaks.
 pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
     let mut verifier = Verifier { graph, cfg: Cfg::new(graph), defined: graph.value_map() };
     let order = verifier.cfg.order().to_vec();

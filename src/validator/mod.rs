@@ -33,15 +33,20 @@ use reference::Specifications;
 use session::Session;
 use walk::Walk;
 
+/// What the validator found out about one graph. `spec/validation.md` says what each means.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Verdict {
     /// Every obligation holds, given these lemmas, which are not themselves proved in full.
     Proved {
+        /// Their names. It is empty for most graphs.
         assumes: Vec<String>,
     },
+    /// The graph is ill-formed, or it was run beside the reference and they differed.
     Refuted(Box<Counterexample>),
+    /// There is no proof, and no difference was seen.
     Unknown {
+        /// What could not be proved, and why.
         reason: String,
     },
 }
@@ -62,6 +67,7 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// `budget` is for each query to the solver.
     pub fn new(budget: Budget) -> Validator {
         Validator {
             prover: Prover::new(budget),
@@ -98,18 +104,23 @@ impl Validator {
         self.prover.record_queries();
     }
 
+    /// The scripts that have been kept since the last time.
     pub fn take_queries(&mut self) -> Vec<String> {
         self.prover.take_queries()
     }
 
+    /// Proves that the graph does what its bytecode does, or tries to show that it does not.
     pub fn validate(&mut self, graph: &Graph) -> Verdict {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
-        let first = self.attempt(graph, Effort::Quick);
-        self.retries.iter().fold(first, |verdict, effort| {
-            if matches!(verdict, Verdict::Unknown { .. }) { self.attempt(graph, *effort) } else { verdict }
-        })
+        let mut verdict = self.attempt(graph, Effort::Quick);
+        for &effort in self.retries {
+            if matches!(verdict, Verdict::Unknown { .. }) {
+                verdict = self.attempt(graph, effort);
+            }
+        }
+        verdict
     }
 
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the

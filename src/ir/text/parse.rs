@@ -12,7 +12,9 @@ use crate::ir::{
     Resume, ResumeId, Site, Slot, Slots, ValueId,
 };
 
+/// A graph, and where its parts are in the text that it was read from.
 pub struct Parsed {
+    /// It has the file's own ids, and is not verified.
     pub graph: Graph,
     /// Where each block and instruction starts in the text, in bytes.
     pub offsets: FxHashMap<Place, usize>,
@@ -29,6 +31,7 @@ struct Parser<'a> {
     site: Site,
 }
 
+/// Reads a whole `.ir` file.
 pub fn parse(text: &str) -> Result<Parsed, TextError> {
     let cursor = &mut Cursor::new(text.trim_start_matches('\u{feff}'));
     let skipped = text.len() - text.trim_start_matches('\u{feff}').len();

@@ -140,6 +140,7 @@ impl Graph {
         self.as_constant(id).map_or_else(|| id.to_string(), Constant::to_string)
     }
 
+    /// The claim, as it follows the word `claim`.
     pub fn spell_claim(&self, claim: Claim) -> String {
         match claim {
             Claim::Range { value, min, max } => format!("{} in [{min}, {max}]", self.spell_value(value)),
@@ -148,6 +149,7 @@ impl Graph {
         }
     }
 
+    /// The resume point's whole line.
     pub fn spell_resume(&self, id: ResumeId) -> String {
         let resume = &self[id];
         let slots = resume.slots.iter().map(|slot| match slot {
