@@ -38,7 +38,7 @@ impl<'a> Domain for Checker<'a> {
         self.0.object(object)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn apply(&mut self, prim: Prim, operands: &[Datum<'a>]) -> Datum<'a> {
         self.0.apply(prim, operands)
     }

@@ -9,7 +9,7 @@ use crate::ir::assumptions::{self, Assuming, Assumption};
 use crate::ir::concrete::{Concrete, Datum};
 use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
 use crate::ir::meaning::Domain;
-use crate::ir::{Field, Linkage, ObjectId, Prim, Scalar, ShapeId, Stop, Text, ValueId};
+use crate::ir::{Field, Linkage, ObjectId, Prim, Scalar, Semantics, ShapeId, Stop, Text, ValueId};
 use crate::runtime::{Class, Global, Key, Lookup, MAX_DEPTH, Object, Value, VariableCell};
 
 impl Frame<'_> {
@@ -26,7 +26,12 @@ impl Frame<'_> {
         {
             return Err(Stop::Unsafe.into());
         }
-        let meaning = inst.opcode.meaning(heap, &inst.data, &held).ok_or(Stop::Unsafe)?;
+        // Pure opcodes are the common ones, and their meanings are compiled for plain values.
+        let meaning = match inst.opcode.info().semantics {
+            Semantics::Pure => inst.opcode.pure_meaning(&mut heap.values(), &inst.data, &held),
+            _ => inst.opcode.heap_row(heap, &inst.data, &held),
+        };
+        let meaning = meaning.ok_or(Stop::Unsafe)?;
         if meaning.passes.is_some_and(|passes| !passes.is_true()) {
             return Err(Stop::BailsOut.into());
         }
@@ -107,7 +112,8 @@ impl<'a> Domain for RealHeap<'a, '_> {
         self.values().object(object)
     }
 
-    #[inline(always)]
+    /// One copy of the table of primitives is enough here. Inlining it at each use makes builds slow.
+    #[inline(never)]
     fn apply(&mut self, prim: Prim, operands: &[Datum<'a>]) -> Datum<'a> {
         self.values().apply(prim, operands)
     }

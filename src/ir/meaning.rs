@@ -218,7 +218,7 @@ pub fn passes_if<T>(condition: T) -> Meaning<T> {
 impl Opcode {
     /// Each operand is in the representation that the opcode wants, and is boxed if any will do.
     /// `None` unless the opcode is pure.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn pure_meaning<D: Domain>(
         self,
         d: &mut D,

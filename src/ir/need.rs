@@ -45,7 +45,6 @@ pub enum Need {
 
 impl Need {
     /// When it is met. `None` if that depends on the heap or the linkage.
-    #[inline(always)]
     pub(crate) fn pure_condition<D: Domain>(
         self,
         d: &mut D,

@@ -101,7 +101,7 @@ macro_rules! opcodes {
                 }
             }
 
-            pub(super) fn heap_row<D: HeapDomain>(self, $d: &mut D, $data: &Data, $operands: &[D::Term]) -> Option<Meaning<D::Term>> {
+            pub(crate) fn heap_row<D: HeapDomain>(self, $d: &mut D, $data: &Data, $operands: &[D::Term]) -> Option<Meaning<D::Term>> {
                 match self {
                     $(Opcode::$opcode => meaning_if!(heap $semantics $operands $([$($pattern)*] $meaning)?),)*
                 }
