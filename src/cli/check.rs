@@ -225,6 +225,10 @@ impl Arguments {
             *text += &report::unproved_passes_warning();
         }
         if unknown > 0 {
+            if self.flags.solver.certify {
+                *text +=
+                    &format!("{} of {} certified\n", report.count_certified(), counted(all, "compilation"));
+            }
             let reason =
                 report.compilations.iter().flat_map(|it| &it.passes).find_map(|pass| pass.reason.as_deref());
             let complaint = format!(
@@ -242,6 +246,13 @@ impl Arguments {
             0 => "nothing was compiled, so nothing was proved (--eager compiles sooner)".to_owned(),
             _ if self.flags.no_smt => {
                 format!("{} ran, and none was proved (--no-smt)", counted(all, "compilation"))
+            }
+            _ if self.flags.solver.certify => {
+                format!(
+                    "{} of {} proved and certified",
+                    report.count_certified(),
+                    counted(all, "compilation")
+                )
             }
             _ => format!("{} of {} proved", all - unknown, counted(all, "compilation")),
         };

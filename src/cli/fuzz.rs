@@ -160,7 +160,7 @@ impl Progress for Reporter {
 }
 
 fn progress_line(totals: &Totals, elapsed: Duration) -> String {
-    let VerdictCounts { proved, refuted, unknown } = totals.verdicts;
+    let VerdictCounts { proved, certified, refuted, unknown } = totals.verdicts;
     let seconds = elapsed.as_secs_f64();
     let mut text = format!(
         "{} in {seconds:.1} s ({:.0} a second), {:.1}% native",
@@ -170,6 +170,9 @@ fn progress_line(totals: &Totals, elapsed: Duration) -> String {
     );
     if proved + refuted + unknown > 0 {
         text += &format!("; compilations: {proved} proved, {refuted} refuted, {unknown} unknown");
+    }
+    if certified > 0 {
+        text += &format!("; {certified} certified");
     }
     text
 }

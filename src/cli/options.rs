@@ -64,7 +64,10 @@ pub struct SolverFlags {
     /// Also give up on a query after this many milliseconds
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout_ms: Option<u32>,
-    /// Write each query to this folder, as an SMT-LIB script
+    /// Count a stage as proved only if z3 confirms every step of the proof
+    #[arg(long)]
+    pub certify: bool,
+    /// Write each query to this folder, as an SMT-LIB script; with --certify, the scripts that confirm the steps
     #[arg(long, value_name = "DIR")]
     pub emit_smt: Option<PathBuf>,
 }
@@ -88,7 +91,7 @@ pub struct CheckFlags {
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     pub max_seconds: Option<Duration>,
     /// Prove nothing: only verify each graph's structure, and compare the pipelines
-    #[arg(long, conflicts_with = "emit_smt")]
+    #[arg(long, conflicts_with_all = ["emit_smt", "certify"])]
     pub no_smt: bool,
     /// Go faster: run optimized graphs on the evaluator only to explain a failure of native code
     #[arg(long)]
@@ -106,6 +109,7 @@ impl CheckFlags {
             compiler: self.compiler.options(passes)?,
             eager: self.compiler.eager,
             force_guards: self.compiler.force_guards,
+            certify: self.solver.certify,
             run_unproved_passes: self.compiler.run_unproved_passes,
             skip_ir: self.skip_ir,
             only_stage: None,
@@ -120,6 +124,7 @@ impl CheckFlags {
         let switches = [
             ("--eager", compiler.eager),
             ("--no-smt", *no_smt),
+            ("--certify", solver.certify),
             ("--skip-ir", *skip_ir),
             ("--run-unproved-passes", compiler.run_unproved_passes),
         ];

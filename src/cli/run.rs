@@ -61,7 +61,7 @@ enum TierName {
 
 impl Arguments {
     fn proves(&self, console: &Console) -> bool {
-        self.validate || self.compiler.native_needs_proof(&console.passes)
+        self.validate || self.solver.certify || self.compiler.native_needs_proof(&console.passes)
     }
 
     fn engine_options(&self, console: &Console) -> Result<EngineOptions, Refusal> {
@@ -73,7 +73,8 @@ impl Arguments {
                 TierName::Native => Tier::Native,
             },
             budget: if self.proves(console) { self.solver.budget()? } else { Budget::default() },
-            validation: if self.validate { Validation::Require } else { Validation::Off },
+            certify: self.solver.certify,
+            validation: if self.proves(console) { Validation::Require } else { Validation::Off },
             run_unproved_passes: self.compiler.run_unproved_passes,
             eager: self.compiler.eager,
             optimizer: self.compiler.options(&console.passes)?,
@@ -111,7 +112,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
         object["stats"] = json!(engine.stats());
         remarks += &report::stats(&engine.stats());
     }
-    if arguments.validate || arguments.stats {
+    if arguments.proves(console) || arguments.stats {
         object["compilations"] = json!(compilations);
     }
 

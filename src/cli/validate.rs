@@ -47,6 +47,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     console.exit_after(arguments.max_seconds);
     let mut validator = Validator::new(arguments.solver.budget()?);
+    if arguments.solver.certify {
+        validator.certify();
+    }
     let is_late = set_after(arguments.max_seconds);
     validator.cancel_on(is_late.clone());
     let source = files::read(&arguments.file)?;
@@ -60,7 +63,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
 
     let start = Instant::now();
     let verdict = Rc::new(validator.validate(&graph));
-    let compilation = describe(&graph, &verdict, start.elapsed());
+    let compilation = describe(&graph, &verdict, arguments.solver.certify, start.elapsed());
     let (function, stage) = (display_name(graph.function_of(Graph::root())), &compilation.passes[0]);
     if let Some(sink) = sink {
         sink(function, &stage.name, &validator.take_queries());
@@ -70,8 +73,11 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let mut object = json!({ "compilations": [compilation] });
     let (status, result, text) = match &*verdict {
         Verdict::Proved { .. } => {
-            let summary =
-                format!("the graph of `{function}` does what its bytecode does ({:.0} ms)", stage.ms);
+            let certified = if stage.certified { ", certified" } else { "" };
+            let summary = format!(
+                "the graph of `{function}` does what its bytecode does{certified} ({:.0} ms)",
+                stage.ms
+            );
             (
                 Status::Ok,
                 "ok",
@@ -130,7 +136,8 @@ fn set_after(limit: Option<Duration>) -> Arc<AtomicBool> {
 }
 
 /// The graph as a compilation of one stage, which is named after its form.
-fn describe(graph: &Graph, verdict: &Rc<Verdict>, validation_time: Duration) -> Compilation {
+fn describe(graph: &Graph, verdict: &Rc<Verdict>, certify: bool, validation_time: Duration) -> Compilation {
+    let certified = certify && matches!(**verdict, Verdict::Proved { .. });
     let (name, verdict) = (graph.form.name().to_owned(), Some(verdict.clone()));
     Compilation::of(&CompilationRecord {
         function: graph.function_of(Graph::root()).clone(),
@@ -138,7 +145,7 @@ fn describe(graph: &Graph, verdict: &Rc<Verdict>, validation_time: Duration) -> 
         instructions: graph.blocks.values().map(|block| block.insts.len()).sum(),
         inlined_calls: graph.frames.len() - 1,
         compile_time: Duration::ZERO,
-        stages: vec![StageRecord { name, changed: true, verdict, validation_time }],
+        stages: vec![StageRecord { name, changed: true, verdict, certified, validation_time }],
         cancelled: false,
     })
 }

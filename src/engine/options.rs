@@ -61,6 +61,9 @@ pub struct EngineOptions {
     pub validation: Validation,
     /// What each SMT query may cost.
     pub budget: Budget,
+    /// Counts a stage as proved only if z3 has confirmed every step of the proof: see
+    /// [`Validator::certify`](crate::Validator::certify). It matters only where something is proved.
+    pub certify: bool,
     /// Runs what an extra pass has made as machine code, proved or not. **A wrong pass can then corrupt
     /// memory.**
     ///

@@ -58,7 +58,15 @@ pub struct StageRecord {
     pub changed: bool,
     /// `None` if nothing was found and no proof was tried. An unchanged stage shares the one before.
     pub verdict: Option<Rc<Verdict>>,
+    /// Whether it is proved, and z3 has confirmed every step.
+    pub certified: bool,
     pub validation_time: Duration,
+}
+
+impl StageRecord {
+    pub fn is_proved(&self) -> bool {
+        matches!(self.verdict.as_deref(), Some(Verdict::Proved { .. }))
+    }
 }
 
 /// One compilation, whether or not its code ran.
@@ -79,9 +87,7 @@ pub struct CompilationRecord {
 
 impl CompilationRecord {
     pub fn is_proved(&self) -> bool {
-        let is_proved =
-            |stage: &StageRecord| matches!(stage.verdict.as_deref(), Some(Verdict::Proved { .. }));
-        !self.cancelled && self.stages.iter().all(is_proved)
+        !self.cancelled && self.stages.iter().all(StageRecord::is_proved)
     }
 
     pub fn refuted_stage(&self) -> Option<&StageRecord> {

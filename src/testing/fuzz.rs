@@ -4,6 +4,9 @@
 use super::{CheckOptions, FailureKind, Generator, Recipe, Summary, Unfinished};
 use crate::optimizer::{ExtraPass, Fault};
 
+/// In the reason for an unknown verdict, when a step of the proof is wrong and not just hard to confirm.
+const VALIDATOR_BUG: &str = "a bug in the validator";
+
 /// The whole pipeline with these passes added to it, for a fuzz target of your own. The first byte
 /// picks the generator.
 pub fn fuzz(bytes: &[u8], passes: impl IntoIterator<Item = ExtraPass>) {
@@ -23,6 +26,9 @@ pub(super) fn check_generated(generator: Generator, bytes: &[u8], mut options: C
     let summary = Summary::of(&program, &options, false);
     if let Some(Unfinished::Refused(reason)) = summary.unfinished {
         panic!("{}\nthis generated program is refused: {reason}", program.text());
+    }
+    if let Some(reason) = summary.unknown_reasons.iter().find(|reason| reason.contains(VALIDATOR_BUG)) {
+        panic!("{}\n{reason}", program.text());
     }
     if let Some(failure) = summary.failure.filter(|failure| failure.kind != FailureKind::NotInductive) {
         panic!("{}\n{}", program.text(), failure.report);

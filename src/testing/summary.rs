@@ -127,6 +127,8 @@ impl Transcript {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct VerdictCounts {
     pub proved: u64,
+    /// Of those that are proved.
+    pub certified: u64,
     pub refuted: u64,
     pub unknown: u64,
 }
@@ -232,7 +234,7 @@ impl Summary {
             unfinished,
             transcript: Transcript::of(&report.observed),
             reached_native: report.stats.reached_native,
-            verdicts: VerdictCounts { proved, refuted, unknown },
+            verdicts: VerdictCounts { proved, certified: report.count_certified() as u64, refuted, unknown },
             unknown_reasons: unknown_reasons.collect(),
             coverage: Coverage::default(),
         }

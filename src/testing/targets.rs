@@ -12,32 +12,30 @@ use crate::bytecode::{self, Function, Liveness};
 use crate::ir::{self, Linkage};
 use crate::{reference, validator};
 
-/// Proves the `ssa` stage of a random control-flow graph.
+/// Certifies the `ssa` stage of a random control-flow graph.
 pub fn ssa(bytes: &[u8]) {
-    check(Generator::Cfg, bytes, Some("ssa"));
+    certify_stage(bytes, "ssa");
 }
 
-/// Proves the `specialize-phis` stage of a random control-flow graph.
+/// Certifies the `specialize-phis` stage of a random control-flow graph.
 pub fn specialize_phis(bytes: &[u8]) {
-    check(Generator::Cfg, bytes, Some("specialize-phis"));
+    certify_stage(bytes, "specialize-phis");
 }
 
 /// All that `phidelity check --eager` does, on a random control-flow graph.
 pub fn pipeline_cfg(bytes: &[u8]) {
-    check(Generator::Cfg, bytes, None);
+    check_generated(Generator::Cfg, bytes, CheckOptions::default());
 }
 
 /// The same, on random JavaScript.
 pub fn pipeline_js(bytes: &[u8]) {
-    check(Generator::Js, bytes, None);
+    check_generated(Generator::Js, bytes, CheckOptions::default());
 }
 
-fn check(generator: Generator, bytes: &[u8], only_stage: Option<&str>) {
-    check_generated(
-        generator,
-        bytes,
-        CheckOptions { only_stage: only_stage.map(str::to_owned), ..CheckOptions::default() },
-    );
+fn certify_stage(bytes: &[u8], pass: &str) {
+    let options =
+        CheckOptions { only_stage: Some(pass.to_owned()), certify: true, ..CheckOptions::default() };
+    check_generated(Generator::Cfg, bytes, options);
 }
 
 /// The parser and the verifier refuse a text or accept it. What they accept prints as a text that

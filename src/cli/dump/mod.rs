@@ -48,7 +48,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Leave the verdicts out of a web page
-    #[arg(long)]
+    #[arg(long, conflicts_with = "certify")]
     no_smt: bool,
     /// Stop, with exit code 3, after this long
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
@@ -167,6 +167,7 @@ impl Arguments {
             optimizer,
             validation: if proves { Validation::Record } else { Validation::Verify },
             budget: if proves { self.solver.budget()? } else { Budget::default() },
+            certify: self.solver.certify,
             run_unproved_passes: self.compiler.run_unproved_passes,
             stop_when_refuted: true,
             forcing: self.compiler.force_guards,

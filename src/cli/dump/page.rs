@@ -63,9 +63,12 @@ fn column(title: &str, note: &str, is_open: bool, body: &str) -> String {
 }
 
 fn pass(stage: &TracedStage, before: Option<&Graph>) -> String {
-    let PassReport { verdict, changed, ms, assumes, reason, .. } = &stage.report;
+    let PassReport { verdict, certified, changed, ms, assumes, reason, .. } = &stage.report;
     let effort = if *changed { format!("{ms:.1} ms") } else { "unchanged".to_owned() };
     let (mut remarks, mut guilty) = (Vec::from_iter(reason.clone()), None);
+    if *certified {
+        remarks.push("z3 has confirmed every step".to_owned());
+    }
     if !assumes.is_empty() {
         remarks.push(format!("assumes {}", assumes.join(", ")));
     }

@@ -93,7 +93,7 @@ impl<'t> Emitter<'_, 't> {
         let outermost = match exit {
             Exit::Jump(_, index) => index,
             Exit::Return => 0,
-            // The handlers lead an exception to the next `finally`.
+            // An exception needs no routing here: a handler takes it to the next `finally`.
             Exit::Throw => return self.emit(Op::Throw),
         };
         let finally = self.enclosing[outermost..].iter_mut().rev().find_map(|enclosing| match enclosing {

@@ -156,6 +156,7 @@ impl Totals {
             self.reached_native += 1;
         }
         self.verdicts.proved += summary.verdicts.proved;
+        self.verdicts.certified += summary.verdicts.certified;
         self.verdicts.refuted += summary.verdicts.refuted;
         self.verdicts.unknown += summary.verdicts.unknown;
         self.coverage.add(summary.coverage);

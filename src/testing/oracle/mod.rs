@@ -44,6 +44,8 @@ pub struct CheckOptions {
     pub force_guards: Option<Forcing>,
     /// z3's budget for each query. With `None`, only the structure of each graph is verified.
     pub validate: Option<Budget>,
+    /// See [`EngineOptions::certify`].
+    pub certify: bool,
     /// See [`EngineOptions::run_unproved_passes`]. Without it, the native pipeline runs on the evaluator
     /// whatever an extra pass has made and is not proved.
     pub run_unproved_passes: bool,
@@ -64,6 +66,7 @@ impl Default for CheckOptions {
             eager: false,
             force_guards: None,
             validate: Some(Budget::default()),
+            certify: false,
             run_unproved_passes: false,
             skip_ir: false,
             only_stage: None,
@@ -81,6 +84,7 @@ impl CheckOptions {
             optimizer: self.compiler.clone(),
             validation: if self.validate.is_some() { Validation::Record } else { Validation::Verify },
             budget: self.validate.unwrap_or_default(),
+            certify: self.certify,
             run_unproved_passes: self.run_unproved_passes,
             stop_when_refuted: true,
             check_allocation: true,

@@ -55,6 +55,14 @@ impl Report {
     pub fn count(&self, verdict: StageVerdict) -> usize {
         self.compilations.iter().filter(|compilation| compilation.verdict() == verdict).count()
     }
+
+    /// How many compilations are certified in every stage.
+    pub fn count_certified(&self) -> usize {
+        let is_certified = |compilation: &&Compilation| {
+            !compilation.cancelled && compilation.passes.iter().all(|pass| pass.certified)
+        };
+        self.compilations.iter().filter(is_certified).count()
+    }
 }
 
 /// The verdict on one stage, from best to worst.
@@ -93,6 +101,9 @@ pub struct PassReport {
     pub changed: bool,
     /// An unchanged stage repeats the one before.
     pub verdict: StageVerdict,
+    /// Whether it is proved, and z3 has confirmed every step.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub certified: bool,
     /// The lemmas that the proof used and that are not proved in full.
     pub assumes: Vec<String>,
     /// Why the verdict is unknown.
@@ -111,7 +122,15 @@ impl PassReport {
             Some(Verdict::Refuted(_)) => (StageVerdict::Refuted, Vec::new(), None),
         };
         let ms = milliseconds(stage.validation_time);
-        PassReport { name: stage.name.clone(), changed: stage.changed, verdict, assumes, reason, ms }
+        PassReport {
+            name: stage.name.clone(),
+            changed: stage.changed,
+            verdict,
+            certified: stage.certified,
+            assumes,
+            reason,
+            ms,
+        }
     }
 }
 

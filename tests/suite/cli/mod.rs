@@ -1,5 +1,6 @@
 //! The command line, through the binary.
 
+mod certify;
 mod check;
 mod docs;
 mod dump;
@@ -7,6 +8,7 @@ mod inconclusive;
 mod programs;
 mod refusals;
 mod run;
+mod signals;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -61,7 +61,7 @@ impl Writer<'_, '_> {
             (_, Type::Float32) => self.math("fround", 1, |writer| {
                 writer.expression(wanted, depth);
                 writer.combine_with_top(wanted, 0);
-                // A second step in double precision is the near miss.
+                // With a second step in double precision, the chain must not be narrowed to float32.
                 if writer.choices.one_in(6) {
                     writer.combine_with_top(wanted, 0);
                 }
@@ -123,7 +123,7 @@ impl Writer<'_, '_> {
                 ]);
                 self.code.emit(&format!("GetLocal {counter}; {test}"));
             }
-            // And these from one tame call to the next.
+            // These go both ways too, but from one warm-up call to the next.
             0..=2 | 5 | 6 => {
                 let (parameter, _) = self.variables[self.choices.below(self.plan.parameters.len())];
                 let test = self.choices.pick(&["Push 1; BitAnd", "Push 2; Greater", "Push 2; BitAnd"]);

@@ -136,7 +136,7 @@ pub const OBJECTS: &[&str] = &[
     "const $v = $bool ? $object : «$object¦{ y: $value, x: 2 }¦new Pair($value, 3)»;\n$place $assign $v.«x¦y»;\n$place $assign $v.«x¦y»;",
     "$place = $object1.x;\nif ($bool) $place = $object1.y;",
     "const { x: $v1, y: $v2 } = $object;\n$place = $v1 - $v2;",
-    // Who holds the last reference.
+    // These move an object's last reference about, to test the counts.
     "const $v = holder.item;\n«holder.item = { x: $value }¦[holder].forEach(refill)¦refill(holder)»;\n$place = $v.x;",
     "const $v = { x: $value };\nholder.item = $v;\n$place = $number1 «*¦-» $v.x;",
     "let $v = null;\nfor (let $i = 0; $i < 3; $i++) {\n$v = { x: $i - $number1, next: $v };\n}\nif ($bool) $place = $v.next.x;",
