@@ -1,4 +1,6 @@
 #![doc = include_str!("../docs/library.md")]
+// Under `internals` everything is public, so these two are checked by a build without it.
+#![cfg_attr(not(feature = "internals"), deny(missing_docs, unnameable_types))]
 // Some of the runtime and the harness is there for the command line alone.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
@@ -22,6 +24,10 @@ pub mod bytecode;
 
 pub mod frontend;
 
+#[allow(
+    unnameable_types,
+    reason = "rustc counts `From<Object> for Value` and its like as ways to reach the heap"
+)]
 pub mod runtime;
 
 #[cfg(feature = "internals")]

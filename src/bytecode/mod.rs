@@ -3,8 +3,10 @@
 //! A frame is a row of *slots*: the function's locals, then its operand stack. A pc and those slots
 //! are the whole state of a call, which is what lets any tier hand a call over to any other.
 
+#[allow(unnameable_types, reason = "only by way of the runtime's heap")]
 mod flow;
 mod function;
+#[allow(unnameable_types, reason = "only by way of the runtime's heap")]
 mod liveness;
 mod op;
 mod operation;

@@ -10,7 +10,7 @@ use super::diagnostic::Refusal;
 use super::queries::QueryWriter;
 use super::require_z3;
 use crate::engine::Forcing;
-use crate::optimizer::{self, ExtraPass, Fault};
+use crate::optimizer::{CompilerOptions, ExtraPass, Fault};
 use crate::testing::CheckOptions;
 use crate::validator::Budget;
 
@@ -46,9 +46,9 @@ impl CompilerFlags {
         !passes.is_empty() && !self.run_unproved_passes
     }
 
-    pub fn options(&self, passes: &[ExtraPass]) -> Result<optimizer::Options, Refusal> {
+    pub fn options(&self, passes: &[ExtraPass]) -> Result<CompilerOptions, Refusal> {
         let (disabled, extra_passes) = (self.disable.clone(), passes.to_vec());
-        let options = optimizer::Options { disabled, fault: self.fault, extra_passes, ..Default::default() };
+        let options = CompilerOptions { disabled, fault: self.fault, extra_passes, ..Default::default() };
         options.check().map_err(|error| Refusal::usage(error.to_string()))?;
         Ok(options)
     }

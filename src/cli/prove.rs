@@ -10,7 +10,7 @@ use super::console::{Console, Status};
 use super::diagnostic::Refusal;
 use super::{files, report, require_z3};
 use crate::validator::Budget;
-use crate::validator::lemmas::{self, DEFAULT_RLIMIT, Finding, Options, Outcome, REDUCED_DIGITS};
+use crate::validator::lemmas::{self, DEFAULT_RLIMIT, Finding, LemmaOptions, Outcome, REDUCED_DIGITS};
 use crate::validator::logic::Datum;
 use crate::validator::logic::rules::{self, Method, RULES, Rule};
 
@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
         rules.iter().try_for_each(|rule| export(rule, folder))?;
     }
     let budget = Budget { rlimit: arguments.rlimit, timeout_ms: arguments.timeout_ms };
-    let options = Options { budget, bitwuzla: arguments.bitwuzla, exhaust: arguments.exhaust };
+    let options = LemmaOptions { budget, bitwuzla: arguments.bitwuzla, exhaust: arguments.exhaust };
     let width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
     let mut all = Vec::new();
     for rule in &rules {

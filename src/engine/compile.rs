@@ -138,7 +138,7 @@ impl Tiering {
         if !wants_native || !may_be_native {
             return Ok(Compiled::Graph(Rc::new(Program::new(graph))));
         }
-        let options = x64::Options {
+        let options = x64::BackendOptions {
             check_allocation: self.options.check_allocation,
             counters: self.options.count_arithmetic || self.options.deterministic,
             forcing: self.options.forcing,

@@ -63,8 +63,10 @@ impl Engine {
     ) -> Result<Engine, OptionsError> {
         options.optimizer.check()?;
         let cancel = options.optimizer.cancel.get_or_insert_default().clone();
-        let host =
-            runtime::Options { deterministic: options.deterministic, capture_output: options.capture_output };
+        let host = runtime::HostOptions {
+            deterministic: options.deterministic,
+            capture_output: options.capture_output,
+        };
         let tiering = Tiering::new(options, hooks);
         Ok(Engine { realm: Realm::new(host, tiering.clone()), tiering, cancel })
     }

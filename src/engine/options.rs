@@ -1,6 +1,6 @@
 //! How an engine is to run, and what it is to check on the way.
 
-use crate::optimizer;
+use crate::optimizer::CompilerOptions;
 use crate::validator::Budget;
 use crate::x64::Forcing;
 
@@ -56,7 +56,7 @@ pub struct EngineOptions {
     /// Compiles as soon as there is any profile: after one call, or one trip round a loop.
     pub eager: bool,
     /// Disabled passes, extra passes, and the flag that cancels compilations.
-    pub optimizer: optimizer::Options,
+    pub optimizer: CompilerOptions,
     /// What is checked after each pass.
     pub validation: Validation,
     /// What each SMT query may cost.

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use crate::runtime::{Code, Invocation, Options, Realm, Throw, Tiers, Value};
+use crate::runtime::{Code, HostOptions, Invocation, Realm, Throw, Tiers, Value};
 
 pub struct InterpreterOnly;
 
 impl InterpreterOnly {
-    pub fn realm(options: Options) -> Rc<Realm> {
+    pub fn realm(options: HostOptions) -> Rc<Realm> {
         Realm::new(options, Rc::new(InterpreterOnly))
     }
 }

@@ -239,7 +239,7 @@ impl Graph {
     }
 
     /// Whether the two are the same in every id and fact, though perhaps for different realms.
-    pub(crate) fn is_twin_of(&self, other: &Graph) -> bool {
+    pub(crate) fn is_same_as(&self, other: &Graph) -> bool {
         let Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants: _ } = self;
         linkage.has_facts_of(&other.linkage)
             && (entry, form, start, frames) == (&other.entry, &other.form, &other.start, &other.frames)

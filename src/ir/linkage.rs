@@ -32,7 +32,7 @@ impl Role {
         }
     }
 
-    pub fn object(self, realm: &Realm) -> Object {
+    pub(crate) fn object(self, realm: &Realm) -> Object {
         realm.standard_prototype(self.class()).clone()
     }
 }
@@ -122,7 +122,7 @@ impl std::fmt::Debug for Linkage {
 const NOT_LIVE: &str = "a graph that was read from a file cannot be run";
 
 impl Linkage {
-    pub fn new(code: &Rc<Code>) -> Linkage {
+    pub(crate) fn new(code: &Rc<Code>) -> Linkage {
         let mut linkage = Linkage::default();
         linkage.link_code(code);
         linkage
@@ -180,25 +180,26 @@ impl Linkage {
         self.shapes.iter()
     }
 
-    pub fn live_code(&self, id: FunctionId) -> &Rc<Code> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn live_code(&self, id: FunctionId) -> &Rc<Code> {
         self.live_codes[id].as_ref().expect(NOT_LIVE)
     }
 
-    pub fn live_object(&self, id: ObjectId) -> &Object {
+    pub(crate) fn live_object(&self, id: ObjectId) -> &Object {
         self.live_objects[id].as_ref().expect(NOT_LIVE)
     }
 
-    pub fn live_shape(&self, id: ShapeId) -> &Shape {
+    pub(crate) fn live_shape(&self, id: ShapeId) -> &Shape {
         self.live_shapes[id].as_ref().expect(NOT_LIVE)
     }
 
-    pub fn find_code(&self, code: &Rc<Code>) -> Option<FunctionId> {
+    pub(crate) fn find_code(&self, code: &Rc<Code>) -> Option<FunctionId> {
         self.functions
             .keys()
             .find(|id| self.live_codes[*id].as_ref().is_some_and(|live| Rc::ptr_eq(live, code)))
     }
 
-    pub fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
+    pub(crate) fn link_code(&mut self, code: &Rc<Code>) -> FunctionId {
         self.find_code(code).unwrap_or_else(|| {
             let id = self
                 .functions
@@ -208,7 +209,7 @@ impl Linkage {
         })
     }
 
-    pub fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
+    pub(crate) fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
         let is_it = |other: &Object| other.address() == object.address();
         if let Some(id) = self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)) {
             return id;
@@ -223,7 +224,7 @@ impl Linkage {
         id
     }
 
-    pub fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
+    pub(crate) fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
         let is_it = |other: &Shape| other.address() == shape.address();
         self.shapes.keys().find(|id| self.live_shapes[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {
             let (class, prototype) =
@@ -241,7 +242,7 @@ impl Linkage {
     }
 
     /// The shape of a new ordinary object with this prototype.
-    pub fn link_empty_shape(&mut self, realm: &Realm, prototype: &Object) -> ShapeId {
+    pub(crate) fn link_empty_shape(&mut self, realm: &Realm, prototype: &Object) -> ShapeId {
         let id = self.link_shape(realm, &realm.empty_shape(Class::Ordinary, Some(prototype)));
         self.shapes[id].empty = true;
         id
@@ -264,7 +265,7 @@ impl Linkage {
     }
 
     /// The shape that adding a plain property leads to, if an object of this shape grows that way.
-    pub fn link_transition(&mut self, realm: &Realm, parent: ShapeId, name: &Text) -> Option<ShapeId> {
+    pub(crate) fn link_transition(&mut self, realm: &Realm, parent: ShapeId, name: &Text) -> Option<ShapeId> {
         self.link_lookup(parent, name).filter(|lookup| *lookup == Lookup::Absent)?;
         let live = self.live_shape(parent);
         let (slot, grown) =

@@ -38,7 +38,7 @@ macro_rules! term {
 pub(crate) use term;
 
 impl Callee {
-    /// What [`Prim::CalleeOf`] gives for a function with this code. Any other value gives -1.
+    /// What the primitive `CalleeOf` gives for a function with this code. Any other value gives -1.
     pub fn code(self) -> i32 {
         match self {
             Callee::Closure(function) => function.index() as i32,

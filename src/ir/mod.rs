@@ -10,8 +10,7 @@ mod entities;
 mod graph;
 pub(crate) mod heap;
 mod linkage;
-#[doc(hidden)]
-pub mod meaning;
+pub(crate) mod meaning;
 mod need;
 mod opcode;
 mod prim;
@@ -25,24 +24,22 @@ mod typing;
 mod verify;
 
 pub use cfg::Cfg;
-#[doc(hidden)]
 pub use concrete::Stop;
 pub use data::{Callee, Checks, Comparison, Constant, Data, DataKind, Field, Text, text};
 pub use effects::{AliasClass, Effects};
 pub use entities::{BlockId, FrameId, FunctionId, ObjectId, ResumeId, ShapeId, ValueId, Variable};
 pub use graph::{Block, BlockKind, Claim, Entry, Form, Frame, Graph, Inst};
-#[doc(hidden)]
 pub use linkage::{Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 pub(crate) use meaning::term;
 pub use need::Need;
 pub use opcode::{APPEND_LIMIT, Opcode};
-#[doc(hidden)]
-pub use prim::{Prim, Scalar, Sort};
 pub use resume::{BailoutKind, Resume, Site, Slot, Slots};
 pub(crate) use signature::{Control, Semantics};
-#[doc(hidden)]
 pub use signature::{Exits, Info, Operand, Ownership, Region, Yields};
 pub use types::{Repr, Type};
-#[doc(hidden)]
-pub use typing::{TELLING_OPERANDS, element_repr, generic_result};
+pub(crate) use typing::{TELLING_OPERANDS, element_repr, generic_result};
 pub use verify::{Place, VerifyError, verify};
+
+internal_use! {
+    prim::{Prim, Scalar, Sort},
+}

@@ -44,15 +44,18 @@ pub struct Cancelled;
 /// The default suits a graph that was read from a file: it has no history, and is never cancelled.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
-    #[doc(hidden)]
-    pub request: Option<&'a Request<'a>>,
-    #[doc(hidden)]
-    pub fault: Option<Fault>,
-    #[doc(hidden)]
-    pub cancel: Option<&'a AtomicBool>,
+    pub(crate) request: Option<&'a Request<'a>>,
+    pub(crate) fault: Option<Fault>,
+    pub(crate) cancel: Option<&'a AtomicBool>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// The default, but cancelled once the flag is set.
+    #[cfg(feature = "internals")]
+    pub fn cancelled_by(flag: &'a AtomicBool) -> Context<'a> {
+        Context { cancel: Some(flag), ..Context::default() }
+    }
+
     /// Fails once the compilation has been cancelled. A pass calls this about once a block, and hands
     /// the error on.
     pub fn poll(&self) -> Result<(), Cancelled> {
@@ -60,8 +63,7 @@ impl Context<'_> {
     }
 
     /// Whether to make this mistake on purpose.
-    #[doc(hidden)]
-    pub fn fault(&self, fault: Fault) -> bool {
+    pub(crate) fn fault(&self, fault: Fault) -> bool {
         self.fault == Some(fault)
     }
 

@@ -22,11 +22,11 @@ mod ssa;
 mod tracker;
 
 pub use context::{Cancelled, Context};
+pub use faults::Fault;
 pub(crate) use pipeline::Built;
 pub use pipeline::{CompilerOptions, ExtraPass, OptionsError, Pass, Stage};
 
 internal_use! {
     context::{Failures, OsrRequest, Request},
-    faults::Fault,
-    pipeline::{BUILD, BuiltinPass, CompilerOptions as Options, PASSES, compile},
+    pipeline::{BUILD, BuiltinPass, PASSES, compile},
 }

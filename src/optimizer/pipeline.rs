@@ -25,6 +25,7 @@ pub struct BuiltinPass {
     /// Why it cannot be disabled, if it cannot.
     pub required: Option<&'static str>,
     /// The passes that must come before it, each with the reason.
+    #[cfg_attr(not(feature = "internals"), expect(dead_code, reason = "a test checks the order"))]
     pub after: &'static [(&'static str, &'static str)],
 }
 
@@ -136,7 +137,7 @@ impl ExtraPass {
 pub struct CompilerOptions {
     /// The names of passes to leave out.
     pub disabled: Vec<String>,
-    #[doc(hidden)]
+    /// A mistake for the compiler to make on purpose, to see it caught.
     pub fault: Option<Fault>,
     /// Setting it, from any thread, makes a compilation give up soon.
     pub cancel: Option<Arc<AtomicBool>>,

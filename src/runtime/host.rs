@@ -11,7 +11,7 @@ use super::{Cause, Throw};
 pub const MAX_CAPTURED_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct HostOptions {
     /// Makes `Math.random` and the clock give the same sequence on every run.
     pub deterministic: bool,
     /// Keeps what is printed for [`Host::take_output`], instead of writing it to standard output.
@@ -19,7 +19,7 @@ pub struct Options {
 }
 
 pub struct Host {
-    options: Options,
+    options: HostOptions,
     output: RefCell<String>,
     random_state: Cell<u32>,
     start: Instant,
@@ -32,7 +32,7 @@ impl Host {
     /// The deterministic clock starts at this date, and each reading adds a millisecond.
     pub const EPOCH_MS: f64 = 1e12;
 
-    pub(super) fn new(options: Options) -> Host {
+    pub(super) fn new(options: HostOptions) -> Host {
         let seed =
             if options.deterministic { Host::RANDOM_SEED } else { RandomState::new().hash_one(0) as u32 | 1 };
         let (output, ticks) = Default::default();

@@ -1,7 +1,7 @@
 //! Values, the heap, shapes, generic operations and built-ins.
 //!
 //! `heap` holds the representations, and all that is unsafe about them. The rest is the language, as
-//! methods of [`Realm`], from `storage` (where a property is) up to `operate` (what an operation does).
+//! methods of `Realm`, from `storage` (where a property is) up to `operate` (what an operation does).
 
 mod access;
 mod builtins;
@@ -58,7 +58,7 @@ internal_use! {
         MAX_SHAPE_PROPERTIES, MAX_STRING_LENGTH, Native, NativeFunction, Object, Property, PropertyKey,
         Shape, Unpacked, VariableCell, collect_cycles, heap_bytes, live_things,
     },
-    host::{Host, MAX_CAPTURED_BYTES, Options},
+    host::{Host, MAX_CAPTURED_BYTES, HostOptions},
     known::{ErrorType, Names, Prototypes, Shapes},
     operate::is_arithmetic,
     profile::{Callee, Event, MAX_CACHE_ENTRIES, Site, Target},

@@ -12,7 +12,7 @@ use super::cache::SharedCache;
 use super::heap::{self, Flavor, Watch};
 use super::private_floats::PrivateFloats;
 use super::{
-    Cause, Class, Code, Global, Host, JsString, Key, Names, Object, Options, Prototypes, Shape, Shapes,
+    Cause, Class, Code, Global, Host, HostOptions, JsString, Key, Names, Object, Prototypes, Shape, Shapes,
     Throw, Tiers, Value,
 };
 use crate::bytecode::Function;
@@ -107,7 +107,7 @@ impl Interrupter {
 
 impl Realm {
     /// The realm must stay in its `Rc`: the heap and native code know its address.
-    pub fn new(options: Options, tiers: Rc<dyn Tiers>) -> Rc<Realm> {
+    pub fn new(options: HostOptions, tiers: Rc<dyn Tiers>) -> Rc<Realm> {
         heap::collect_cycles();
         let objects_before = heap::live_objects();
         let names = Names::new();

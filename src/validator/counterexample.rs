@@ -18,17 +18,21 @@ use crate::runtime::Kinds;
 /// How many of each graph's last steps are shown.
 const MAX_STEPS: usize = 16;
 
+/// Why a graph is refuted: a rule that it breaks, or a state from which it and the reference were
+/// run and did different things.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Counterexample {
     /// The first difference, or the rule that is broken.
     pub message: String,
+    /// Where in the graph it is.
     #[serde(skip)]
     pub place: Place,
     /// The instruction or block at fault.
     pub instruction: String,
     /// The function that the instruction comes from, which may have been inlined.
     pub function: String,
+    /// Where in that function's source it is.
     #[serde(skip)]
     pub position: Position,
     /// Whether the graph is ill-formed, rather than wrong in meaning. Then there is no state to show.
@@ -42,11 +46,14 @@ pub struct Counterexample {
     pub call: Option<String>,
     /// The optimized graph's last instructions, each with its result.
     pub steps: Vec<(String, String)>,
+    /// The reference's, likewise.
     pub reference_steps: Vec<(String, String)>,
+    /// The values that the obligation is about.
     pub difference: Vec<(String, String)>,
 }
 
 impl Counterexample {
+    /// For a graph that the structural verifier refuses.
     pub fn structural(graph: &Graph, VerifyError { place, message }: VerifyError) -> Counterexample {
         let (site, instruction) = match place {
             Place::Inst(id) => (Some(graph[id].site), graph.summary(id)),

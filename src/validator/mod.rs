@@ -125,8 +125,7 @@ impl Validator {
 
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the
     /// proof is vacuous, which is right only if the block can never run to its end.
-    #[doc(hidden)]
-    pub fn satisfiable_blocks(&mut self, graph: &Graph) -> Vec<BlockId> {
+    pub(crate) fn satisfiable_blocks(&mut self, graph: &Graph) -> Vec<BlockId> {
         let mut walk = self.walk(graph, Effort::Full);
         walk.satisfiable = Some(Vec::new());
         _ = walk.run();

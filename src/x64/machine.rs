@@ -51,7 +51,7 @@ pub enum Unwinding {
 
 #[derive(Default)]
 pub struct Machine {
-    /// Entries from Rust, and under [`Options::counters`](super::Options::counters) from native code.
+    /// Entries from Rust, and under [`BackendOptions::counters`](super::BackendOptions::counters) from native code.
     pub entries: Cell<u64>,
     /// Under `counters`, how many arithmetic instructions have run.
     pub arithmetic: Cell<u64>,

@@ -48,7 +48,7 @@ pub enum Forcing {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct BackendOptions {
     /// Runs regalloc2's checker.
     pub check_allocation: bool,
     /// Makes the code keep the counters of its [`Machine`].
@@ -102,7 +102,7 @@ enum Note {
 pub struct Unit {
     graph: Graph,
     linked: Linked,
-    options: Options,
+    options: BackendOptions,
     on_bailout: OnBailout,
     /// Set last, since the code holds the unit's address.
     loaded: OnceCell<Loaded>,
@@ -137,7 +137,7 @@ pub fn compile(
     realm: &Realm,
     machine: &Rc<Machine>,
     graph: Graph,
-    options: Options,
+    options: BackendOptions,
     on_bailout: OnBailout,
 ) -> Result<Rc<Unit>, CompileError> {
     if graph.form != Form::Counted {

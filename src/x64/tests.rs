@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{Machine, OnBailout, Options, compile};
+use super::{BackendOptions, Machine, OnBailout, compile};
 use crate::bytecode::{Function, Literal, Op};
 use crate::evaluator::{Outcome, Program};
 use crate::interpreter::InterpreterOnly;
@@ -92,7 +92,7 @@ struct Bench {
 
 impl Bench {
     fn new() -> Bench {
-        let realm = InterpreterOnly::realm(runtime::Options::default());
+        let realm = InterpreterOnly::realm(runtime::HostOptions::default());
         let code = vec![Op::Push(Literal::Undefined), Op::Return];
         let function = Function {
             parameters: 3,
@@ -210,7 +210,7 @@ impl Bench {
             kept.replace(Some(bailout.frames.unwrap().remove(0).slots));
             Ok(Value::UNDEFINED)
         });
-        let options = Options { check_allocation: true, ..Options::default() };
+        let options = BackendOptions { check_allocation: true, ..BackendOptions::default() };
         let unit = compile(&self.realm, &Rc::<Machine>::default(), graph, options, on_bailout).unwrap();
         let choices = |index: usize| match feeds.get(index) {
             Some(Feed::Register(repr, kinds)) => self.values_of(*repr, *kinds).collect(),

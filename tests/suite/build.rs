@@ -21,7 +21,7 @@ fn each_entry(visit: impl Fn(&Realm, &Rc<Code>, Option<OsrRequest>) + Send + Syn
             let source =
                 Source { name: path.display().to_string(), text: std::fs::read_to_string(&path).unwrap() };
             let realm =
-                InterpreterOnly::realm(runtime::Options { capture_output: true, deterministic: true });
+                InterpreterOnly::realm(runtime::HostOptions { capture_output: true, deterministic: true });
             realm.run_script(frontend::compile(Rc::new(source)).unwrap()).unwrap();
             for code in realm.codes() {
                 let flow = Flow::of(&code.function);

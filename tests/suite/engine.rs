@@ -143,7 +143,8 @@ fn each_fault_of_the_back_end_shows_in_its_witness() {
         let source = std::fs::read_to_string(test_path(&format!("faults/{}.js", fault.name()))).unwrap();
         let (expected, _) = observe(&source, checked(Tier::Interpreter));
         assert_eq!(observe(&source, checked(Tier::Native)).0, expected, "{fault:?}");
-        let optimizer = optimizer::Options { fault: Some(fault), ..optimizer::Options::default() };
+        let optimizer =
+            optimizer::CompilerOptions { fault: Some(fault), ..optimizer::CompilerOptions::default() };
         assert_ne!(
             observe(&source, EngineOptions { optimizer, ..checked(Tier::Native) }).0,
             expected,
@@ -192,7 +193,8 @@ const HOT_LOOP: &str = "var sum = 0; for (var i = 0; i < 3000; i++) sum += i; pr
 #[test]
 fn a_cancelled_compilation_leaves_the_function_runnable() {
     let cancel = Arc::new(AtomicBool::new(true));
-    let optimizer = optimizer::Options { cancel: Some(cancel.clone()), ..optimizer::Options::default() };
+    let optimizer =
+        optimizer::CompilerOptions { cancel: Some(cancel.clone()), ..optimizer::CompilerOptions::default() };
     let engine = Engine::new(EngineOptions { optimizer, ..checked(Tier::Native) }).unwrap();
     engine.run_source("first.js", &format!("function hot() {{ {HOT_LOOP} }} hot();")).unwrap();
     let compilations = engine.take_compilations();
@@ -223,7 +225,7 @@ impl Pass for Truncating {
 fn a_refuted_compilation_never_runs() {
     for stop_when_refuted in [false, true] {
         let extra_passes = vec![ExtraPass { after: "ssa".to_owned(), pass: Rc::new(Truncating) }];
-        let optimizer = optimizer::Options { extra_passes, ..optimizer::Options::default() };
+        let optimizer = optimizer::CompilerOptions { extra_passes, ..optimizer::CompilerOptions::default() };
         let engine =
             Engine::new(EngineOptions { optimizer, stop_when_refuted, ..checked(Tier::Native) }).unwrap();
         let ending =

@@ -8,13 +8,13 @@ use std::rc::Rc;
 use phidelity::bytecode::Source;
 use phidelity::frontend::compile;
 use phidelity::interpreter::InterpreterOnly;
-use phidelity::runtime::{Cause, Options, with_big_stack};
+use phidelity::runtime::{Cause, HostOptions, with_big_stack};
 use pretty_assertions::assert_eq;
 
 /// What the scripts print, and then how they stopped, if they did not finish.
 fn run(scripts: &[&str]) -> String {
     with_big_stack(|| {
-        let realm = InterpreterOnly::realm(Options { deterministic: true, capture_output: true });
+        let realm = InterpreterOnly::realm(HostOptions { deterministic: true, capture_output: true });
         let outcome = scripts.iter().try_for_each(|&text| {
             let script = compile(Rc::new(Source { name: "test.js".into(), text: text.into() })).unwrap();
             realm.run_script(script).map(drop)

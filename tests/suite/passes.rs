@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use phidelity::bytecode::{Pc, Source};
 use phidelity::engine::{CompilationRecord, Engine, EngineOptions, Tier, Validation};
-use phidelity::ir::text::{parse, word};
+use phidelity::ir::text::parse;
 use phidelity::ir::{Cfg, Graph, verify};
 use phidelity::optimizer::analysis::natural_loops;
 use phidelity::optimizer::{
@@ -118,13 +118,13 @@ fn compile_script(
         frontend::compile(Rc::new(Source { name: "case.js".to_owned(), text: text.to_owned() })).unwrap();
     runtime::with_big_stack(|| {
         let watcher = Rc::new(Watcher::default());
-        let realm = Realm::new(runtime::Options::default(), watcher.clone());
+        let realm = Realm::new(runtime::HostOptions::default(), watcher.clone());
         assert!(realm.run_script(script).is_ok(), "the script throws:\n{text}");
         let request = Request {
             realm: &realm,
             code: realm.codes().into_iter().find(|code| is_subject(code)).expect("a function `f`"),
             osr: directives(text, "osr").next().map(|_| watcher.0.take().expect("a hot loop")),
-            failures: &|_, _, kind| directives(text, "failed:").any(|failed| failed == word(kind)),
+            failures: &|_, _, kind| directives(text, "failed:").any(|failed| failed == kind.name()),
             prune: true,
         };
         compile(&request, options, observer)
@@ -335,7 +335,7 @@ fn a_compilation_can_be_cancelled_between_and_within_passes() {
     assert!(outcome.is_err() && last == "ssa");
 
     let script = "function f(n) { for (var s = 0; n > 0; n--) s = Math.fround(s + 0.5); return s; } f(100);";
-    let cancelled = Context { cancel: Some(&flag), ..Context::default() };
+    let cancelled = Context::cancelled_by(&flag);
     let mut next = PASSES.iter();
     compile_script(script, &CompilerOptions::default(), |stage| {
         if let Some(pass) = next.next() {

@@ -19,7 +19,7 @@ use super::{files, report};
 use crate::bytecode::{self, Function};
 use crate::engine::{Engine, EngineOptions, Failure, Tier, Validation};
 use crate::ir::{self, Graph, Linkage};
-use crate::optimizer::{self, BUILD};
+use crate::optimizer::{BUILD, CompilerOptions};
 use crate::reference;
 use crate::testing::oracle::{Recorder, Watchdog, display_name};
 use crate::validator::Budget;
@@ -115,7 +115,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
 }
 
 impl Arguments {
-    fn stage(&self, compiler: &optimizer::Options) -> Result<String, Refusal> {
+    fn stage(&self, compiler: &CompilerOptions) -> Result<String, Refusal> {
         let mut stages = vec!["bytecode", "reference", BUILD];
         stages.extend(compiler.passes().into_iter().map(|pass| pass.name()));
         let after = self.after.as_deref().unwrap_or(stages[stages.len() - 1]);
@@ -150,7 +150,7 @@ impl Arguments {
     fn trace(
         &self,
         scripts: &[Rc<Function>],
-        optimizer: optimizer::Options,
+        optimizer: CompilerOptions,
         after: &str,
         console: &Console,
     ) -> Result<(Option<Trace>, Status, String), Refusal> {

@@ -7,8 +7,6 @@ mod parse_data;
 mod parse_linkage;
 mod print;
 
-use std::fmt::Debug;
-
 pub use parse::{Parsed, parse};
 pub use print::print;
 
@@ -16,12 +14,6 @@ use crate::bytecode::text::{Cursor, TextError};
 use crate::names::Named;
 
 const VERSION: u32 = 1;
-
-/// How a fieldless enum value is written: `LessOrEqual` is `less_or_equal`.
-#[doc(hidden)]
-pub fn word(value: impl Debug) -> String {
-    heck::ToSnakeCase::to_snake_case(format!("{value:?}").as_str())
-}
 
 fn parse_word<T: Named>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
     if let Some(found) = choices.iter().find(|choice| cursor.eat(choice.name())) {

@@ -42,13 +42,21 @@ pub enum Unpacked<'a> {
 }
 
 impl Value {
+    /// `undefined`.
     pub const UNDEFINED: Value = Value::immediate(layout::UNDEFINED);
+    /// `null`.
     pub const NULL: Value = Value::immediate(layout::NULL);
+    /// `false`.
     pub const FALSE: Value = Value::immediate(layout::FALSE);
+    /// `true`.
     pub const TRUE: Value = Value::immediate(layout::TRUE);
+    /// The one value of [`Kinds::HOLE`].
     pub const HOLE: Value = Value::immediate(layout::HOLE);
+    /// The one value of [`Kinds::UNINITIALIZED`].
     pub const UNINITIALIZED: Value = Value::immediate(layout::UNINITIALIZED);
+    /// The one value of [`Kinds::CONSTRUCTING`].
     pub const CONSTRUCTING: Value = Value::immediate(layout::CONSTRUCTING);
+    /// The one value of [`Kinds::OPTIMIZED_OUT`].
     pub const OPTIMIZED_OUT: Value = Value::immediate(layout::OPTIMIZED_OUT);
 
     #[inline(always)]
@@ -59,10 +67,12 @@ impl Value {
 
     /// An `undefined` to borrow.
     #[inline]
-    pub fn undefined() -> &'static Value {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn undefined() -> &'static Value {
         const { &Value::UNDEFINED }
     }
 
+    /// A number, tagged as an int32.
     #[inline(always)]
     pub const fn int32(int: i32) -> Value {
         Value::immediate(NUMBER_TAG | int as u32 as u64)
@@ -81,6 +91,7 @@ impl Value {
         number::exact_int32(number).map_or_else(|| Value::double(number), Value::int32)
     }
 
+    /// `true` or `false`.
     #[inline(always)]
     pub const fn boolean(truth: bool) -> Value {
         Value::immediate(layout::FALSE | truth as u64)
@@ -88,20 +99,21 @@ impl Value {
 
     /// The bits, with no change to any count.
     #[inline(always)]
-    pub fn bits(&self) -> u64 {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn bits(&self) -> u64 {
         self.0.get()
     }
 
     /// The bits, which now own the reference.
     #[inline(always)]
-    pub fn into_bits(self) -> u64 {
+    pub(crate) fn into_bits(self) -> u64 {
         std::mem::ManuallyDrop::new(self).bits()
     }
 
     /// # Safety
     /// The bits encode a value, and if it is counted the caller gives up one reference to it.
     #[inline(always)]
-    pub unsafe fn from_bits(bits: u64) -> Value {
+    pub(crate) unsafe fn from_bits(bits: u64) -> Value {
         Value::immediate(bits)
     }
 
@@ -130,29 +142,30 @@ impl Value {
     }
 
     #[inline(always)]
-    pub fn as_object(&self) -> Option<&Object> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn as_object(&self) -> Option<&Object> {
         self.as_handle(Tag::Object)
     }
 
     #[inline(always)]
-    pub fn as_string(&self) -> Option<&JsString> {
+    pub(crate) fn as_string(&self) -> Option<&JsString> {
         self.as_handle(Tag::String)
     }
 
     #[inline(always)]
-    pub fn as_cell(&self) -> Option<&VariableCell> {
+    pub(crate) fn as_cell(&self) -> Option<&VariableCell> {
         self.as_handle(Tag::Cell)
     }
 
     /// The object, if it can be called.
     #[inline]
-    pub fn as_function(&self) -> Option<&Object> {
+    pub(crate) fn as_function(&self) -> Option<&Object> {
         self.as_object().filter(|object| object.is_callable())
     }
 
     /// The int32 if it is stored as one. This is for quick paths, which must agree with the slow ones.
     #[inline(always)]
-    pub fn tagged_int32(&self) -> Option<i32> {
+    pub(crate) fn tagged_int32(&self) -> Option<i32> {
         (self.bits() >= NUMBER_TAG).then_some(self.bits() as i32)
     }
 
@@ -162,6 +175,7 @@ impl Value {
         self.tagged_int32().or_else(|| number::exact_int32(self.as_number()?))
     }
 
+    /// The number, under either tag.
     #[inline(always)]
     pub fn as_number(&self) -> Option<f64> {
         match self.tagged_int32() {
@@ -170,56 +184,67 @@ impl Value {
         }
     }
 
+    /// Its truth, if it is a boolean.
     #[inline(always)]
     pub fn as_boolean(&self) -> Option<bool> {
         (self.bits() & !1 == layout::FALSE).then_some(self.bits() == layout::TRUE)
     }
 
     #[inline(always)]
-    pub fn is_counted(&self) -> bool {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn is_counted(&self) -> bool {
         self.bits() & NOT_POINTER_MASK == 0
     }
 
+    /// Whether it is a number.
     #[inline(always)]
     pub fn is_number(&self) -> bool {
         self.bits() & NUMBER_TAG != 0
     }
 
+    /// Whether it is an object.
     #[inline(always)]
     pub fn is_object(&self) -> bool {
         self.as_object().is_some()
     }
 
+    /// Whether it is `undefined`.
     #[inline(always)]
     pub fn is_undefined(&self) -> bool {
         self.bits() == layout::UNDEFINED
     }
 
+    /// Whether it is `null`.
     #[inline(always)]
     pub fn is_null(&self) -> bool {
         self.bits() == layout::NULL
     }
 
+    /// Whether it is `null` or `undefined`.
     #[inline(always)]
     pub fn is_nullish(&self) -> bool {
         self.bits() & layout::NULLISH_MASK == layout::NULL
     }
 
+    /// Whether it is [`Value::HOLE`].
     #[inline(always)]
     pub fn is_hole(&self) -> bool {
         self.bits() == layout::HOLE
     }
 
+    /// Whether it is [`Value::UNINITIALIZED`].
     #[inline(always)]
     pub fn is_uninitialized(&self) -> bool {
         self.bits() == layout::UNINITIALIZED
     }
 
+    /// Whether it is one of [`Kinds::MAGIC`].
     #[inline(always)]
     pub fn is_magic(&self) -> bool {
         self.bits() & layout::MAGIC_MASK == layout::HOLE
     }
 
+    /// Its one kind.
     #[inline(always)]
     pub fn kind(&self) -> Kinds {
         if self.bits() >= NUMBER_TAG {
@@ -232,7 +257,7 @@ impl Value {
     }
 
     #[inline]
-    pub fn unpack(&self) -> Unpacked<'_> {
+    pub(crate) fn unpack(&self) -> Unpacked<'_> {
         if let Some(number) = self.as_number() {
             Unpacked::Number(number)
         } else if let Some(object) = self.as_object() {

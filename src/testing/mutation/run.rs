@@ -60,7 +60,7 @@ pub struct Run {
 
 pub fn run(script: &Rc<Function>, mutation: Option<Mutation>) -> Run {
     let tiers = Rc::new(MutantTiers { mutation, ..MutantTiers::default() });
-    let realm = Realm::new(runtime::Options { deterministic: true, capture_output: true }, tiers.clone());
+    let realm = Realm::new(runtime::HostOptions { deterministic: true, capture_output: true }, tiers.clone());
     let ending = realm.run_script(script.clone()).err().map(|throw| match throw.cause() {
         Cause::Exception(value) => realm.describe_exception(value),
         Cause::Refused(feature) => format!("refused: {feature}"),
@@ -90,7 +90,7 @@ impl MutantTiers {
         if self.mutation.is_none() || chosen.is_some() {
             let request =
                 Request { realm, code: code.clone(), osr, failures: &|_, _, _| false, prune: false };
-            _ = optimizer::compile(&request, &optimizer::Options::default(), |stage| {
+            _ = optimizer::compile(&request, &optimizer::CompilerOptions::default(), |stage| {
                 if stage.changed {
                     stages.push(stage.graph.clone());
                 }

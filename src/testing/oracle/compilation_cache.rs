@@ -60,7 +60,7 @@ impl CompilationCache {
     /// What the passes made of the same input, linked to this graph's realm.
     pub fn take(&self, request: &Request, built: &Graph) -> Option<(Graph, CompilationRecord)> {
         let (mut known, feedback) = (self.0.borrow_mut(), Feedback::of(request, built));
-        let is_same = |input: &PassInput| input.feedback == feedback && input.built.is_twin_of(built);
+        let is_same = |input: &PassInput| input.feedback == feedback && input.built.is_same_as(built);
         let index = known.iter().position(|(input, ..)| is_same(input))?;
         let (_, mut optimized, record) = known.remove(index)?;
         optimized.linkage = built.linkage.clone();

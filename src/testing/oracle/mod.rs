@@ -28,7 +28,7 @@ pub(crate) use watchdog::Watchdog;
 
 use crate::bytecode::Function;
 use crate::engine::{EngineOptions, Forcing, Stats, Tier, Validation};
-use crate::optimizer::{self, Stage};
+use crate::optimizer::{CompilerOptions, Stage};
 use crate::runtime;
 use crate::validator::Budget;
 
@@ -37,7 +37,7 @@ use crate::validator::Budget;
 #[non_exhaustive]
 pub struct CheckOptions {
     /// Disabled passes and extra passes.
-    pub compiler: optimizer::Options,
+    pub compiler: CompilerOptions,
     /// Compiles at the lowest thresholds that still give a profile.
     pub eager: bool,
     /// Makes guards fail though their conditions hold, which tests their resume points.
@@ -62,7 +62,7 @@ pub struct CheckOptions {
 impl Default for CheckOptions {
     fn default() -> CheckOptions {
         CheckOptions {
-            compiler: optimizer::Options::default(),
+            compiler: CompilerOptions::default(),
             eager: false,
             force_guards: None,
             validate: Some(Budget::default()),

@@ -22,16 +22,16 @@ pub use encoding::REDUCED_DIGITS;
 pub const DEFAULT_RLIMIT: u32 = 60_000_000;
 
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct LemmaOptions {
     pub budget: Budget,
     /// A shell command that reads SMT-LIB and answers `sat` or `unsat`.
     pub bitwuzla: Option<String>,
     pub exhaust: bool,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for LemmaOptions {
+    fn default() -> LemmaOptions {
+        LemmaOptions {
             budget: Budget { rlimit: DEFAULT_RLIMIT, timeout_ms: None },
             bitwuzla: None,
             exhaust: false,
@@ -57,7 +57,7 @@ pub struct Finding {
     pub samples: usize,
 }
 
-pub fn check(rule: &Rule, options: &Options) -> Finding {
+pub fn check(rule: &Rule, options: &LemmaOptions) -> Finding {
     match samples::test(rule) {
         Ok(samples) => Finding { outcome: apply_method(rule, samples, options), samples },
         Err(values) => Finding { outcome: Outcome::False(values), samples: 0 },
@@ -80,7 +80,7 @@ pub fn sides(rule: &Rule, values: &[Datum]) -> Option<[Datum; 2]> {
     Some([&rule.trigger, replacement].map(|side| samples::evaluate(side, values)))
 }
 
-fn apply_method(rule: &Rule, samples: usize, options: &Options) -> Outcome {
+fn apply_method(rule: &Rule, samples: usize, options: &LemmaOptions) -> Outcome {
     let encoding = Encoding::of(rule.method);
     // A sample that meets the conditions shows that they can be met, but only in real arithmetic.
     if (samples == 0 || encoding != Encoding::Bits)

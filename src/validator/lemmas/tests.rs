@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::encoding::Encoding;
 use super::solvers::{Answer, run_z3};
-use super::{Options, exhaustion, samples};
+use super::{LemmaOptions, exhaustion, samples};
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
 use crate::validator::logic::rules::{Method, Pattern, RULES, Rule, Statement, parse, plain_prims};
@@ -15,7 +15,7 @@ const SAMPLES: usize = 300;
 const SATISFIABLE: Answer<()> = Answer::Satisfiable(());
 
 fn ask(query: &str) -> Answer<()> {
-    run_z3(query, Options::default().budget, |_| ())
+    run_z3(query, LemmaOptions::default().budget, |_| ())
 }
 
 /// Each primitive, on each list of sorts that it takes.

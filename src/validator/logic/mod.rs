@@ -27,8 +27,14 @@ mod tests;
 
 pub use prover::{Effort, Mark, Prover, select};
 pub use replay::{Datum, Definitions, Replay, apply, dependencies};
+#[cfg(test)]
 pub use smt::Theory;
-pub use solver::{Budget, forget_answers, z3_version};
+#[cfg(feature = "internals")]
+pub use solver::forget_answers;
+pub use solver::{Budget, z3_version};
 pub(super) use solver::{read_whole, set_budget};
 pub use steer::BOUNDARY_NUMBERS;
-pub use term::{Epoch, Head, Part, Sort, Term, Terms, Unknown};
+pub(crate) use term::Sort;
+#[cfg(test)]
+pub use term::Terms;
+pub use term::{Epoch, Head, Part, Term, Unknown};

@@ -283,6 +283,7 @@ pub fn check_step(query: &Query, limits: Limits) -> Answer {
 }
 
 /// Empties this thread's cache, for a benchmark.
+#[cfg(feature = "internals")]
 pub fn forget_answers() {
     SOLVERS.with_borrow_mut(|solvers| (solvers.answers, solvers.cached_bytes) = Default::default());
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::bounds::{self, Interval};
 use super::kinds;
-pub use crate::ir::Sort;
+pub(crate) use crate::ir::Sort;
 use crate::ir::{BlockId, Constant, Prim, Scalar, ShapeId, Text, ValueId};
 use crate::runtime::{Class, Kinds};
 

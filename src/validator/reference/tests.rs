@@ -37,7 +37,7 @@ struct Bench {
 
 impl Bench {
     fn new() -> Bench {
-        let realm = InterpreterOnly::realm(runtime::Options::default());
+        let realm = InterpreterOnly::realm(runtime::HostOptions::default());
         let script =
             crate::frontend::compile(Rc::new(Source { name: "names".into(), text: "name".into() })).unwrap();
         let linkage = Linkage::new(&realm.load(script));

@@ -36,7 +36,7 @@ use super::listing::{ListedBlock, ListedInst, Listing};
 use super::order::Order;
 use super::plan::Plan;
 use super::registers::{RAX, SCRATCH};
-use super::{CompileError, Note, Options, Unit, bare_stores};
+use super::{BackendOptions, CompileError, Note, Unit, bare_stores};
 use crate::ir::{BlockId, Cfg, Graph, Opcode, ValueId};
 use crate::optimizer::Fault;
 
@@ -95,7 +95,7 @@ struct Emitter<'a> {
     plan: &'a Plan<'a>,
     bare_stores: &'a EntitySet<ValueId>,
     linked: &'a Linked,
-    options: &'a Options,
+    options: &'a BackendOptions,
     asm: Assembler,
 
     /// Filled by the survey.

@@ -13,6 +13,6 @@ pub fn fuzz_target(bytes: &[u8]) {
 pub use phidelity::bytecode::{Function, Op, Operation, Pc, TextError};
 pub use phidelity::engine::{FunctionStats, Interrupter};
 pub use phidelity::frontend::{FrontendError, FrontendErrorKind};
-pub use phidelity::ir::{Info, Linkage};
+pub use phidelity::ir::{Info, Linkage, Stop};
 pub use phidelity::optimizer::OptionsError;
 pub use phidelity::runtime::{Class, Intrinsic, Value};

@@ -15,9 +15,9 @@ use std::rc::Rc;
 use phidelity::bytecode::{Function, Op, Pc, Source};
 use phidelity::frontend;
 use phidelity::interpreter::InterpreterOnly;
-use phidelity::runtime::{self, Cause, Code, Options, Realm, Value};
+use phidelity::runtime::{self, Cause, Code, HostOptions, Realm, Value};
 
-const OPTIONS: Options = Options { deterministic: true, capture_output: true };
+const OPTIONS: HostOptions = HostOptions { deterministic: true, capture_output: true };
 
 fn compile(text: &str) -> Rc<Function> {
     frontend::compile(Rc::new(Source { name: "test.js".into(), text: text.into() })).unwrap()
