@@ -54,7 +54,7 @@ impl Kinds {
     pub const MAGIC: Kinds =
         Kinds::HOLE.union(Kinds::UNINITIALIZED).union(Kinds::CONSTRUCTING).union(Kinds::OPTIMIZED_OUT);
 
-    /// Wider sets come first, so that printing takes the shortest spelling.
+    /// Wider sets come first, so that printing gives the shortest text.
     const NAMES: [(&str, Kinds); 17] = [
         ("any", Kinds::ANY),
         ("number", Kinds::NUMBER),

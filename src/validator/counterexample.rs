@@ -9,7 +9,7 @@ use super::failure::Failure;
 use super::logic::{Datum, Definitions, Epoch, Head, Replay, Term, Unknown, dependencies};
 use super::matching::slot_name;
 use super::walk::Walk;
-use crate::bytecode::text::spell_op;
+use crate::bytecode::text::format_op;
 use crate::bytecode::{Local, Position};
 use crate::ir::meaning;
 use crate::ir::{BlockId, Entry, Graph, Opcode, Place, Site, ValueId, VerifyError};
@@ -237,7 +237,7 @@ impl Report<'_, '_> {
             let line = format!(
                 "@{} {} of {}",
                 step.pc,
-                spell_op(function.code[step.pc as usize], function),
+                format_op(function.code[step.pc as usize], function),
                 operands.join(", ")
             );
             found.reference_steps.push((

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use phidelity::bytecode::text::{spell_op, spell_operation};
+use phidelity::bytecode::text::{format_op, format_operation};
 use phidelity::bytecode::*;
 use pretty_assertions::assert_eq;
 use proptest::prelude::*;
@@ -221,8 +221,8 @@ fn named_function() -> Function {
 fn every_operation_reads_back() {
     let function = named_function();
     for &operation in Operation::ALL {
-        let spelled = spell_op(Op::Do(operation), &function);
-        assert_eq!(text::parse_operation(&mut text::Cursor::new(&spelled), &function), Ok(operation));
+        let written = format_op(Op::Do(operation), &function);
+        assert_eq!(text::parse_operation(&mut text::Cursor::new(&written), &function), Ok(operation));
     }
 }
 
@@ -239,17 +239,17 @@ fn operation_table() -> String {
         if let Some(text) = line.strip_prefix("/// ") {
             comment.push(text);
         } else if let Some(&operation) = Operation::ALL.iter().find(|operation| operation.name() == word) {
-            let mut spelled = spell_operation(operation, &named_function());
+            let mut written = format_operation(operation, &named_function());
             let mut pops = operation.operand_count().to_string();
-            if let Some(stem) = spelled.strip_suffix(" 0") {
-                spelled = format!("{} n", stem.replace(" 0", " child"));
+            if let Some(stem) = written.strip_suffix(" 0") {
+                written = format!("{} n", stem.replace(" 0", " child"));
                 pops = format!("n + {pops}").replace(" + 0", "");
             }
             assert!(!comment.is_empty(), "{word} has no meaning");
             let meaning = comment.join(" ").replace('|', "\\|");
             let (pushes, throws) =
                 (u8::from(operation.has_result()), if operation.may_throw() { "yes" } else { "no" });
-            table += &format!("| `{spelled}` | {pops} | {pushes} | {throws} | {meaning} |\n");
+            table += &format!("| `{written}` | {pops} | {pushes} | {throws} | {meaning} |\n");
             comment.clear();
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use phidelity::bytecode::text::spell_op;
+use phidelity::bytecode::text::format_op;
 use phidelity::bytecode::{Flow, Function, Op, Operation, Source};
 use phidelity::frontend::{FrontendError, FrontendErrorKind, compile};
 use pretty_assertions::assert_eq;
@@ -14,7 +14,7 @@ fn script(text: &str) -> Result<Rc<Function>, FrontendError> {
 /// The instructions of the first function in a script, on one line.
 fn listing(text: &str) -> String {
     let function = &script(text).unwrap().children[0];
-    function.code.iter().map(|&op| spell_op(op, function)).collect::<Vec<_>>().join("; ")
+    function.code.iter().map(|&op| format_op(op, function)).collect::<Vec<_>>().join("; ")
 }
 
 #[test]

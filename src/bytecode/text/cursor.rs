@@ -1,4 +1,4 @@
-//! Reads words, numbers and strings from a text form, and spells the last two.
+//! Reads words, numbers and strings from a text form, and writes the last two.
 
 use std::fmt::Write;
 use std::str::FromStr;
@@ -98,12 +98,12 @@ impl<'a> Cursor<'a> {
         self.numeral("a whole number in range")
     }
 
-    /// Reads what [`spell_number`] writes, and integers too.
+    /// Reads what [`format_number`] writes, and integers too.
     pub fn number(&mut self) -> Result<f64, TextError> {
         self.numeral("a number")
     }
 
-    /// Reads what [`spell_string`] writes.
+    /// Reads what [`format_string`] writes.
     pub fn string(&mut self) -> Result<Vec<u16>, TextError> {
         let mut rest = self.rest().strip_prefix('"').ok_or_else(|| self.expected("a string"))?.chars();
         let mut units = Vec::new();
@@ -167,13 +167,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The shortest spelling that reads back as the same double. It never looks like an integer.
-pub fn spell_number(value: f64) -> String {
+/// The shortest text that reads back as the same double. It never looks like an integer.
+pub fn format_number(value: f64) -> String {
     format!("{value:?}").replace("inf", "Infinity")
 }
 
 /// A string in double quotes. Lone surrogates and unprintable characters are `\uXXXX`.
-pub fn spell_string(units: &[u16]) -> String {
+pub fn format_string(units: &[u16]) -> String {
     let mut text = String::from('"');
     let escape = |text: &mut String, unit: u16| _ = write!(text, "\\u{unit:04x}");
     for decoded in char::decode_utf16(units.iter().copied()) {

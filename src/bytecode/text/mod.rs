@@ -21,10 +21,10 @@ mod operations;
 mod parse;
 mod print;
 
-pub use cursor::{Cursor, TextError, spell_number, spell_string};
-pub use operations::{parse_operation, spell_operation};
+pub use cursor::{Cursor, TextError, format_number, format_string};
+pub use operations::{format_operation, parse_operation};
 pub use parse::{parse, parse_function};
-pub use print::{print, print_function, spell_op};
+pub use print::{format_op, print, print_function};
 
 use super::{DeclarationKind, FunctionKind};
 

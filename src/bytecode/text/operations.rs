@@ -1,6 +1,6 @@
 //! How each operation is written: its name, then its immediates, as in `GetProperty "length"`.
 
-use super::{Cursor, Keyword, TextError, spell_string};
+use super::{Cursor, Keyword, TextError, format_string};
 use crate::bytecode::{ConstantId, Definition, ErrorKind, Function, Operation};
 
 /// Lists the operations by the shape of their immediates. `name` keeps the list exhaustive.
@@ -85,12 +85,12 @@ impl Keyword for bool {
     const WORDS: &[(Self, &str)] = &[(true, "enumerable"), (false, "hidden")];
 }
 
-/// Spells an operation of `function`, whose constants hold its names.
-pub fn spell_operation(mut operation: Operation, function: &Function) -> String {
+/// Writes an operation of `function`, whose constants hold its names.
+pub fn format_operation(mut operation: Operation, function: &Function) -> String {
     let mut words = vec![operation.name().to_owned()];
     words.extend(operation.immediates().into_iter().map(|immediate| match immediate {
         Immediate::String(id) => {
-            function.string(*id).map_or_else(|| format!("?{}", id.0), |name| spell_string(name))
+            function.string(*id).map_or_else(|| format!("?{}", id.0), |name| format_string(name))
         }
         Immediate::Count(count) => count.to_string(),
         Immediate::Definition(what) => what.word().into(),

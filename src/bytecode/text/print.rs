@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use super::{Keyword, VERSION, spell_number, spell_operation, spell_string};
+use super::{Keyword, VERSION, format_number, format_operation, format_string};
 use crate::bytecode::{Constant, ConstantId, Function, Literal, Op, Pc, Position};
 
 /// A whole `.bc` file.
@@ -19,15 +19,15 @@ pub fn print_function(function: &Function) -> String {
 }
 
 /// One instruction of `function`.
-pub fn spell_op(op: Op, function: &Function) -> String {
+pub fn format_op(op: Op, function: &Function) -> String {
     match op {
-        Op::Push(literal) => format!("Push {}", spell_literal(literal, function)),
+        Op::Push(literal) => format!("Push {}", format_literal(literal, function)),
         Op::Pick(depth) => format!("Pick {depth}"),
         Op::Bury(depth) => format!("Bury {depth}"),
         Op::GetLocal(local) => format!("GetLocal {}", local.0),
         Op::SetLocal(local) => format!("SetLocal {}", local.0),
         Op::GetCapture(index) => format!("GetCapture {index}"),
-        Op::Do(operation) => spell_operation(operation, function),
+        Op::Do(operation) => format_operation(operation, function),
         Op::Jump(target) => format!("Jump L{target}"),
         Op::JumpIfTrue(target) => format!("JumpIfTrue L{target}"),
         Op::JumpIfFalse(target) => format!("JumpIfFalse L{target}"),
@@ -38,7 +38,7 @@ pub fn spell_op(op: Op, function: &Function) -> String {
     }
 }
 
-fn spell_literal(literal: Literal, function: &Function) -> String {
+fn format_literal(literal: Literal, function: &Function) -> String {
     match literal {
         Literal::Undefined => "undefined".into(),
         Literal::Null => "null".into(),
@@ -46,21 +46,21 @@ fn spell_literal(literal: Literal, function: &Function) -> String {
         Literal::Int(value) => value.to_string(),
         Literal::Hole => "hole".into(),
         Literal::Uninitialized => "uninitialized".into(),
-        Literal::Constant(id) => spell_constant(id, function),
+        Literal::Constant(id) => format_constant(id, function),
     }
 }
 
-fn spell_constant(id: ConstantId, function: &Function) -> String {
+fn format_constant(id: ConstantId, function: &Function) -> String {
     match function.constants.get(id.0 as usize) {
-        Some(Constant::Number(value)) => spell_number(*value),
-        Some(Constant::String(units)) => spell_string(units),
+        Some(Constant::Number(value)) => format_number(*value),
+        Some(Constant::String(units)) => format_string(units),
         None => format!("?{}", id.0),
     }
 }
 
 fn write_function(out: &mut String, function: &Function, indent: &str) -> fmt::Result {
     let name: Vec<u16> = function.name.encode_utf16().collect();
-    write!(out, "{indent}{} {}", function.kind.word(), spell_string(&name))?;
+    write!(out, "{indent}{} {}", function.kind.word(), format_string(&name))?;
     for (flag, set) in [("strict", function.strict), ("arguments", function.uses_arguments)] {
         if set {
             write!(out, " {flag}")?;
@@ -81,7 +81,7 @@ fn write_function(out: &mut String, function: &Function, indent: &str) -> fmt::R
             out,
             "{indent}  declare {} {}",
             declaration.kind.word(),
-            spell_constant(declaration.name, function)
+            format_constant(declaration.name, function)
         )?;
     }
     let mut labels: BTreeSet<Pc> = function.code.iter().filter_map(|op| op.jump_target()).collect();
@@ -96,7 +96,7 @@ fn write_function(out: &mut String, function: &Function, indent: &str) -> fmt::R
         if labels.remove(&pc) {
             writeln!(out, "{indent}  L{pc}:")?;
         }
-        write!(out, "{indent}    {}", spell_op(op, function))?;
+        write!(out, "{indent}    {}", format_op(op, function))?;
         if let Some(&position) = function.positions.get(pc as usize).filter(|&&position| position != current)
         {
             write!(out, " @{}:{}", position.line, position.column)?;

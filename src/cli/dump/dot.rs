@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::bytecode::text::spell_op;
+use crate::bytecode::text::format_op;
 use crate::bytecode::{Function, Op, Pc};
 use crate::ir::{BlockKind, Cfg, Graph, Opcode};
 use crate::testing::oracle::display_name;
@@ -51,7 +51,7 @@ pub fn of_bytecode(function: &Function) -> String {
     let mut body = String::new();
     for (&start, &next) in starts.iter().zip(starts.iter().skip(1)) {
         let lines =
-            (start..next).map(|pc| format!("{pc}: {}", spell_op(function.code[pc as usize], function)));
+            (start..next).map(|pc| format!("{pc}: {}", format_op(function.code[pc as usize], function)));
         body += &node(&format!("L{start}"), lines);
         let mut targets = exits(next - 1).unwrap_or(vec![(next, "")]);
         targets.extend(function.handler_at(start).map(|handler| (handler, "catch")));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::diagram;
 use super::trace::{Trace, TracedStage};
-use crate::bytecode::text::spell_op;
+use crate::bytecode::text::format_op;
 use crate::bytecode::{Function, Pc};
 use crate::cli::diagnostic::lines;
 use crate::ir::{Cfg, FunctionId, Graph, Linkage, Place};
@@ -106,7 +106,7 @@ fn source(id: FunctionId, function: &Function) -> String {
 
 fn bytecode(id: FunctionId, function: &Function) -> String {
     let row = |(pc, op)| {
-        format!("<div{}><i>{pc:4}</i> {}</div>\n", origin(id, function, pc), escape(&spell_op(op, function)))
+        format!("<div{}><i>{pc:4}</i> {}</div>\n", origin(id, function, pc), escape(&format_op(op, function)))
     };
     let rows: String = (0..).zip(function.code.iter().copied()).map(row).collect();
     format!("<h3>{id} {}</h3>\n{rows}", escape(display_name(function)))

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bytecode::text::spell_string;
+use crate::bytecode::text::format_string;
 use crate::ir::{Linkage, Lookup, ObjectFacts, ShapeFacts, ShapeId, Text};
 use crate::runtime::{Class, Key, MAX_SHAPE_PROPERTIES};
 
@@ -63,7 +63,7 @@ fn check_alone(facts: &ShapeFacts) -> Result<(), String> {
     }
     for (name, lookup) in facts.known_properties() {
         if facts.class == Class::Global || facts.class.has_exotic_property(&Key::from_units(name)) {
-            let (class, name) = (facts.class.name(), spell_string(name));
+            let (class, name) = (facts.class.name(), format_string(name));
             return Err(format!("no shape of class `{class}` says anything of {name}"));
         }
         if matches!(lookup, Lookup::Data { slot, .. } if slot >= MAX_SLOTS) {
@@ -90,10 +90,10 @@ impl<'a> RootProperties<'a> {
         let Lookup::Data { slot, .. } = lookup else { return Ok(()) };
         let holder = *self.by_slot.entry(slot).or_insert(name);
         if holder != name {
-            return Err(format!("{} and {} are in one slot", spell_string(holder), spell_string(name)));
+            return Err(format!("{} and {} are in one slot", format_string(holder), format_string(name)));
         }
         if self.slot_count.is_some_and(|count| slot >= count) {
-            return Err(format!("{} cannot be in slot {slot}, which is not in use yet", spell_string(name)));
+            return Err(format!("{} cannot be in slot {slot}, which is not in use yet", format_string(name)));
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl<'a> RootProperties<'a> {
 fn contradiction(name: &Text) -> String {
     format!(
         "what it says of {} contradicts itself, or a shape that a transition joins it to",
-        spell_string(name)
+        format_string(name)
     )
 }
 

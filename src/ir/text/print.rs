@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use rustc_hash::FxHashSet;
 
 use super::VERSION;
-use crate::bytecode::text::{print_function, spell_number, spell_operation, spell_string};
+use crate::bytecode::text::{format_number, format_operation, format_string, print_function};
 use crate::ir::{
     BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup,
     ResumeId, Site, Slot, ValueId,
@@ -38,12 +38,14 @@ impl fmt::Display for Linkage {
                 write!(f, " empty")?;
             }
             if let Some((parent, added)) = &shape.transition {
-                write!(f, " from {parent} adding {}, {}", spell_string(&added.name), added.slot)?;
+                write!(f, " from {parent} adding {}, {}", format_string(&added.name), added.slot)?;
             }
             let lookups = shape.lookups.iter().map(|(name, lookup)| match lookup {
-                Lookup::Data { slot, writable: true } => format!("{}: {slot}", spell_string(name)),
-                Lookup::Data { slot, writable: false } => format!("{}: {slot} read_only", spell_string(name)),
-                Lookup::Absent => format!("{}: absent", spell_string(name)),
+                Lookup::Data { slot, writable: true } => format!("{}: {slot}", format_string(name)),
+                Lookup::Data { slot, writable: false } => {
+                    format!("{}: {slot} read_only", format_string(name))
+                }
+                Lookup::Absent => format!("{}: absent", format_string(name)),
             });
             writeln!(f, " {{{}}}", list(lookups))?;
         }
@@ -65,9 +67,9 @@ impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self, self.as_int32()) {
             (_, Some(int)) => write!(f, "{int}"),
-            (Constant::Number(bits), _) => f.write_str(&spell_number(f64::from_bits(*bits))),
+            (Constant::Number(bits), _) => f.write_str(&format_number(f64::from_bits(*bits))),
             (Constant::Singleton(kind), _) => write!(f, "{kind}"),
-            (Constant::String(units), _) => f.write_str(&spell_string(units)),
+            (Constant::String(units), _) => f.write_str(&format_string(units)),
             (Constant::Object(object), _) => write!(f, "{object}"),
         }
     }
@@ -221,7 +223,7 @@ impl Graph {
             Data::Variable(variable) => variable.to_string(),
             Data::Repr(repr) => repr.name().to_owned(),
             Data::Phi(phi) => phi.to_string(),
-            Data::Operation(operation) => spell_operation(*operation, self.function_of(inst.site.frame)),
+            Data::Operation(operation) => format_operation(*operation, self.function_of(inst.site.frame)),
             Data::Kinds(kinds) => kinds.to_string(),
             Data::Checks(Checks::NONE) => "unchecked".to_owned(),
             Data::Checks(Checks { overflow, negative_zero }) => list(
@@ -236,8 +238,8 @@ impl Graph {
             Data::Object(object) => object.to_string(),
             Data::Shape(shape) => shape.to_string(),
             Data::Shapes(shapes) => list(shapes),
-            Data::Field(field) => format!("{}, {}", spell_string(&field.name), field.slot),
-            Data::Global(name) => spell_string(name),
+            Data::Field(field) => format!("{}, {}", format_string(&field.name), field.slot),
+            Data::Global(name) => format_string(name),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
-use crate::bytecode::text::spell_string;
+use crate::bytecode::text::format_string;
 use crate::runtime::{Class, Kinds, Object, PropertyKey, Realm, Unpacked, Value};
 
 /// Past this many values, only a digest is kept.
@@ -114,7 +114,7 @@ impl Snapshot {
         let text = self.read(entry).1;
         match entry.seen {
             Seen::Number { bits } => format!("{:?}", Value::number(f64::from_bits(bits))),
-            Seen::ShortString => spell_string(text),
+            Seen::ShortString => format_string(text),
             Seen::LongString { length, digest: None } => format!("a string of length {length}"),
             Seen::LongString { length, digest: Some(digest) } => {
                 format!("a string of length {length} and digest {digest:016x}")
