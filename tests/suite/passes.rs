@@ -265,7 +265,7 @@ fn few_faults_are_planted_inside_the_compiler_and_each_is_marked() {
         marks += text.matches("// Planted fault.").count();
     }
     assert!((1..=15).contains(&sites), "{sites} faults are planted outside `src/optimizer/faults/`");
-    assert!(marks <= sites, "each such fault has one mark");
+    assert_eq!(marks, sites, "each such fault has one mark");
 }
 
 #[test]

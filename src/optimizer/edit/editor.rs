@@ -293,8 +293,6 @@ impl<'a> Editor<'a> {
         if edges_changed {
             self.cfg = Rc::new(Cfg::new(self.graph));
             remove_stray_upsilons(self.graph, &self.cfg);
-        }
-        if needs_restoring {
             relabel_blocks(self.graph, &self.cfg);
         }
     }
@@ -325,6 +323,10 @@ impl Editor<'_> {
 
     /// The next commit establishes the form's types and conversions.
     pub(crate) fn set_form(&mut self, form: Form) {
+        if self.form == Form::Cps {
+            // `build` leaves code in its dead blocks, and no pass will bring that to the new form.
+            relabel_blocks(self.graph, &self.cfg);
+        }
         self.graph.form = form;
         self.changed = true;
         self.pending.needs_restoring |= form != Form::Counted;
