@@ -279,8 +279,12 @@ fn time_edits(count: usize) -> Duration {
 
 #[test]
 fn editing_is_not_quadratic() {
-    let best = |count: usize| (0..3).map(|_| time_edits(count)).min().unwrap();
-    // Fifty times the edits would take 2,500 times as long if each cost as much as its block.
-    let (few, many) = (best(400), best(20_000));
-    assert!(many < 600 * few, "{few:?}, then {many:?}");
+    // The same edits, in a hundred graphs and then in one, so that a busy machine slows both alike. If an
+    // edit cost as much as its block, the one graph would take a hundred times as long.
+    let ratio = || {
+        let apart: Duration = (0..100).map(|_| time_edits(200)).sum();
+        time_edits(20_000).div_duration_f64(apart)
+    };
+    let best = (0..3).map(|_| ratio()).fold(f64::INFINITY, f64::min);
+    assert!(best < 20.0, "{best}");
 }
