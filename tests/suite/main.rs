@@ -2,6 +2,7 @@
 
 mod build;
 mod bytecode;
+mod certify;
 mod cli;
 mod editor;
 mod engine;

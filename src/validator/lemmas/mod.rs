@@ -84,7 +84,7 @@ fn apply_method(rule: &Rule, samples: usize, options: &LemmaOptions) -> Outcome 
     let encoding = Encoding::of(rule.method);
     // A sample that meets the conditions shows that they can be met, but only in real arithmetic.
     if (samples == 0 || encoding != Encoding::Bits)
-        && let Some(reason) = doubt_conditions(rule, encoding, options.budget)
+        && let Some(reason) = why_it_may_be_vacuous(rule, encoding, options.budget)
     {
         return Outcome::Unknown(reason);
     }
@@ -110,8 +110,8 @@ fn apply_method(rule: &Rule, samples: usize, options: &LemmaOptions) -> Outcome 
     }
 }
 
-/// Why a proof might be vacuous, if it might.
-fn doubt_conditions(rule: &Rule, encoding: Encoding, budget: Budget) -> Option<String> {
+/// A proof under conditions that nothing meets would show nothing.
+fn why_it_may_be_vacuous(rule: &Rule, encoding: Encoding, budget: Budget) -> Option<String> {
     match solvers::run_z3(&encoding.premises(rule), budget, |_| ()) {
         Answer::Satisfiable(()) => None,
         Answer::Unsatisfiable => Some("it is vacuous: nothing meets its conditions".into()),

@@ -39,8 +39,8 @@ fn parse_rule(cursor: &mut Cursor) -> Result<Rule, TextError> {
     let method = method.ok_or_else(|| {
         cursor.expected(&format!("a method ({})", Method::ALL.map(Method::name).join(", ")))
     })?;
-    let citation = (cursor.peek() == Some('"')).then(|| cursor.string()).transpose()?;
-    let citation = citation.map(|units| String::from_utf16_lossy(&units));
+    let citation =
+        if cursor.peek() == Some('"') { Some(String::from_utf16_lossy(&cursor.string()?)) } else { None };
 
     let start = *cursor;
     let trigger = parse_pattern(cursor, &parameters, 0)?;

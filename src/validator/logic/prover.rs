@@ -129,11 +129,13 @@ impl Prover {
         self.certifier = Some(Box::new(RefCell::new(certifier)));
     }
 
-    /// The recorded queries, as SMT-LIB scripts.
+    /// The recorded queries, as SMT-LIB scripts. Nothing may be assumed.
     pub fn take_queries(&mut self) -> Vec<String> {
         let mut scripts = self.transcript.as_mut().map(std::mem::take).unwrap_or_default();
-        if let Some(queries) = self.checker().and_then(|checker| checker.queries.as_mut()) {
-            scripts.extend(smt::certificates(queries.drain(..).collect()));
+        if let Some(queries) = self.checker().and_then(|checker| checker.queries.take()) {
+            scripts.extend(smt::certificates(&Vec::from_iter(queries)));
+            // The next graph's scripts must stand alone, so its steps are all recorded anew.
+            self.restart_certifier();
         }
         scripts
     }

@@ -21,6 +21,7 @@ impl Prover {
         // `Low` goes down through sums, whose operands may be shared many times over.
         if prim == Prim::Low
             && let Some(low) = self.facts.low(operands[0])
+            && !self.needs_step(&Claim::Gives(Head::Prim(prim), operands.into(), low))
         {
             return low;
         }

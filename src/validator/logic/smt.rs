@@ -223,9 +223,9 @@ fn script(heading: &str, theory: Theory, variables: [usize; Sort::ALL.len()], co
     script + commands + "(check-sat)\n"
 }
 
-/// Scripts that are all unsatisfiable just if the queries are. Each asks whether any of several has a
+/// Scripts that are all unsatisfiable exactly when the queries are. Each asks whether any of several has a
 /// model, since solvers do not agree on how a script asks for more than one `check-sat`.
-pub fn certificates(queries: Vec<Query>) -> Vec<String> {
+pub fn certificates(queries: &[Query]) -> Vec<String> {
     let mut scripts = Vec::new();
     for theory in [Theory::Abstract, Theory::Integers, Theory::Exact] {
         let (large, small): (Vec<&Query>, Vec<&Query>) = queries

@@ -307,9 +307,12 @@ mod tests {
 
     #[test]
     fn a_query_that_z3_cannot_read_has_no_answer() {
-        for formula in
-            ["(no_such_function i64_0)", "(and false (= i64_0 true))", "false) (nonsense", "(and false"]
-        {
+        for formula in [
+            "(no_such_function i64_0)",
+            "(and false (= i64_0 true))",
+            "false) (assert (no_such_function)",
+            "(and false",
+        ] {
             assert_eq!(check(&query(Theory::Abstract, formula), LIMITS), Answer::Unreadable, "{formula}");
         }
         assert_eq!(check(&query(Theory::Abstract, "(= i64_0 i64_1)"), LIMITS), Answer::Satisfiable);

@@ -203,11 +203,11 @@ impl Terms {
         if self[term].head == Head::Prim(prim) { Some(&self[term].args) } else { None }
     }
 
-    pub fn evident_interval(&self, term: Term) -> Interval {
+    pub(super) fn evident_interval(&self, term: Term) -> Interval {
         self.evident[term].interval
     }
 
-    pub fn evident_kinds(&self, term: Term) -> Kinds {
+    pub(super) fn evident_kinds(&self, term: Term) -> Kinds {
         self.evident[term].kinds
     }
 

@@ -146,7 +146,7 @@ impl Trial {
 
 /// Gives how many terms were simplified.
 fn run_trials(seeds: std::ops::Range<u64>, certify: bool) -> usize {
-    let mut changed = 0;
+    let (mut changed, mut unconfirmed) = (0, Vec::new());
     for seed in seeds {
         let mut prover = Prover::new(Budget::default());
         if certify {
@@ -175,10 +175,11 @@ fn run_trials(seeds: std::ops::Range<u64>, certify: bool) -> usize {
             }
         }
         trial.prover.facts();
-        if let Err(unconfirmed) = trial.prover.finish_proof() {
-            panic!("seed {seed}: {unconfirmed}");
+        if let Err(reason) = trial.prover.finish_proof() {
+            unconfirmed.push(format!("seed {seed}: {reason}"));
         }
     }
+    assert!(unconfirmed.is_empty(), "{unconfirmed:#?}");
     changed
 }
 

@@ -16,7 +16,7 @@ pub enum Claim {
     Kinds(Term, Kinds),
     Within(Term, Interval),
     Equal(Term, Term),
-    /// The head, applied to the operands, equals the last term.
+    /// The primitive or the read, applied to the operands, equals the last term.
     Gives(Head, Args, Term),
     /// No run takes this path.
     Contradiction,
@@ -158,11 +158,12 @@ impl<'a> Translation<'a> {
             Claim::Truth(term, false) => (Prim::Not, self.copy_all(&[*term])),
             Claim::Kinds(value, kinds) => (Prim::HasKind(*kinds), self.copy_all(&[*value])),
             Claim::Equal(a, b) => (Prim::Same, self.copy_all(&[*a, *b])),
-            Claim::Gives(head, operands, result) => {
+            Claim::Gives(head @ (Head::Prim(_) | Head::Select), operands, result) => {
                 let operands = self.copy_all(operands);
                 let applied = self.to.node(*head, self.from[*result].sort, &operands);
                 (Prim::Same, Args::from_slice(&[applied, self.copy(*result)]))
             }
+            Claim::Gives(..) => return None,
             Claim::Within(term, Interval { min, max }) => {
                 let sort = self.from[*term].sort;
                 let (min, term, max) =

@@ -146,6 +146,9 @@ impl Prover {
         for operand in self.integer_operands(term) {
             reasons.push(Reason::Premise(Claim::Within(operand, of_operand(operand))));
         }
+        if let Some(number) = self.terms.operands_of(Prim::Clamp, term) {
+            reasons.push(Reason::Instance(RULES.index_of("clamp_gives_a_byte"), number.into(), Vec::new()));
+        }
         let (Head::Prim(prim), &[x, y]) = (self.terms[term].head, self.terms[term].args.as_slice()) else {
             return (reasons, Theory::Abstract);
         };
