@@ -13,7 +13,7 @@
 //! Unreachable code, irreducible loops and values left on the stack across merges are all allowed.
 //! The types of operands are not checked: the runtime does that.
 
-use super::{ConstantId, Flow, Function, FunctionKind, Literal, Local, Op, Operation, Pc};
+use super::{Constant, ConstantId, Flow, Function, FunctionKind, Literal, Local, Op, Operation, Pc};
 
 /// The largest function that the verifier accepts.
 pub mod limits {
@@ -21,6 +21,8 @@ pub mod limits {
     pub const LOCALS: u32 = 1 << 16;
     pub const CAPTURES: u32 = 1 << 16;
     pub const STACK_DEPTH: u32 = 1 << 17;
+    /// The runtime makes no longer string, and proofs rely on that.
+    pub const STRING_LENGTH: usize = 1 << 27;
     /// Functions inside functions.
     pub const NESTING: usize = 1000;
 }
@@ -70,6 +72,12 @@ fn check_header(function: &Function) -> Result<(), String> {
     at_most(function.locals as usize, limits::LOCALS as usize, "locals")?;
     at_most(function.parameters as usize, limits::LOCALS as usize, "parameters")?;
     at_most(function.captures as usize, limits::CAPTURES as usize, "captures")?;
+    at_most(function.name.len(), limits::STRING_LENGTH, "characters in a name")?;
+    for constant in &function.constants {
+        if let Constant::String(units) = constant {
+            at_most(units.len(), limits::STRING_LENGTH, "characters in a string")?;
+        }
+    }
     require(length > 0, "there are no instructions")?;
     require(function.positions.len() == length, "each instruction needs one position")?;
     if function.locals < function.entry_locals() {

@@ -15,6 +15,7 @@ pub struct StageChecker<'a> {
     options: &'a EngineOptions,
     hooks: &'a dyn Hooks,
     validator: Option<Validator>,
+    has_unknown_stage: bool,
     /// The text of the last graph that was validated, and its verdict. The text holds all that a verdict
     /// depends on, so no pass has to be believed when it says that it changed nothing.
     previous: Option<(String, Rc<Verdict>)>,
@@ -22,7 +23,7 @@ pub struct StageChecker<'a> {
 
 impl<'a> StageChecker<'a> {
     pub fn new(options: &'a EngineOptions, hooks: &'a dyn Hooks) -> StageChecker<'a> {
-        StageChecker { options, hooks, validator: None, previous: None }
+        StageChecker { options, hooks, validator: None, has_unknown_stage: false, previous: None }
     }
 
     pub fn check(&mut self, stage: &Stage) -> StageRecord {
@@ -73,11 +74,18 @@ impl<'a> StageChecker<'a> {
             record.verdict = Some(verdict.clone());
             return;
         }
+        // A validator confirms each step once. With a new one, a stage's scripts need no other stage's.
+        if self.options.certify && self.hooks.wants_queries() {
+            self.validator = None;
+        }
         let validator = self.validator.get_or_insert_with(|| new_validator(self.options, self.hooks));
+        if self.has_unknown_stage {
+            validator.economize();
+        }
         let (verdict, time) =
             self.hooks.verdict(&text, &mut || (Rc::new(validator.validate(graph)), start.elapsed()));
         if matches!(*verdict, Verdict::Unknown { .. }) {
-            validator.economize();
+            self.has_unknown_stage = true;
         }
         record.changed = true;
         record.verdict = Some(verdict.clone());

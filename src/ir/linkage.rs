@@ -209,6 +209,7 @@ impl Linkage {
         })
     }
 
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn link_object(&mut self, realm: &Realm, object: &Object) -> ObjectId {
         let is_it = |other: &Object| other.address() == object.address();
         if let Some(id) = self.objects.keys().find(|id| self.live_objects[*id].as_ref().is_some_and(is_it)) {
@@ -224,6 +225,7 @@ impl Linkage {
         id
     }
 
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
         let is_it = |other: &Shape| other.address() == shape.address();
         self.shapes.keys().find(|id| self.live_shapes[*id].as_ref().is_some_and(is_it)).unwrap_or_else(|| {

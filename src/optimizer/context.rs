@@ -44,6 +44,10 @@ pub struct Cancelled;
 /// The default suits a graph that was read from a file: it has no history, and is never cancelled.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
+    #[cfg(feature = "internals")]
+    #[doc(hidden)]
+    pub request: Option<&'a Request<'a>>,
+    #[cfg(not(feature = "internals"))]
     pub(crate) request: Option<&'a Request<'a>>,
     pub(crate) fault: Option<Fault>,
     pub(crate) cancel: Option<&'a AtomicBool>,

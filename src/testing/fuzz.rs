@@ -3,9 +3,7 @@
 
 use super::{CheckOptions, FailureKind, Generator, Recipe, Summary, Unfinished};
 use crate::optimizer::{ExtraPass, Fault};
-
-/// In the reason for an unknown verdict, when a step of the proof is wrong and not just hard to confirm.
-const VALIDATOR_BUG: &str = "a bug in the validator";
+use crate::validator::logic::VALIDATOR_BUG;
 
 /// The whole pipeline with these passes added to it, for a fuzz target of your own. The first byte
 /// picks the generator.

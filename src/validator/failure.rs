@@ -8,9 +8,11 @@ pub type Checked<T = ()> = Result<T, Box<Failure>>;
 pub struct Failure {
     /// What is wrong, if there is a counterexample.
     pub complaint: String,
-    /// In a state where the facts hold and this does not, the graphs really differ. `None` if the
-    /// validator cannot tell what would make them.
+    /// A state in which the facts hold and this does not is where the graphs are likely to differ.
+    /// `None` if the validator cannot tell what would make them.
     pub goal: Option<Term>,
+    /// If it is about a bailout, when the instruction would not take it of its own accord.
+    pub guard_passes: Option<Term>,
     pub facts: Vec<Term>,
     /// What to show the values of.
     pub shown: Vec<(String, Term)>,

@@ -4,19 +4,18 @@
 //! every object will be born with. Nothing can look at an object before it exists, so this is safe,
 //! and facts about older objects survive an allocation untouched.
 
-use std::rc::Rc;
-
+use super::changes::Changes;
 use super::logic::{Epoch, Head, Part, Prover, Sort, Term, Unknown, select};
 use super::memory::Snapshot;
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Constant, Linkage, Prim, Repr, ShapeId, element_repr, heap, term};
 use crate::runtime::{Class, Kinds};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Heap {
     /// Where the parts that are not in `changed` were last unknown.
     epoch: Epoch,
-    changed: Rc<Vec<(Part, Term)>>,
+    changed: Changes,
 }
 
 /// An object and an index. A part that needs only one, or neither, has a dummy for the rest.
@@ -58,32 +57,20 @@ fn as_int32(p: &mut Prover, content: Term) -> Term {
 
 impl Heap {
     pub fn unknown(epoch: Epoch) -> Heap {
-        Heap { epoch, changed: Rc::default() }
+        Heap { epoch, changed: Changes::default() }
     }
 
     pub fn epoch(&self) -> Epoch {
         self.epoch
     }
 
-    pub fn changed_parts(&self) -> impl Iterator<Item = &Part> {
-        self.changed.iter().map(|(part, _)| part)
-    }
-
     pub fn memory(&self, p: &mut Prover, part: &Part) -> Term {
-        let changed = self.changed.iter().find(|(changed, _)| changed == part).map(|(_, memory)| *memory);
+        let changed = self.changed.get(part);
         changed.unwrap_or_else(|| p.terms.variable(Unknown::Heap(self.epoch, part.clone()), Sort::Memory))
     }
 
-    fn replace(&mut self, part: &Part, memory: Term) {
-        let changed = Rc::make_mut(&mut self.changed);
-        match changed.iter_mut().find(|(changed, _)| changed == part) {
-            Some(entry) => entry.1 = memory,
-            None => changed.push((part.clone(), memory)),
-        }
-    }
-
     pub fn forget(&mut self, p: &mut Prover, part: &Part, epoch: Epoch) {
-        self.replace(part, p.terms.variable(Unknown::Heap(epoch, part.clone()), Sort::Memory));
+        self.changed.set(part, p.terms.variable(Unknown::Heap(epoch, part.clone()), Sort::Memory));
     }
 
     /// Keeps the parts that all the heaps agree on.
@@ -103,14 +90,8 @@ impl Heap {
 
     /// For two heaps of one epoch: the parts that are not the very same term.
     pub fn differing_parts(&self, p: &mut Prover, other: &Heap) -> Vec<Part> {
-        let mut parts = Vec::new();
-        for part in
-            self.changed_parts().chain(other.changed_parts()).filter(|_| self.changed != other.changed)
-        {
-            if !parts.contains(part) && self.memory(p, part) != other.memory(p, part) {
-                parts.push(part.clone());
-            }
-        }
+        let mut parts = self.changed.differences(&other.changed);
+        parts.retain(|part| self.memory(p, part) != other.memory(p, part));
         parts
     }
 
@@ -123,7 +104,7 @@ impl Heap {
     pub fn write(&mut self, p: &mut Prover, part: Part, place: Place, content: Term) {
         let (memory, [object, index]) = (self.memory(p, &part), place.keys(p));
         let content = as_int32(p, content);
-        self.replace(&part, p.terms.node(Head::Store, Sort::Memory, &[memory, object, index, content]));
+        self.changed.set(&part, p.terms.node(Head::Store, Sort::Memory, &[memory, object, index, content]));
     }
 
     pub fn read_typed(&self, p: &mut Prover, class: Class, array: Term, index: Term) -> Term {
@@ -133,7 +114,7 @@ impl Heap {
 
     pub fn write_typed(&mut self, p: &mut Prover, class: Class, array: Term, index: Term, element: Term) {
         let memory = self.memory(p, &Part::Bytes);
-        self.replace(
+        self.changed.set(
             &Part::Bytes,
             p.terms.node(Head::StoreTyped(class), Sort::Memory, &[memory, array, index, element]),
         );
@@ -145,7 +126,7 @@ impl Heap {
         for value in [recipe.label(p, ingredients.len())].iter().chain(ingredients) {
             memory = p.terms.node(Head::Record, Sort::Memory, &[memory, *value]);
         }
-        self.replace(&Part::Allocations, memory);
+        self.changed.set(&Part::Allocations, memory);
         p.terms.node(Head::Allocated, Sort::Value, &[memory])
     }
 

@@ -91,8 +91,14 @@ impl<'a> Walk<'a> {
     pub fn execute(&mut self, state: &mut State, id: ValueId) -> Checked {
         let inst = &self.graph[id];
         let operands = self.operands(id)?;
-        if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
-            self.match_resume(state, resume, Purpose::Bailout)?;
+        if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out())
+            && let Err(mut failure) = self.match_resume(state, resume, Purpose::Bailout)
+        {
+            if inst.opcode != Opcode::Bailout {
+                let held = self.held(id, &operands);
+                failure.guard_passes = self.meaning(id, &held, &mut state.heap).passes;
+            }
+            return Err(failure);
         }
         let result = match inst.opcode.info().semantics {
             Semantics::Control(control) => self.control(state, id, control, &operands)?,
@@ -118,18 +124,27 @@ impl<'a> Walk<'a> {
             Control::EntryValue => return Ok(Some(self.entry_slot(*inst.data.index()))),
             Control::GetLocal => return self.variable(state, *inst.data.variable()).map(Some),
             Control::Catch => return Ok(state.exception.take()),
-            Control::Generic => return self.opaque(state, id, *inst.data.operation(), operands),
+            Control::Generic => {
+                let operation = *inst.data.operation();
+                return self
+                    .with_checkpoint(state, |walk, state| walk.opaque(state, id, operation, operands));
+            }
             Control::SetLocal => _ = state.variables.insert(*inst.data.variable(), operands[0]),
             Control::Upsilon => _ = state.sent.insert(*inst.data.phi(), operands[0]),
             Control::Poll | Control::Count | Control::Bailout => {}
             Control::Branch => {
+                self.pass_branch(state, inst.site);
                 let condition = self.held(id, operands)[0];
                 let opposite = self.session.prover.apply(Prim::Not, &[condition]);
                 self.continue_at(inst.successors[0], state.clone(), Some(condition));
                 self.continue_at(inst.successors[1], state.clone(), Some(opposite));
             }
-            Control::Return => self.match_end(state, Ok(operands[0]))?,
-            Control::Throw => self.match_end(state, Err(operands[0]))?,
+            Control::Return => {
+                self.with_checkpoint(state, |walk, state| walk.match_end(state, Ok(operands[0])))?
+            }
+            Control::Throw => {
+                self.with_checkpoint(state, |walk, state| walk.match_end(state, Err(operands[0])))?
+            }
             Control::Constant | Control::LocalPhi | Control::Phi | Control::Jump => {
                 unreachable!("a constant is in no block, and the walk itself takes each edge")
             }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::failure::Checked;
+use super::failure::{Checked, Failure};
 use super::heap::Heap;
 use super::logic::{Effort, Sort, Term, Unknown};
 use super::reference::{Activation, Destination, Machine};
@@ -15,6 +15,22 @@ use crate::ir::{BlockId, Resume, ResumeId, Site, Slot, Variable};
 
 /// A frame's slots as terms. `None` is optimized out.
 type Row = Vec<Option<Term>>;
+
+/// The state that the reference must be shown to pass through.
+struct Target<'a> {
+    /// Each frame's resume point and slots, outermost first.
+    rows: Vec<(&'a Resume, Row)>,
+    destination: Destination,
+    purpose: Purpose,
+}
+
+/// Why the reference's next arrival at a destination is no match.
+enum Miss {
+    /// It ends first, or meets an operation that it cannot be shown to pass.
+    NeverArrives(Box<Failure>),
+    /// It gets there with other slots, or another heap.
+    Differs(Box<Failure>),
+}
 
 /// Why a resume point is being matched.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,71 +116,86 @@ impl<'a> Walk<'a> {
         Ok(Machine::new(frames, heap))
     }
 
-    /// Proves that the reference passes through the resume point's state, and moves it there.
+    /// Proves that the reference passes through the resume point's state.
     pub fn match_resume(&mut self, state: &mut State, resume: ResumeId, purpose: Purpose) -> Checked {
-        // Each trip round a cycle must stand for at least one step of the reference.
-        let must_move = matches!(purpose, Purpose::Edge(from, to) if self.cfg.is_retreating(from, to))
-            && !state.reference.has_moved;
         let rows = self.rows(resume, &state.variables)?;
-        let destination = self.destination(self.graph[resume].site);
-        let is_there = !must_move && state.reference.is_at(&destination);
-        // The same pc may mean this very state, or the state after a trip round a loop.
-        if is_there {
-            let effort = std::mem::replace(&mut self.session.effort, Effort::Quick);
-            let matched = self.compare(&mut state.reference, &rows, &state.heap, purpose);
-            self.session.effort = effort;
-            if matched.is_ok() {
-                return Ok(());
+        let target = Target { rows, destination: self.destination(self.graph[resume].site), purpose };
+        self.with_checkpoint(state, |walk, state| walk.match_target(state, &target))
+    }
+
+    /// The reference may be at the resume point's pc three times: now, when it next gets there, and, for
+    /// a bailout, between the last cut point and now. A match with any one is enough. Each attempt
+    /// proves what it needs by itself, so their order only decides how soon a proof is found, and which
+    /// failure is reported.
+    fn match_target(&mut self, state: &mut State, target: &Target) -> Checked {
+        let purpose = target.purpose;
+        let may_match_now = state.reference.is_at(&target.destination) && !self.must_move(state, purpose);
+        if may_match_now && self.matches_now_quickly(state, target) {
+            return Ok(());
+        }
+        match self.match_next_arrival(state, target) {
+            Ok(()) => Ok(()),
+            Err(Miss::Differs(next)) if may_match_now => {
+                self.match_now(state, target).map_err(|now| self.session.neither(now, &next))
             }
+            Err(Miss::NeverArrives(_)) if may_match_now => self.match_now(state, target),
+            Err(Miss::NeverArrives(lost)) if purpose == Purpose::Bailout => {
+                self.match_earlier(state, target, lost)
+            }
+            Err(Miss::Differs(failure) | Miss::NeverArrives(failure)) => Err(failure),
         }
-        let lost = match self.session.run_to(state.reference.clone(), &state.heap, &destination, false) {
-            Ok(None) => return Ok(()),
-            Ok(Some(mut arrived)) => match self.compare(&mut arrived, &rows, &state.heap, purpose) {
-                Ok(()) => {
-                    state.reference = arrived;
-                    return Ok(());
-                }
-                Err(later) if is_there => {
-                    self.session.trace.clear();
-                    let here = self.compare(&mut state.reference, &rows, &state.heap, purpose);
-                    return here.map_err(|here| self.session.neither(here, &later));
-                }
-                Err(failure) => return Err(failure),
-            },
-            Err(lost) => lost,
-        };
-        if is_there {
-            self.session.trace.clear();
-            return self.compare(&mut state.reference, &rows, &state.heap, purpose);
-        }
-        // A bailout may also go back to an earlier state, as long as the heap is as it was then.
+    }
+
+    /// Each trip round a cycle must stand for at least one step of the reference. Otherwise a graph that
+    /// spins would match a reference that stands still.
+    fn must_move(&self, state: &State, purpose: Purpose) -> bool {
+        matches!(purpose, Purpose::Edge(from, to) if self.cfg.is_retreating(from, to))
+            && !state.reference.has_moved
+    }
+
+    /// Attempt 1: the reference as it is. It must be at the destination.
+    fn match_now(&mut self, state: &mut State, target: &Target) -> Checked {
+        self.session.trace.clear();
+        self.compare(&mut state.reference, target, &state.heap)
+    }
+
+    /// The same, with little effort: the match may well be a trip round a loop away.
+    fn matches_now_quickly(&mut self, state: &mut State, target: &Target) -> bool {
+        let effort = std::mem::replace(&mut self.session.effort, Effort::Quick);
+        let matched = self.compare(&mut state.reference, target, &state.heap);
+        self.session.effort = effort;
+        matched.is_ok()
+    }
+
+    /// Attempt 2: the reference after at least one step, when it is next at the destination. On success
+    /// it stays there.
+    fn match_next_arrival(&mut self, state: &mut State, target: &Target) -> Result<(), Miss> {
+        let run = self.session.run_to(state.reference.clone(), &state.heap, &target.destination, false);
+        // With no arrival and no failure, the facts have shown that no run takes this path.
+        let Some(mut arrived) = run.map_err(Miss::NeverArrives)? else { return Ok(()) };
+        self.compare(&mut arrived, target, &state.heap).map_err(Miss::Differs)?;
+        state.reference = arrived;
+        Ok(())
+    }
+
+    /// Attempt 3: a state that the reference has passed since the last cut point. A bailout may go back
+    /// to one, if the heap is as it was then. `lost` is why the reference cannot get there from here.
+    fn match_earlier(&mut self, state: &State, target: &Target, lost: Box<Failure>) -> Checked {
         let trace = self.session.trace.clone();
-        if purpose == Purpose::Bailout
-            && let Ok(Some(mut earlier)) =
-                self.session.run_to((*state.anchor).clone(), &state.heap, &destination, true)
-        {
-            return self.compare(&mut earlier, &rows, &state.heap, purpose);
+        let anchor = Machine::clone(&state.anchor);
+        if let Ok(Some(mut earlier)) = self.session.run_to(anchor, &state.heap, &target.destination, true) {
+            return self.compare(&mut earlier, target, &state.heap);
         }
         self.session.trace = trace;
-        if purpose == Purpose::Bailout
-            && state.is_anchored_at_merge
-            && Session::is_behind(&state.anchor, &destination)
-        {
-            let complaint = "the resume point is from before the last merge".into();
-            return Err(self.session.failure(None, complaint));
+        if state.is_anchored_at_merge && Session::is_behind(&state.anchor, &target.destination) {
+            return Err(self.session.failure(None, "the resume point is from before the last merge".into()));
         }
         Err(lost)
     }
 
     /// On success the reference takes the optimized graph's terms, so that later ones stay identical.
-    fn compare(
-        &mut self,
-        reference: &mut Machine,
-        rows: &[(&Resume, Row)],
-        heap: &Heap,
-        purpose: Purpose,
-    ) -> Checked {
-        let s = &mut self.session;
+    fn compare(&mut self, reference: &mut Machine, target: &Target, heap: &Heap) -> Checked {
+        let (s, Target { rows, purpose, .. }) = (&mut self.session, target);
         for (depth, (frame, (resume, row))) in reference.frames.iter().zip(rows).enumerate() {
             let function = &frame.specification.function;
             let name = |slot: usize| match rows.len() {
@@ -172,14 +203,14 @@ impl<'a> Walk<'a> {
                 _ => format!("{purpose}, {} of `{}`", slot_name(function, slot), function.name),
             };
             let caller_needs = (depth + 1 < rows.len()).then(|| frame.specification.live_across(frame.pc));
-            for (slot, (ours, theirs)) in row.iter().zip(&frame.slots).enumerate() {
+            let is_live = |slot: usize| match &caller_needs {
+                Some(live) => live.contains(slot),
+                None => frame.specification.is_live(frame.pc, slot),
+            };
+            for (slot, (&ours, &theirs)) in row.iter().zip(&frame.slots).enumerate() {
                 match ours {
-                    Some(ours) if ours != theirs => s.require_same(*ours, *theirs, || name(slot))?,
-                    None if caller_needs.as_ref().map_or_else(
-                        || frame.specification.is_live(frame.pc, slot),
-                        |live| live.contains(slot),
-                    ) =>
-                    {
+                    Some(ours) if ours != theirs => s.require_same(ours, theirs, || name(slot))?,
+                    None if is_live(slot) => {
                         s.unreachable(|| {
                             format!("{} is optimized out, and the reference still reads it", name(slot))
                         })?;
@@ -187,15 +218,19 @@ impl<'a> Walk<'a> {
                     _ => {}
                 }
             }
-            for (slot, kinds, value) in
-                resume.known.iter().filter_map(|(slot, kinds)| Some((*slot, *kinds, row[*slot as usize]?)))
-            {
-                s.require_kind(value, kinds, || format!("against a post-condition {}", name(slot as usize)))?;
+            for &(slot, kinds) in &resume.known {
+                if let Some(value) = row[slot as usize] {
+                    s.require_kind(value, kinds, || {
+                        format!("against a post-condition {}", name(slot as usize))
+                    })?;
+                }
             }
         }
         s.require_same_heap(heap, &reference.heap)?;
         for (frame, (_, row)) in reference.frames.iter_mut().zip(rows) {
-            frame.slots.iter_mut().zip(row).for_each(|(theirs, ours)| *theirs = ours.unwrap_or(*theirs));
+            for (theirs, ours) in frame.slots.iter_mut().zip(row) {
+                *theirs = ours.unwrap_or(*theirs);
+            }
         }
         reference.heap = heap.clone();
         Ok(())

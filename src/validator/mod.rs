@@ -5,9 +5,14 @@
 //!
 //! `walk` goes down the optimized graph's dominator tree, and `instructions` and `memory` give each
 //! instruction its terms. At each resume point `matching` runs the `reference` forward and compares the
-//! two states. `logic` decides the goals, and `counterexample` explains the first that fails.
+//! two states. `logic` decides the goals, and `explain` takes the first that fails to `concrete`, which
+//! runs both graphs to see whether they differ.
 
+mod changes;
+mod checkpoint;
+mod concrete;
 mod counterexample;
+mod explain;
 mod failure;
 mod heap;
 mod instructions;

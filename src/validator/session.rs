@@ -1,5 +1,8 @@
 //! What both sides of a proof work with: the prover, the graph's linkage, and ways to state obligations.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::failure::{Checked, Failure};
@@ -8,14 +11,21 @@ use super::logic::{Effort, Head, Part, Prover, Sort, Term, select};
 use super::reference::{Specifications, Traced};
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{Linkage, Prim, ShapeId, term};
+use crate::ir::{Linkage, Prim, ShapeId, Text, term};
 use crate::runtime::Kinds;
+
+/// How many lists of shapes are tried for a value, from its tests and then from the linkage.
+const MAX_GUESSES: usize = 8;
+/// How many earlier tests of one value a test of its shape is set against.
+const MAX_EXCLUSIONS: usize = 32;
 
 pub struct Session<'a> {
     pub prover: &'a mut Prover,
     pub linkage: &'a Linkage,
     pub specifications: &'a mut Specifications,
     pub effort: Effort,
+    /// The shape that adding each name to each shape leads to.
+    pub transitions: Rc<FxHashMap<(ShapeId, &'a Text), ShapeId>>,
     /// Objects, and shapes that they were tested for, oldest first. Only a guide to what to try.
     pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
     /// What the optimized graph has allocated, while the reference catches up with it.
@@ -31,7 +41,14 @@ impl<'a> Session<'a> {
         specifications: &'a mut Specifications,
         effort: Effort,
     ) -> Self {
+        let mut transitions = FxHashMap::default();
+        for (shape, facts) in linkage.shapes() {
+            if let Some((parent, added)) = &facts.transition {
+                transitions.insert((*parent, &added.name), shape);
+            }
+        }
         Session {
+            transitions: Rc::new(transitions),
             prover,
             linkage,
             specifications,
@@ -45,7 +62,7 @@ impl<'a> Session<'a> {
     /// A failure that `goal`'s being false would confirm.
     pub fn failure(&self, goal: Option<Term>, complaint: String) -> Box<Failure> {
         let (facts, exhausted) = (self.prover.facts().to_vec(), self.prover.exhausted);
-        Box::new(Failure { complaint, goal, facts, shown: Vec::new(), exhausted })
+        Box::new(Failure { complaint, goal, guard_passes: None, facts, shown: Vec::new(), exhausted })
     }
 
     /// Two ways to meet one obligation have failed. A counterexample must defeat both.
@@ -106,7 +123,8 @@ impl<'a> Session<'a> {
     /// shapes would pass.
     pub fn note_shape_test(&mut self, heap: &Heap, value: Term, shapes: &[ShapeId]) {
         let (test, p) = (heap.has_shape(self.prover, self.linkage, value, shapes), &mut *self.prover);
-        let earlier = self.shape_tests.iter().filter(|(object, _)| *object == value);
+        let earlier =
+            self.shape_tests.iter().rev().filter(|(object, _)| *object == value).take(MAX_EXCLUSIONS);
         for (_, others) in earlier.filter(|(_, others)| others.iter().all(|other| !shapes.contains(other))) {
             let exclusive = term!(p, (Not (And test {heap.has_shape(p, self.linkage, value, others)})));
             p.rely_on(Assumption::OneShape, exclusive);
@@ -135,21 +153,22 @@ impl<'a> Session<'a> {
         value: Term,
         suitable: impl Fn(ShapeId) -> bool,
     ) -> Vec<ShapeId> {
-        let tested = self
-            .shape_tests
-            .iter()
-            .rev()
-            .filter(|(object, shapes)| *object == value && shapes.iter().all(|shape| suitable(*shape)));
-        let mut guesses: Vec<Vec<ShapeId>> = tested.map(|(_, shapes)| shapes.to_vec()).take(8).collect();
-        for guess in &guesses {
-            let test = heap.has_shape(self.prover, self.linkage, value, guess);
-            if self.prover.known(test) == Some(true) {
-                return guess.clone();
+        let mut guesses: Vec<Vec<ShapeId>> = Vec::new();
+        for (object, shapes) in self.shape_tests.iter().rev() {
+            if guesses.len() == MAX_GUESSES {
+                break;
+            }
+            if *object == value && shapes.iter().all(|shape| suitable(*shape)) {
+                let test = heap.has_shape(self.prover, self.linkage, value, shapes);
+                if self.prover.known(test) == Some(true) {
+                    return shapes.to_vec();
+                }
+                guesses.push(shapes.to_vec());
             }
         }
         let all: Vec<ShapeId> =
             self.linkage.shapes().map(|(shape, _)| shape).filter(|shape| suitable(*shape)).collect();
-        guesses.extend(all.iter().map(|shape| vec![*shape]).take(8));
+        guesses.extend(all.iter().map(|shape| vec![*shape]).take(MAX_GUESSES));
         for guess in guesses {
             let test = heap.has_shape(self.prover, self.linkage, value, &guess);
             if self.prover.prove(test, Effort::Quick) {
@@ -272,9 +291,7 @@ mod tests {
                 s.failure(goal, String::new())
             });
             s.neither(one, &other).goal.is_some_and(|goal| {
-                s.prover
-                    .find_counterexample(&[], goal, &Definitions::default(), Effort::Full, false)
-                    .is_some()
+                s.prover.find_failing_state(&[], goal, &Definitions::default(), Effort::Full, false).is_some()
             })
         };
         assert!(is_refuted(Kinds::INT32, Some(Kinds::STRING)));

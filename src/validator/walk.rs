@@ -38,6 +38,9 @@ pub struct State {
     /// The reference, as of the last cut point or opaque operation.
     pub anchor: Rc<Machine>,
     pub is_anchored_at_merge: bool,
+    /// The reference, as of a later branch: see `checkpoint.rs`.
+    pub checkpoint: Option<Machine>,
+    pub branches_since_match: u32,
 }
 
 /// One edge into a merge, other than a back edge.
@@ -67,10 +70,12 @@ pub struct Walk<'a> {
     pending: FxHashMap<BlockId, (State, Option<Term>)>,
     /// While an edge is being checked: the values that its merge's phis had before.
     displaced: Vec<(ValueId, Option<Term>)>,
-    /// The heap that each head of a cycle starts with.
-    head_heaps: FxHashMap<BlockId, Heap>,
+    /// The state that each head of a cycle starts with.
+    pub head_states: FxHashMap<BlockId, State>,
     /// The facts as they stood at the end of each block.
     ends: FxHashMap<BlockId, Mark>,
+    /// The facts of the last edge into a merge, each with the conjunction up to it.
+    conjunctions: Vec<(Term, Term)>,
 }
 
 enum Task {
@@ -92,8 +97,9 @@ impl<'a> Walk<'a> {
             satisfiable: None,
             pending: FxHashMap::default(),
             displaced: Vec::new(),
-            head_heaps: FxHashMap::default(),
+            head_states: FxHashMap::default(),
             ends: FxHashMap::default(),
+            conjunctions: Vec::new(),
         }
     }
 
@@ -136,7 +142,9 @@ impl<'a> Walk<'a> {
             self.place = Place::Inst(id);
             if let Some(blocks) = self.satisfiable.as_mut().filter(|_| self.graph[id].ends_block()) {
                 let never = self.session.prover.truth(false);
-                blocks.extend((!self.session.prover.prove(never, Effort::Abstract)).then_some(block));
+                if !self.session.prover.prove(never, Effort::Abstract) {
+                    blocks.push(block);
+                }
             }
             if self.graph[id].opcode == Opcode::Jump {
                 self.ends.insert(block, self.session.prover.mark());
@@ -163,7 +171,9 @@ impl<'a> Walk<'a> {
             self.pending.remove(&block)
         };
         let Some((mut state, condition)) = start else { return Ok(None) };
-        condition.into_iter().for_each(|condition| self.session.prover.assume(condition));
+        if let Some(condition) = condition {
+            self.session.prover.assume(condition);
+        }
         self.bind_phis(&mut state, block)?;
         self.prove_head(&state, block)?;
         Ok(Some(state))
@@ -262,7 +272,9 @@ impl<'a> Walk<'a> {
         let inputs = self.bind_phis(&mut state, to)?;
         self.match_resume(&mut state, resume, Purpose::Edge(from, to))?;
         self.prove_head(&state, to)?;
-        self.displaced.drain(..).for_each(|(phi, value)| self.values[phi] = value);
+        for (phi, value) in self.displaced.drain(..) {
+            self.values[phi] = value;
+        }
         if self.session.prover.is_contradictory() {
             return Ok(());
         }
@@ -270,16 +282,30 @@ impl<'a> Walk<'a> {
             return self.require_heap_kept(&state.heap, to);
         }
         let dominator = self.cfg.immediate_dominator(to).expect("a merge is not the start");
-        let facts = self.session.prover.facts_since(self.ends[&dominator]).to_vec();
-        let condition = self.session.prover.join_verbatim(Prim::And, &facts);
+        let condition = self.conjunction_since(self.ends[&dominator]);
         let arrival = Arrival { condition, inputs, heap: state.heap, has_moved: state.reference.has_moved };
         self.arrivals[to].push(arrival);
         Ok(())
     }
 
+    /// The facts since the mark, as one term. The edges of a `switch` have most of theirs in common, so
+    /// the start of the last conjunction is used again.
+    fn conjunction_since(&mut self, mark: Mark) -> Term {
+        let (p, known) = (&mut *self.session.prover, &mut self.conjunctions);
+        let facts = p.facts_since(mark);
+        let shared = known.iter().zip(facts).take_while(|((earlier, _), fact)| earlier == *fact).count();
+        known.truncate(shared);
+        let added = facts[shared..].to_vec();
+        for fact in added {
+            let all = known.last().map_or(fact, |(_, before)| p.terms.prim(Prim::And, &[*before, fact]));
+            known.push((fact, all));
+        }
+        known.last().map_or_else(|| p.truth(true), |(_, all)| *all)
+    }
+
     /// Checks that the parts of the heap which the head of the cycle kept really are unchanged.
     fn require_heap_kept(&mut self, heap: &Heap, head: BlockId) -> Checked {
-        let (start, p) = (&self.head_heaps[&head], &mut *self.session.prover);
+        let (start, p) = (&self.head_states[&head].heap, &mut *self.session.prover);
         let forgotten = Heap::unknown(Epoch::Merge(head));
         let was_forgotten = |p: &mut _, part| start.memory(p, &part) == forgotten.memory(p, &part);
         let kept = start.epoch() == forgotten.epoch()
@@ -297,19 +323,18 @@ impl<'a> Walk<'a> {
     fn enter_merge(&mut self, block: BlockId) -> Checked<Option<State>> {
         let (graph, is_head) = (self.graph, self.cfg.is_cycle_head(block));
         let arrivals = self.arrivals[block].clone();
-        let has_side_door = self
+        let has_second_entry = self
             .cfg
             .predecessors(block)
             .iter()
             .any(|from| self.cfg.is_retreating(*from, block) && !self.cfg.dominates(block, *from));
-        if arrivals.is_empty() && !has_side_door {
+        if arrivals.is_empty() && !has_second_entry {
             return Ok(None);
         }
         let heaps: Vec<&Heap> = arrivals.iter().map(|arrival| &arrival.heap).collect();
         let mut heap = Heap::join(self.session.prover, &heaps, Epoch::Merge(block));
         if is_head {
             self.forget_what_changes(&mut heap, block);
-            self.head_heaps.insert(block, heap.clone());
         }
         let mut variables = FxHashMap::default();
         let mut cases: Vec<Term> = arrivals.iter().map(|arrival| arrival.condition).collect();
@@ -350,7 +375,11 @@ impl<'a> Walk<'a> {
         let resume = graph[block].resume.expect("the structural verifier wants one at a merge");
         let mut reference = self.reference_at(resume, &variables, heap)?;
         reference.has_moved = !is_head && arrivals.iter().all(|arrival| arrival.has_moved);
-        Ok(Some(State { is_anchored_at_merge: true, ..State::new(reference, variables) }))
+        let state = State { is_anchored_at_merge: true, ..State::new(reference, variables) };
+        if is_head {
+            self.head_states.insert(block, state.clone());
+        }
+        Ok(Some(state))
     }
 
     /// The instruction's result. For a phi, that is as of the start of its block, even during an edge.
@@ -368,7 +397,8 @@ impl<'a> Walk<'a> {
         let graph = self.graph;
         for id in self.cfg.blocks_since_dominator(head).into_iter().flat_map(|block| &graph[block].insts) {
             if graph[*id].opcode == Opcode::Generic {
-                return *heap = Heap::unknown(Epoch::Merge(head));
+                *heap = Heap::unknown(Epoch::Merge(head));
+                return;
             }
             for part in parts_written(graph, *id) {
                 heap.forget(self.session.prover, &part, Epoch::Merge(head));
@@ -388,6 +418,8 @@ impl State {
             reference,
             anchor,
             is_anchored_at_merge: false,
+            checkpoint: None,
+            branches_since_match: 0,
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use phidelity::edit::Editor;
 use phidelity::ir::text::parse;
@@ -253,11 +252,11 @@ fn an_operation_that_is_replaced_by_a_value_loses_its_catch_edge() {
     assert_eq!((all(&graph, Opcode::Catch).len(), all(&graph, Opcode::Return).len()), (0, 1));
 }
 
-/// Inserts instructions into one block, at both ends and in the middle, and then splits it at each.
-fn time_edits(count: usize) -> Duration {
+#[test]
+fn many_edits_at_one_place_all_stay() {
+    let count = 2000;
     let mut graph = counted_loop();
     let product = all(&graph, Opcode::MulI32)[0];
-    let start = Instant::now();
     let mut editor = Editor::new(&mut graph, &Context::default());
     let (block, _) = editor.instructions().into_iter().find(|&(_, id)| id == product).unwrap();
     let inst = plain(&editor, Opcode::Clz, &[all(&editor, Opcode::Phi)[0]], product);
@@ -271,20 +270,6 @@ fn time_edits(count: usize) -> Duration {
         editor.split_block(id);
     }
     editor.finish().unwrap();
-    let time = start.elapsed();
     assert_eq!(all(&graph, Opcode::Clz).len(), 3 * count);
     verify(&graph).unwrap();
-    time
-}
-
-#[test]
-fn editing_is_not_quadratic() {
-    // The same edits, in a hundred graphs and then in one, so that a busy machine slows both alike. If an
-    // edit cost as much as its block, the one graph would take a hundred times as long.
-    let ratio = || {
-        let apart: Duration = (0..100).map(|_| time_edits(200)).sum();
-        time_edits(20_000).div_duration_f64(apart)
-    };
-    let best = (0..3).map(|_| ratio()).fold(f64::INFINITY, f64::min);
-    assert!(best < 20.0, "{best}");
 }

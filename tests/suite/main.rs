@@ -15,3 +15,4 @@ mod passes;
 mod prove;
 mod runtime;
 mod validator;
+mod verdicts;

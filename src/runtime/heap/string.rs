@@ -7,7 +7,7 @@ use std::{fmt, ptr, slice};
 
 use super::{Counted, Header, NO_CLASS, Tag, Value, allocator, key};
 
-pub const MAX_STRING_LENGTH: usize = 1 << 27;
+pub const MAX_STRING_LENGTH: usize = crate::bytecode::limits::STRING_LENGTH;
 /// Up to this length, the units follow the fields in the string's own block.
 const MAX_INLINE_LENGTH: usize = 116;
 /// Below this length, copying is cheaper than a rope.

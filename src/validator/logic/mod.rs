@@ -8,6 +8,7 @@ mod bounds;
 mod certify;
 mod consequences;
 mod facts;
+mod failing_state;
 mod goals;
 mod kinds;
 mod matching;
@@ -25,8 +26,10 @@ mod term;
 #[cfg(test)]
 mod tests;
 
+pub use certify::VALIDATOR_BUG;
+pub use failing_state::FailingState;
 pub use prover::{Effort, Mark, Prover, select};
-pub use replay::{Datum, Definitions, Replay, apply, dependencies};
+pub use replay::{Datum, Definitions, Reading, Replay, apply, element_from_bytes};
 #[cfg(test)]
 pub use smt::Theory;
 #[cfg(feature = "internals")]
@@ -35,6 +38,4 @@ pub use solver::{Budget, z3_version};
 pub(super) use solver::{read_whole, set_budget};
 pub use steer::BOUNDARY_NUMBERS;
 pub(crate) use term::Sort;
-#[cfg(test)]
-pub use term::Terms;
-pub use term::{Epoch, Head, Part, Term, Unknown};
+pub use term::{Epoch, Head, Part, Term, Terms, Unknown};

@@ -1,7 +1,7 @@
 //! Evaluates terms on one concrete state, in real arithmetic.
 //!
 //! The solver's models may rest on functions that it was not told the meaning of. A replay does not, so
-//! only a replay can refute.
+//! it is from a replay that the two graphs are run.
 
 use std::fmt;
 use std::hash::BuildHasher;
@@ -29,8 +29,8 @@ pub enum Datum {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Store {
-    head: Head,
-    operands: Vec<Datum>,
+    pub head: Head,
+    pub operands: Vec<Datum>,
 }
 
 impl Datum {
@@ -50,7 +50,22 @@ impl Datum {
         })
     }
 
-    fn int32(&self) -> i32 {
+    /// The variable that it started as, and the stores since.
+    pub fn as_memory(&self) -> Option<(Term, &[Store])> {
+        if let Datum::Memory(base, stores) = self { Some((*base, stores)) } else { None }
+    }
+
+    /// What storing it in a typed array writes, of which the element takes the first few.
+    pub fn bytes(&self) -> [u8; 8] {
+        let bits = match self {
+            Datum::Scalar(Scalar::F64(bits)) => *bits,
+            Datum::Scalar(Scalar::F32(bits)) => u64::from(*bits),
+            other => other.int32() as u64,
+        };
+        bits.to_le_bytes()
+    }
+
+    pub fn int32(&self) -> i32 {
         if let Datum::Scalar(Scalar::I32(int)) = self { *int } else { 0 }
     }
 
@@ -137,6 +152,18 @@ pub struct Choices {
     pub views_overlap: bool,
 }
 
+/// One thing that a replay has taken its state to hold.
+pub enum Reading<'a> {
+    /// Indexes [`Terms::unknown`].
+    Variable(u32, &'a Datum),
+    /// A primitive that is an attribute, its operands, and its value.
+    Attribute(Prim, &'a [Datum], &'a Datum),
+    /// A memory's variable, an object and an index, and what is there before any store.
+    Heap(Term, &'a [Datum], &'a Datum),
+    /// A memory's variable, a buffer unless all are one, an offset, and the byte there.
+    Byte(Term, Option<&'a Datum>, i64, u8),
+}
+
 pub struct Replay {
     pub(super) choices: Choices,
     values: FxHashMap<Term, Datum>,
@@ -174,7 +201,7 @@ impl Replay {
     }
 
     /// For a term that has been run.
-    pub(super) fn known(&self, term: Term) -> &Datum {
+    pub fn known(&self, term: Term) -> &Datum {
         &self.values[&term]
     }
 
@@ -198,7 +225,26 @@ impl Replay {
             && terms[a].args.iter().zip(&terms[b].args).all(are_alike)
     }
 
-    /// Whether the term was needed to show the difference.
+    pub fn views_overlap(&self) -> bool {
+        self.choices.views_overlap
+    }
+
+    pub fn readings<'a>(&'a self, terms: &'a Terms) -> impl Iterator<Item = Reading<'a>> {
+        let variables = self.values.iter().filter_map(|(term, found)| match terms[*term].head {
+            Head::Variable(index) => Some(Reading::Variable(index, found)),
+            _ => None,
+        });
+        let settled = self.settled.iter().filter_map(|((head, operands), found)| match head {
+            Head::Prim(prim) => Some(Reading::Attribute(*prim, operands, found)),
+            _ => Some(Reading::Heap(operands[0].as_memory()?.0, &operands[1..], found)),
+        });
+        let bytes = self
+            .bytes
+            .iter()
+            .map(|((base, buffer, offset), byte)| Reading::Byte(*base, buffer.as_ref(), *offset, *byte));
+        variables.chain(settled).chain(bytes)
+    }
+
     pub fn has_run(&self, term: Term) -> bool {
         self.values.contains_key(&term)
     }
@@ -273,30 +319,26 @@ impl Replay {
                 let Head::StoreTyped(class) = store.head else { return None };
                 let (written, range) = span(class, &store.operands[0], &store.operands[1]);
                 (written == buffer && range.contains(&offset))
-                    .then(|| bytes_of(&store.operands[2])[(offset - range.start) as usize])
+                    .then(|| store.operands[2].bytes()[(offset - range.start) as usize])
             });
             bits[position] = stored.unwrap_or_else(|| {
-                *self.bytes.entry((base, buffer.clone(), offset)).or_insert(bytes_of(chosen)[position])
+                *self.bytes.entry((base, buffer.clone(), offset)).or_insert(chosen.bytes()[position])
             });
         }
-        let bits = u64::from_le_bytes(bits);
-        Datum::Scalar(match class {
-            Class::Int8Array => Scalar::I32((bits as i8).into()),
-            Class::Int16Array => Scalar::I32((bits as i16).into()),
-            Class::Float32Array => Scalar::from(f32::from_bits(bits as u32)),
-            Class::Float64Array => Scalar::from(f64::from_bits(bits)),
-            _ => Scalar::I32(bits as i32),
-        })
+        Datum::Scalar(element_from_bytes(class, bits))
     }
 }
 
-fn bytes_of(element: &Datum) -> [u8; 8] {
-    match element {
-        Datum::Scalar(Scalar::F64(bits)) => *bits,
-        Datum::Scalar(Scalar::F32(bits)) => u64::from(*bits),
-        other => other.int32() as u64,
+/// The bytes past the element's own must be zero.
+pub fn element_from_bytes(class: Class, bytes: [u8; 8]) -> Scalar {
+    let bits = u64::from_le_bytes(bytes);
+    match class {
+        Class::Int8Array => Scalar::I32((bits as i8).into()),
+        Class::Int16Array => Scalar::I32((bits as i16).into()),
+        Class::Float32Array => Scalar::from(f32::from_bits(bits as u32)),
+        Class::Float64Array => Scalar::from(f64::from_bits(bits)),
+        _ => Scalar::I32(bits as i32),
     }
-    .to_le_bytes()
 }
 
 /// A primitive on concrete operands, which may be JavaScript values.

@@ -11,7 +11,7 @@ use super::smt::{Query, Theory};
 use super::solver::{Budget, Probe};
 use super::steer::Steering;
 use super::term::{Head, Part, Sort, Term, Unknown};
-use super::{Effort, Prover};
+use super::{Effort, FailingState, Prover};
 use crate::ir::{Prim, Scalar};
 use crate::runtime::Kinds;
 
@@ -33,14 +33,14 @@ struct Search<'a> {
 
 impl Prover {
     /// `exhausted` says that the attempt at a proof ran out of budget.
-    pub fn find_counterexample(
+    pub fn find_failing_state(
         &mut self,
         facts: &[Term],
         goal: Term,
         definitions: &Definitions,
         effort: Effort,
         exhausted: bool,
-    ) -> Option<Replay> {
+    ) -> Option<FailingState> {
         let mut facts = facts.to_vec();
         let mentioned = dependencies(&self.terms, definitions, &[&facts[..], &[goal]].concat());
         facts.extend(self.definitions_as_facts(&mentioned, definitions));
@@ -52,9 +52,13 @@ impl Prover {
         if self.fruitless.contains(&key) {
             return None;
         }
-        let found = Search::new(self, definitions, wanted).run(&facts, goal, effort, exhausted);
-        self.fruitless.extend(found.is_none().then_some(key));
-        found
+        match Search::new(self, definitions, wanted).run(&facts, goal, effort, exhausted) {
+            Some(replay) => Some(FailingState { conditions: key.1, choices: replay.choices }),
+            None => {
+                self.fruitless.insert(key);
+                None
+            }
+        }
     }
 
     /// Whether a state turns up which shows that the goal does not follow from these facts alone. That

@@ -186,7 +186,7 @@ impl<'a> Steering<'a> {
 
 impl Datum {
     /// NaN if it is no number.
-    fn as_number(&self) -> f64 {
+    pub(super) fn as_number(&self) -> f64 {
         match self {
             Datum::Scalar(Scalar::I32(int)) => f64::from(*int),
             Datum::Scalar(Scalar::I64(int)) => *int as f64,

@@ -14,4 +14,4 @@ mod specification;
 mod tests;
 
 pub use run::{Activation, Destination, Machine, Traced};
-pub use specification::Specifications;
+pub use specification::{Action, Edge, Specification, Specifications};

@@ -107,13 +107,8 @@ impl Session<'_> {
         defines: bool,
     ) -> Checked {
         let linkage = self.linkage;
-        let grown = |parent: ShapeId| {
-            let adds = |(from, added): &(ShapeId, crate::ir::Field)| *from == parent && added.name == *name;
-            linkage
-                .shapes()
-                .find(|(_, facts)| facts.transition.as_ref().is_some_and(adds))
-                .map(|(shape, _)| shape)
-        };
+        let transitions = self.transitions.clone();
+        let grown = |parent: ShapeId| transitions.get(&(parent, name)).copied();
         let overwrites = |shape: ShapeId| {
             !defines && matches!(linkage.shape(shape).lookup(name), Some(Lookup::Data { writable: true, .. }))
         };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::specification::{Action, Edge, Source, Specification};
+use super::specification::{Action, Edge, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{FunctionId, Prim, assumptions};
@@ -60,17 +60,13 @@ pub(super) enum Modelled {
 }
 
 impl Activation {
+    /// It must be at an operation.
+    fn has_handler(&self) -> bool {
+        self.specification.step(self.pc).edges.len() > 1
+    }
+
     fn follow(&mut self, s: &mut Session, edge: &Edge, outcome: Option<Term>) {
-        let value = |source: &Source| match source {
-            Source::Slot(slot) => self.slots[*slot],
-            Source::Constant(constant) => s.prover.constant(constant),
-            Source::Outcome => outcome.expect("a step that uses its outcome has one"),
-        };
-        let values: Vec<Term> = edge.moves.iter().map(|(_, source)| source).map(value).collect();
-        self.slots.truncate(edge.slots);
-        for ((slot, _), value) in edge.moves.iter().zip(values) {
-            if *slot < self.slots.len() { self.slots[*slot] = value } else { self.slots.push(value) }
-        }
+        edge.move_slots(&mut self.slots, outcome, |constant| s.prover.constant(constant));
         self.pc = edge.pc;
     }
 
@@ -107,7 +103,7 @@ impl Machine {
 
     /// Whether an exception from the next operation would be caught.
     pub fn has_handler(&self) -> bool {
-        self.frames.iter().any(|frame| frame.specification.step(frame.pc).edges.len() > 1)
+        self.frames.iter().any(Activation::has_handler)
     }
 
     /// Goes on along one of the innermost frame's edges. With no frame left, that is a return.
@@ -121,9 +117,13 @@ impl Machine {
 
     /// Every frame is at an operation. The innermost one with a handler gets the exception.
     pub fn unwind(&mut self, s: &mut Session, exception: Term) {
-        while self.frames.pop_if(|frame| frame.specification.step(frame.pc).edges.len() < 2).is_some() {}
+        while self.frames.last().is_some_and(|frame| !frame.has_handler()) {
+            self.frames.pop();
+        }
         self.proceed(s, 1, Some(exception));
-        self.finished = self.frames.is_empty().then_some(Err(exception));
+        if self.frames.is_empty() {
+            self.finished = Some(Err(exception));
+        }
     }
 
     /// Whether the destination can still be reached with no trip round a loop.
@@ -184,7 +184,8 @@ impl Session<'_> {
         mut loops: Vec<(usize, Pc)>,
         mut may_stay: bool,
     ) -> Checked<Option<Machine>> {
-        while !(std::mem::replace(&mut may_stay, true) && machine.is_at(run.destination)) {
+        while !(may_stay && machine.is_at(run.destination)) {
+            may_stay = true;
             if self.prover.is_contradictory() {
                 return Ok(None);
             }
@@ -309,8 +310,15 @@ impl Session<'_> {
         }
         match arrivals {
             [Some(then), Some(otherwise)] => self.join(condition, then, otherwise).map(Some),
-            [Some(only), None] => Ok(Some(only).inspect(|_| self.prover.assume(condition))),
-            [None, only] => Ok(only.inspect(|_| self.prover.assume(opposite))),
+            [Some(then), None] => {
+                self.prover.assume(condition);
+                Ok(Some(then))
+            }
+            [None, Some(otherwise)] => {
+                self.prover.assume(opposite);
+                Ok(Some(otherwise))
+            }
+            [None, None] => Ok(None),
         }
     }
 
@@ -318,7 +326,9 @@ impl Session<'_> {
         let same_heap = then.heap.differing_parts(self.prover, &otherwise.heap).is_empty();
         let mut choose = |a: &mut Term, b: Term| *a = self.prover.apply(Prim::Ite, &[condition, *a, b]);
         for (ours, theirs) in then.frames.iter_mut().zip(&otherwise.frames) {
-            ours.slots.iter_mut().zip(&theirs.slots).for_each(|(a, b)| choose(a, *b));
+            for (a, b) in ours.slots.iter_mut().zip(&theirs.slots) {
+                choose(a, *b);
+            }
         }
         match (&mut then.finished, otherwise.finished) {
             (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if same_heap => choose(a, b),

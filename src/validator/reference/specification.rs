@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::bytecode::{Function, Operation, Pc};
 use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Linkage, Opcode, Resume, Slot, ValueId};
@@ -37,6 +38,26 @@ pub struct Edge {
     pub moves: Vec<(usize, Source)>,
     /// Whether it closes a cycle.
     pub retreats: bool,
+}
+
+impl Edge {
+    pub fn move_slots<T: Copy>(
+        &self,
+        slots: &mut Vec<T>,
+        outcome: Option<T>,
+        mut constant: impl FnMut(&Constant) -> T,
+    ) {
+        let value = |(_, source): &(usize, Source)| match source {
+            Source::Slot(slot) => slots[*slot],
+            Source::Constant(value) => constant(value),
+            Source::Outcome => outcome.expect("a step that uses its outcome has one"),
+        };
+        let values: SmallVec<[T; 4]> = self.moves.iter().map(value).collect();
+        slots.truncate(self.slots);
+        for ((slot, _), value) in self.moves.iter().zip(values) {
+            if *slot < slots.len() { slots[*slot] = value } else { slots.push(value) }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

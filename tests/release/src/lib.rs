@@ -1,7 +1,5 @@
 #![doc = include_str!("library.md")]
 
-// Its header shows a shell command, which rustdoc would take for Rust.
-#[cfg(not(doctest))]
 #[path = "bin/double_by_adding.rs"]
 #[expect(dead_code, reason = "its `main` is for the example's own binary")]
 mod my_pass;

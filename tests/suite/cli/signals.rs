@@ -29,9 +29,8 @@ b0:
 }"#;
 
 fn start(sandbox: &Sandbox, line: &str) -> Child {
-    // A shell makes its background jobs ignore SIGINT, and their children inherit that.
-    let mut command = Command::new("env");
-    command.args(["--default-signal=INT", BINARY]).args(line.split(' ')).current_dir(sandbox.path(""));
+    let mut command = Command::new(BINARY);
+    command.args(line.split(' ')).current_dir(sandbox.path(""));
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 

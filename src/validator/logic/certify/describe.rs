@@ -9,16 +9,19 @@ use crate::validator::logic::term::{Head, Term, Terms};
 /// How many levels of a term are shown. Deeper terms are shown by their ids.
 const DEPTH: u32 = 3;
 
+/// An unknown verdict says this if certifying found the prover at fault.
+pub const VALIDATOR_BUG: &str = "a bug in the validator";
+
 impl Unconfirmed {
     pub fn describe(&self, terms: &Terms) -> String {
         let step = format!("the step to `{}`", claim(terms, &self.claim));
         match self.answer {
-            Some(Answer::Satisfiable) => format!("z3 found {step} false, which is a bug in the validator"),
+            Some(Answer::Satisfiable) => format!("z3 found {step} false, which is {VALIDATOR_BUG}"),
             Some(Answer::Unknown) => format!("the solver's budget ran out: {step} could not be confirmed"),
             Some(Answer::Cancelled) => format!("the proof was cancelled: {step} could not be confirmed"),
             Some(Answer::Unreadable) => format!("{step} could not be confirmed: z3 cannot read it"),
             Some(Answer::Unsatisfiable) | None => {
-                format!("{step} could not be confirmed: no reason was given, which is a bug in the validator")
+                format!("{step} could not be confirmed: no reason was given, which is {VALIDATOR_BUG}")
             }
         }
     }

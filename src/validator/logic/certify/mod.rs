@@ -3,6 +3,8 @@
 //! `claim` and `checker` are trusted. The rest only propose steps to the checker, so a mistake in them
 //! can cost a proof and cannot give one.
 
+pub use describe::VALIDATOR_BUG;
+
 mod checker;
 mod claim;
 mod describe;
