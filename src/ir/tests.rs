@@ -35,7 +35,7 @@ fn effects(info: &Info) -> String {
     if info.unwinds {
         effects.push("may free and unwind".into());
     }
-    if info.consumes_from != usize::MAX {
+    if info.consumes_from < info.operands.len() || (info.variadic && info.consumes_from != usize::MAX) {
         effects.push(format!("consumes from operand {}", info.consumes_from + 1));
     }
     effects.join(", ")
