@@ -9,14 +9,16 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::Pc;
+use crate::bytecode::{Op, Pc};
 use crate::evaluator::Program;
 use crate::ir::BailoutKind;
-use crate::runtime::Code;
+use crate::runtime::{Code, Event};
 use crate::x64::Unit;
 
 /// After this many bailouts into pruned code, an entry is compiled whole.
 const MAX_UNREACHED: u32 = 5;
+/// So it is, if it has waited this many times for its profile to settle.
+const MAX_WAITS: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Thresholds {
@@ -28,11 +30,20 @@ pub struct Thresholds {
     pub trips: u32,
     /// and it has itself made this many more, so that it has a profile.
     pub own_trips: u32,
+    /// With this many branches that have not gone both ways, a function waits for its profile to settle.
+    pub prunable_branches: usize,
 }
 
 impl Thresholds {
-    pub const DEFAULT: Thresholds = Thresholds { calls: 60, trips_per_call: 16, trips: 400, own_trips: 12 };
-    pub const EAGER: Thresholds = Thresholds { calls: 1, trips_per_call: u32::MAX, trips: 0, own_trips: 1 };
+    pub const DEFAULT: Thresholds =
+        Thresholds { calls: 60, trips_per_call: 16, trips: 400, own_trips: 12, prunable_branches: 64 };
+    pub const EAGER: Thresholds = Thresholds {
+        calls: 1,
+        trips_per_call: u32::MAX,
+        trips: 0,
+        own_trips: 1,
+        prunable_branches: usize::MAX,
+    };
 
     #[inline]
     pub fn warmth(&self, code: &Code) -> u32 {
@@ -58,6 +69,10 @@ pub struct EntryState {
     half_doublings: u32,
     /// How many bailouts have gone into pruned code.
     unreached: u32,
+    /// How many of the function's branches had not gone both ways when the entry was last due.
+    prunable_branches: usize,
+    /// How many times in a row that has been a new number.
+    waits: u32,
 }
 
 /// Why an entry has no code, and must be compiled again.
@@ -71,7 +86,23 @@ pub enum RetryReason {
 
 impl EntryState {
     pub fn may_prune(&self) -> bool {
-        self.unreached < MAX_UNREACHED
+        self.unreached < MAX_UNREACHED && self.waits <= MAX_WAITS
+    }
+
+    /// Whether to put off a compilation that is due. A long `switch` goes on reaching new cases for
+    /// a while, and each would cost a bailout and another compilation of it all.
+    pub fn waits_for_profile(&mut self, code: &Code, thresholds: &Thresholds) -> bool {
+        let mut count = 0;
+        for (op, site) in code.function.code.iter().zip(code.sites()) {
+            let went_both_ways = site.saw(Event::Taken) && site.saw(Event::NotTaken);
+            if matches!(op, Op::JumpIfTrue(_) | Op::JumpIfFalse(_)) && !went_both_ways {
+                count += 1;
+            }
+        }
+        let before = std::mem::replace(&mut self.prunable_branches, count);
+        let is_settled = count == before || (self.waits == 0 && count < thresholds.prunable_branches);
+        self.waits = if is_settled { 0 } else { self.waits + 1 };
+        (1..=MAX_WAITS).contains(&self.waits)
     }
 
     /// Gives the factor by which the next warm-up is longer than the first.

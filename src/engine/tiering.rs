@@ -104,6 +104,13 @@ impl Tiering {
                 None => self.thresholds.warmth(code) >= entry.due,
                 Some(_) => entry.asked > entry.due.max(self.thresholds.own_trips),
             };
+            if is_due && entry.installed.is_none() && entry.waits_for_profile(code, &self.thresholds) {
+                entry.due = match osr {
+                    None => self.thresholds.warmth(code).saturating_add(self.thresholds.calls / 4),
+                    Some(_) => entry.asked.saturating_add(self.thresholds.trips / 4),
+                };
+                return (None, false);
+            }
             (entry.installed.clone(), is_due)
         });
         if installed.is_some() || !is_due {

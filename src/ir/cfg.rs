@@ -5,9 +5,12 @@
 //! reverse postorder; every cycle has one.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{BlockId, Graph};
+
+const FEW_PREDECESSORS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 struct Node {
@@ -96,7 +99,7 @@ impl Cfg {
     /// The blocks that can run between the end of `block`'s immediate dominator and its own start.
     /// For a loop header with a preheader, they are the loop.
     pub fn blocks_since_dominator(&self, block: BlockId) -> Vec<BlockId> {
-        let mut seen: rustc_hash::FxHashSet<BlockId> = self.immediate_dominator(block).into_iter().collect();
+        let mut seen: FxHashSet<BlockId> = self.immediate_dominator(block).into_iter().collect();
         let mut found = Vec::new();
         let mut pending = self.predecessors(block).to_vec();
         while let Some(next) = pending.pop() {
@@ -112,12 +115,18 @@ impl Cfg {
         let start = self.order[0];
         // With no cycle, one sweep sees every predecessor before its block.
         let has_cycle = self.has_cycle();
+        let mut passed = FxHashSet::default();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
                 let known = |from: &BlockId| *from == start || self.nodes[*from].dominator.is_some();
                 let from = self.predecessors(block).iter().copied().filter(known);
-                let dominator = from.reduce(|a, b| self.common_dominator(a, b));
+                let dominator = if self.predecessors(block).len() <= FEW_PREDECESSORS {
+                    from.reduce(|a, b| self.common_dominator(a, b))
+                } else {
+                    passed.clear();
+                    from.reduce(|a, b| self.widen_dominator(a, b, &mut passed))
+                };
                 changed |=
                     std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator && has_cycle;
             }
@@ -131,6 +140,27 @@ impl Cfg {
             *later = self.nodes[*later].dominator.unwrap_or(self.order[0]);
         }
         a
+    }
+
+    /// As `common_dominator`. `passed` has blocks that `dominator` is known to dominate, and the climb stops
+    /// at one, or each case of a long `switch` would climb past all the tests before it.
+    fn widen_dominator(
+        &self,
+        mut dominator: BlockId,
+        mut block: BlockId,
+        passed: &mut FxHashSet<BlockId>,
+    ) -> BlockId {
+        let above = |block: BlockId| self.nodes[block].dominator.unwrap_or(self.order[0]);
+        while block != dominator {
+            if self.rank(dominator) > self.rank(block) {
+                dominator = above(dominator);
+            } else if passed.insert(block) {
+                block = above(block);
+            } else {
+                break;
+            }
+        }
+        dominator
     }
 
     fn number_tree(&mut self) {

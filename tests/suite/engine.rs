@@ -259,3 +259,34 @@ fn an_interrupt_passes_the_handlers_of_native_code() {
         assert_eq!(engine.stats().native_entries, 1);
     }
 }
+
+#[test]
+fn a_switch_that_keeps_reaching_new_cases_is_compiled_once() {
+    let cases: String = (0..150).map(|case| format!("case {case}: return x + {case};")).collect();
+    let source =
+        format!("function f(x) {{ switch (x) {{ {cases} }} }} for (var i = 0; i < 300; i++) f(i % 150);");
+    let (_, stats) = observe(&source, checked(Tier::Native));
+    assert_eq!((stats.functions[0].compilations, stats.bailouts), (1, 0));
+    assert!(stats.native_entries > 150);
+}
+
+#[test]
+fn a_merge_of_many_cases_is_dominated_by_their_first_test() {
+    // In either order of its successors, each test leads to its case and to the next test.
+    for [first, second] in [[0, 1], [1, 0]] {
+        let mut blocks = String::new();
+        for test in 1..=20 {
+            let targets = [100 + test, test + 1];
+            blocks += &format!("b{test}:\nbranch v0 -> b{}, b{}\n", targets[first], targets[second]);
+            blocks += &format!("b{}:\njump -> b200\n", 100 + test);
+        }
+        let text = format!(
+            "phidelity ir 1\nf0 = function \"f\" parameters=1 locals=4 {{ Push 1 Return }}\ngraph ssa {{\nb0:\n\
+             v0 = argument(3) @0\njump -> b1\n{blocks}b21:\njump -> b200\nb200:\nreturn 1\n}}\n"
+        );
+        let cfg = Cfg::new(&phidelity::ir::text::parse(&text).unwrap().graph);
+        let merge = *cfg.order().last().unwrap();
+        assert_eq!(cfg.predecessors(merge).len(), 21);
+        assert_eq!(cfg.immediate_dominator(merge), Some(cfg.order()[1]));
+    }
+}

@@ -182,7 +182,7 @@ fn any_number_names_the_element_of_a_typed_array_that_it_does_in_the_runtime() {
         let mut session = Session::new(p, linkage, specifications, Effort::Quick);
         assert_eq!(session.get_element(&heap, array, key_term).unwrap(), element, "{key:?}");
         session.set_element(&mut heap, array, key_term, value).unwrap();
-        assert_eq!(heap, after, "{key:?}");
+        assert_eq!(heap.differing_parts(p, &after), [], "{key:?}");
     }
     assert!(in_bounds.contains(&Constant::number(-0.0)) && in_bounds.contains(&Constant::number(1.0)));
 }
