@@ -125,6 +125,7 @@ impl Frame<'_> {
     /// Reads again what was last read, if the instruction that has just run should have left it alone.
     pub(super) fn check_earlier_readings(&mut self, id: ValueId) -> Result<(), Exit> {
         let graph = &self.program.graph;
+        check(Assumption::StackRoom, self.realm.depth.get() == self.depth)?;
         if let Some(load) = &self.last_load {
             if graph.effects(id).interferes(&graph.effects(load.id)) {
                 self.last_load = None;

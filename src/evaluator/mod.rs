@@ -95,6 +95,7 @@ impl Program {
             exception: None,
             last_load: None,
             last_attribute: None,
+            depth: realm.depth.get(),
         };
         let mut block = self.graph.start;
         if let Err(row) = frame.check_entry() {
@@ -149,6 +150,8 @@ struct Frame<'a> {
     exception: Option<Value>,
     last_load: Option<Reading>,
     last_attribute: Option<Reading>,
+    /// The depth of the stack at the entry.
+    depth: u32,
 }
 
 fn has_type(value: &Value, ty: Type) -> bool {

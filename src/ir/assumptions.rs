@@ -66,6 +66,8 @@ assumptions! {
         "Each part has memory of its own, and freeing runs no script.";
     FixedAttributes "An object's class, code and captures, a typed array's length and a string's contents never change."
         "Nothing writes them once the thing is made.";
+    StackRoom "The stack has the same room all through an activation."
+        "Every call gives back the depth that it took, whether it returns or throws.";
 }
 
 /// A domain that takes the rows on trust, or one that checks them.

@@ -15,6 +15,11 @@ const MAX_SLOTS: u32 = 2 * MAX_SHAPE_PROPERTIES as u32;
 
 /// Of an object that is about to join the linkage.
 pub fn check_object(linkage: &Linkage, facts: &ObjectFacts) -> Result<(), String> {
+    if facts.class == Class::Global
+        && let Some((other, _)) = linkage.objects().find(|(_, other)| other.class == Class::Global)
+    {
+        return Err(format!("{other} is the global object already"));
+    }
     let Some(role) = facts.role else { return Ok(()) };
     if facts.class != role.class() {
         return Err(format!("`{}` is of class `{}`", role.name(), role.class().name()));

@@ -6,7 +6,7 @@ use super::world::World;
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
 use crate::ir::meaning::Domain;
-use crate::ir::{Field, Linkage, Lookup, ObjectId, Prim, Scalar, ShapeId};
+use crate::ir::{Field, Linkage, Lookup, ObjectId, Prim, Scalar, ShapeId, text};
 use crate::runtime::{Class, Kinds};
 use crate::validator::logic::{Datum, element_from_bytes};
 
@@ -61,7 +61,12 @@ impl World<'_, '_> {
     fn new_built_in(&mut self, class: Class) -> Thing {
         let mut shapes = self.inputs.linkage.shapes();
         let bare = shapes.find(|(_, facts)| {
-            facts.class == class && facts.known_properties().all(|(_, lookup)| lookup == Lookup::Absent)
+            let lacks_its_own = class == Class::Function
+                && ["length", "name", "prototype"].iter().any(|name| facts.lookup(&text(name)).is_some());
+            facts.class == class
+                && facts.prototype.is_some()
+                && !lacks_its_own
+                && facts.known_properties().all(|(_, lookup)| lookup == Lookup::Absent)
         });
         let shape = self.inputs.root_shape(bare.map_or(Root::BuiltIn, |(id, _)| Root::Linked(id)));
         self.new_object(class, shape)

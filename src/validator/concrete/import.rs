@@ -5,9 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::inputs::{Inputs, ORDINARY};
+use super::inputs::{Inputs, ORDINARY, constant_global};
 use super::value::{Content, Item, Key, Root, Thing, Value};
-use crate::bytecode::Local;
 use crate::ir::{Entry, Prim, Scalar};
 use crate::runtime::{Class, Intrinsic, Kinds, MAX_DENSE_LENGTH};
 use crate::validator::logic::{Datum, Epoch, Head, Part, Reading, Replay, Term, Terms, Unknown};
@@ -79,7 +78,10 @@ impl<'a, 'b> Importer<'a, 'b> {
             let Some((key, content)) = found else { continue };
             if bases.contains(&memory) {
                 self.inputs.initial.insert(key, content);
-            } else if let Some((Epoch::After(id), _)) = self.part_of(memory) {
+            } else if let Some((Epoch::After(id), _)) = self.part_of(memory)
+                // No script can put a variable back in its dead zone.
+                && !content.as_value().is(Kinds::UNINITIALIZED)
+            {
                 self.inputs.scripts.entry(id).or_default().writes.push((key, content));
             }
         }
@@ -102,7 +104,6 @@ impl<'a, 'b> Importer<'a, 'b> {
             Unknown::Slot(slot) => {
                 let possible = match entry {
                     Entry::Osr(_) => Kinds::ANY - Kinds::OPTIMIZED_OUT,
-                    Entry::Call if slot == Local::THIS.0 => ORDINARY | Kinds::CONSTRUCTING,
                     Entry::Call => ORDINARY,
                 };
                 if value.is(possible) {
@@ -129,10 +130,19 @@ impl<'a, 'b> Importer<'a, 'b> {
             }
             Prim::CalleeOf if codes.contains(&int) => (Item::Callee, Content::int32(int)),
             Prim::TypedLength if int >= 0 => (Item::TypedLength, Content::int32(int)),
-            Prim::Capture(index) if value.is(Kinds::CELL) => (Item::Capture(index), Content::Value(value)),
+            Prim::Capture(index) if value.is(Kinds::CELL) && !self.is_capture_of(owner, value) => {
+                (Item::Capture(index), Content::Value(value))
+            }
             _ => return,
         };
         self.inputs.initial.insert(Key::of(owner, item), content);
+    }
+
+    /// A closure captures each variable once.
+    fn is_capture_of(&self, closure: Thing, cell: Value) -> bool {
+        self.inputs.initial.iter().any(|(key, content)| {
+            key.owner == Some(closure) && matches!(key.item, Item::Capture(_)) && content.as_value() == cell
+        })
     }
 
     fn heap_entry(&mut self, memory: Term, place: &[Datum], found: &Datum) -> Option<(Key, Content)> {
@@ -151,6 +161,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             Part::Plain => (Item::Plain, scalar?),
             Part::ArrayLength => (Item::ArrayLength, scalar?),
             Part::DenseLength if found.int32() as u32 <= MAX_DENSE_LENGTH => (Item::DenseLength, scalar?),
+            Part::Global(name) | Part::Writable(name) if constant_global(name).is_some() => return None,
             Part::Global(name) => {
                 let content = of_kinds(ORDINARY | Kinds::HOLE | Kinds::UNINITIALIZED)?;
                 return Some((Key::of_realm(Item::Global(self.inputs.intern(name))), content));

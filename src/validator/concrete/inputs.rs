@@ -11,8 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::value::{Content, Item, Key, Root, Shape, StringId, Thing, Value};
 use crate::bytecode::text::print_function;
-use crate::bytecode::{Function, Local};
-use crate::ir::{Constant, Linkage, Role, ShapeId, Text, ValueId, text};
+use crate::bytecode::{Function, FunctionKind, Local};
+use crate::ir::{Constant, Linkage, ObjectFacts, Role, ShapeId, Text, ValueId, text};
 use crate::runtime::{Class, Kinds};
 
 /// Where a script can look, it finds only these.
@@ -23,6 +23,16 @@ const STEPS_PER_OP: usize = 4;
 const AMPLE_STACK_ROOM: i32 = 200;
 /// The ids of the things that are chosen here start from this, clear of those in a replay.
 const FIRST_CHOSEN_ID: i64 = 1_000_000_500;
+
+/// The value of a global that no script can change.
+pub fn constant_global(name: &[u16]) -> Option<Value> {
+    match String::from_utf16_lossy(name).as_str() {
+        "undefined" => Some(Value::UNDEFINED),
+        "NaN" => Some(Value::number(f64::NAN)),
+        "Infinity" => Some(Value::number(f64::INFINITY)),
+        _ => None,
+    }
+}
 
 /// What unknown code should do when one instruction of the optimized graph runs it.
 #[derive(Default)]
@@ -169,8 +179,11 @@ impl<'a> Inputs<'a> {
 
     /// An object that every realm has, and that the graph may or may not name.
     pub fn standard_object(&mut self, role: Option<Role>, class: Class) -> Thing {
-        if let Some((id, _)) = self.linkage.objects().find(|(_, facts)| role.is_some() && facts.role == role)
-        {
+        let is_it = |facts: &ObjectFacts| match role {
+            Some(_) => facts.role == role,
+            None => class == Class::Global && facts.class == class,
+        };
+        if let Some((id, _)) = self.linkage.objects().find(|(_, facts)| is_it(facts)) {
             return Thing::Linked(id);
         }
         let thing = Thing::Old(FIRST_CHOSEN_ID - 1 - class as i64);
@@ -185,6 +198,47 @@ impl<'a> Inputs<'a> {
     pub fn fresh_thing(&mut self) -> Thing {
         self.next_id += 1;
         Thing::Old(self.next_id)
+    }
+
+    /// Makes `this`, `new.target` and `arguments` what a call of this function can give.
+    pub fn settle_call(&mut self, function: &Function, callee: Thing) {
+        let [this_slot, target_slot] =
+            [Local::THIS, Local::NEW_TARGET].map(|local| Key::of_realm(Item::Slot(local.0)));
+        let (this, target) = (self.peek(this_slot).as_value(), self.peek(target_slot).as_value());
+        let constructs = match function.kind {
+            FunctionKind::BaseClass | FunctionKind::DerivedClass => true,
+            FunctionKind::Plain => target != Value::UNDEFINED,
+            FunctionKind::Script | FunctionKind::Method => false,
+        };
+        let target = match target {
+            _ if !constructs => Value::UNDEFINED,
+            Value::Object(_) => target,
+            _ => Value::Object(callee),
+        };
+        let this = if function.kind == FunctionKind::DerivedClass {
+            Value::Singleton(Kinds::CONSTRUCTING)
+        } else if constructs {
+            let object = match this {
+                Value::Object(object @ Thing::Old(_)) if object != callee => object,
+                _ => self.fresh_thing(),
+            };
+            self.initial.insert(Key::of(object, Item::Class), Content::int32(Class::Ordinary as i32));
+            Value::Object(object)
+        } else {
+            this
+        };
+        self.initial.extend([(this_slot, Content::Value(this)), (target_slot, Content::Value(target))]);
+        if function.uses_arguments {
+            let (arguments, shape) = (self.fresh_thing(), self.root_shape(Root::BuiltIn));
+            self.initial.extend([
+                (
+                    Key::of_realm(Item::Slot(function.entry_locals() - 1)),
+                    Content::Value(Value::Object(arguments)),
+                ),
+                (Key::of(arguments, Item::Class), Content::int32(Class::Arguments as i32)),
+                (Key::of(arguments, Item::Shape), shape),
+            ]);
+        }
     }
 
     pub fn small_number(&mut self) -> Value {
@@ -225,7 +279,11 @@ impl<'a> Inputs<'a> {
             Item::Callee => Content::int32(-1),
             Item::Capture(_) => Content::Value(Value::Cell(self.fresh_thing())),
             Item::Shape => self.choose_shape(key),
-            Item::Plain | Item::Writable(_) => Content::boolean(true),
+            Item::Plain => Content::boolean(true),
+            Item::Writable(name) => Content::boolean(constant_global(self.string(name)).is_none()),
+            Item::Global(name) => {
+                Content::Value(constant_global(self.string(name)).unwrap_or_else(|| self.any_value()))
+            }
             Item::TypedLength => Content::int32(self.random.i32(1..8)),
             Item::ArrayLength => self.peek(beside(Item::DenseLength)),
             Item::DenseLength => match self.initial.get(&beside(Item::ArrayLength)) {
@@ -235,7 +293,7 @@ impl<'a> Inputs<'a> {
             Item::Byte(_) => Content::int32(self.random.i32(0..256)),
             Item::StackRoom => Content::int32(AMPLE_STACK_ROOM),
             Item::Slot(slot) if slot < Local::FIRST_PARAMETER.0 => Content::Value(Value::UNDEFINED),
-            Item::Field(_) | Item::CellContent | Item::Element(_) | Item::Global(_) | Item::Slot(_) => {
+            Item::Field(_) | Item::CellContent | Item::Element(_) | Item::Slot(_) => {
                 Content::Value(self.any_value())
             }
             Item::ErrorType => Content::Value(Value::UNDEFINED),

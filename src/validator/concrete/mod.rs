@@ -179,6 +179,9 @@ impl Experiment<'_> {
             (Key::of(callee, Item::Class), Content::int32(Class::Function as i32)),
             (Key::of(callee, Item::Callee), Content::int32(root.index() as i32)),
         ]);
+        if graph.entry == Entry::Call {
+            inputs.settle_call(function, callee);
+        }
         let (pc, count) = match graph.entry {
             Entry::Call => (0, function.entry_locals()),
             Entry::Osr(pc) => (pc, function.locals + graph.linkage.flow(root).depth(pc).unwrap_or(0)),

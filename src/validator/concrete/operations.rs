@@ -94,10 +94,9 @@ impl World<'_, '_> {
 
     /// `hint` is part of what an object's own code can tell.
     fn convert_to_primitive(&mut self, value: Value, hint: &str) -> Completion {
-        if !value.is(Kinds::OBJECT) {
-            return Ok(value);
-        }
-        self.call_unknown(format!("converts to a {hint}"), &[value], Gives::Primitive, true)
+        let Value::Object(object) = value else { return Ok(value) };
+        let is_certain = self.has_unknown_conversion(object)?;
+        self.call_unknown(format!("converts to a {hint}"), &[value], Gives::Primitive, is_certain)
     }
 
     pub fn convert_to_number(&mut self, value: Value) -> Completion<f64> {

@@ -48,9 +48,30 @@ impl World<'_, '_> {
             (Some(Lookup::Absent), _, Root::Linked(id)) => {
                 Property::Absent { prototype: linkage.shape(id).prototype.map(Thing::Linked) }
             }
+            // A constructor's `prototype` cannot be made an accessor.
+            (_, _, Root::Foreign)
+                if self.is_named(name, "prototype") && self.callee_of(Value::Object(object)) >= 0 =>
+            {
+                Property::Data { slot: None, writable: true }
+            }
             (_, _, Root::Foreign) => Property::Accessor,
             (_, _, Root::Linked(_) | Root::BuiltIn) => Property::Unknown,
         }
+    }
+
+    fn is_named(&self, name: StringId, expected: &str) -> bool {
+        **self.inputs.string(name) == *text(expected)
+    }
+
+    /// Whether the shapes leave it open what converting the object to a primitive runs.
+    pub fn has_unknown_conversion(&mut self, object: Thing) -> Completion<bool> {
+        for method in ["valueOf", "toString"] {
+            let name = self.inputs.intern(&text(method));
+            if !matches!(self.find(object, name)?, Found::Code { .. }) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn find(&mut self, mut holder: Thing, name: StringId) -> Completion<Found> {
@@ -87,6 +108,10 @@ impl World<'_, '_> {
     /// The object whose properties a value has.
     fn holder_for(&mut self, receiver: Value) -> Completion<Thing> {
         match receiver {
+            // These have properties that no shape tells of.
+            _ if matches!(self.class_of(receiver), Some(Class::String | Class::Arguments)) => {
+                Err(Abrupt::Undecided)
+            }
             Value::Object(object) => Ok(object),
             Value::String(_) => Ok(self.inputs.standard_object(Some(Role::StringPrototype), Class::String)),
             Value::Number(_) => Ok(self.inputs.standard_object(None, Class::Number)),
@@ -160,7 +185,7 @@ impl World<'_, '_> {
             }
             (PropertyKey::Index(_), _) => Found::Code { is_certain: !matches!(holder, Thing::New(_)) },
             (PropertyKey::Name(name), _) => {
-                if **self.inputs.string(name) == *text("length")
+                if self.is_named(name, "length")
                     && let Some(length) = self.length_of(receiver)
                 {
                     return Ok(length);
