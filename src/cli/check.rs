@@ -1,19 +1,23 @@
 //! `phidelity check`: the main job, on one program.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use annotate_snippets::Level;
 use clap::Args;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::conclusion::Conclusion;
 use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
+use super::discovery::{self, Exclusions};
+use super::each::{self, Suite};
 use super::engines::{self, EngineFlags};
+use super::junit::JUnit;
 use super::options::CheckFlags;
 use super::report::{self, counted};
-use super::{each, files, junit};
+use super::{files, shell};
 use crate::testing::oracle::StageVerdict;
 use crate::testing::{self, Outcome, Report, Transcript};
 
@@ -32,10 +36,23 @@ pub struct Arguments {
     /// JavaScript or `.bc` files, which share one global scope; `-` is standard input. A folder implies
     /// `--each`
     #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
     /// Check each file, and each `.js` and `.bc` file under each folder, as a program of its own
     #[arg(long)]
     each: bool,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// This process checks one program for `--each` or `test`, and answers with a [`Conclusion`].
+    #[arg(long, hide = true)]
+    as_child: bool,
+    #[command(flatten)]
+    program: ProgramFlags,
+}
+
+/// How one program is checked.
+#[derive(Args)]
+pub struct ProgramFlags {
     /// Exit with 3 unless native code ran
     #[arg(long)]
     require_native: bool,
@@ -45,68 +62,45 @@ pub struct Arguments {
     /// Where to save a refuted graph
     #[arg(long, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
-    /// Also write the result as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
     /// List every compilation and all of the program's output, however much there is
     #[arg(long, short)]
-    verbose: bool,
-    /// How `--each` hands one program to a child process.
-    #[arg(long, hide = true)]
-    only: Option<PathBuf>,
+    pub verbose: bool,
     #[command(flatten)]
-    engines: EngineFlags,
+    pub engines: EngineFlags,
     #[command(flatten)]
     pub flags: CheckFlags,
 }
 
-/// What became of one program.
-#[derive(Serialize, Deserialize)]
-pub struct Conclusion {
-    pub file: String,
-    /// `ok`, `mismatch`, `refuted`, `inconclusive`, `refused` or `crash`.
-    pub result: String,
-    pub summary: String,
-    /// The report that a person reads.
-    #[serde(default)]
-    pub report: String,
-    pub seconds: f64,
-}
-
-impl Conclusion {
-    pub fn status(&self) -> Status {
-        match self.result.as_str() {
-            "ok" => Status::Ok,
-            "inconclusive" => Status::Inconclusive,
-            "refused" => Status::Refused,
-            _ => Status::Failed,
-        }
-    }
-}
-
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
-    if arguments.only.is_none() && (arguments.each || arguments.files.iter().any(|path| path.is_dir())) {
-        return each::run(&arguments, console);
-    }
-    if arguments.only.is_some() {
+    let Arguments { files, each, junit, as_child, program } = &arguments;
+    let junit = junit.as_deref().map(|path| JUnit { path, command: "check" });
+    if *as_child {
         each::exit_with_parent();
+    } else if *each || files.iter().any(|path| path.is_dir()) {
+        let found = discovery::find(files, &Exclusions::default())?;
+        let suite = Suite { program, preludes: &[], jobs: 1, fail_fast: false, junit, noun: "program" };
+        let conclusions = suite.run(&found, console, |_, _| {})?;
+        return Ok(suite.report(&found, &conclusions, console));
     }
+
     let start = Instant::now();
-    let paths = arguments.only.as_ref().map_or(&arguments.files[..], std::slice::from_ref);
-    let checked = arguments.check(paths, console);
-    let (result, summary, report) = match &checked {
-        Ok(answer) => (answer.result, answer.summary.clone(), answer.text.clone()),
-        Err(refusal) => ("refused", refusal.message.clone(), refusal.render()),
+    let file = files.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" ");
+    if let Some(junit) = &junit {
+        junit.write_in_case_of_a_kill(&[Conclusion::interrupted(file.clone())])?;
+    }
+    let checked = program.check(files, console);
+    let (result, summary, report, object) = match &checked {
+        Ok(answer) => (answer.result, answer.summary.clone(), answer.text.clone(), answer.object.clone()),
+        Err(refusal) => ("refused", refusal.message.clone(), refusal.render(), refusal.to_json()),
     };
-    let file = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" ");
-    let seconds = start.elapsed().as_secs_f64();
-    let conclusion = Conclusion { file, result: result.to_owned(), summary, report, seconds };
-    if arguments.only.is_some() {
+    let mut conclusion = Conclusion::new(file, result, summary).with_details(object);
+    (conclusion.report, conclusion.seconds) = (report, start.elapsed().as_secs_f64());
+    if *as_child {
         console.print_json(&json!(conclusion));
         return Ok(conclusion.status());
     }
-    if let Some(path) = &arguments.junit {
-        junit::write(path, std::slice::from_ref(&conclusion))?;
+    if let Some(junit) = &junit {
+        junit.write(std::slice::from_ref(&conclusion))?;
     }
     let Answer { text, object, .. } = checked?;
     console.answer(|| text, || object);
@@ -120,7 +114,28 @@ struct Answer {
     object: Value,
 }
 
-impl Arguments {
+impl ProgramFlags {
+    pub fn to_arguments(&self) -> Vec<OsString> {
+        let ProgramFlags { require_native, allow_unknown, out, verbose, engines, flags } = self;
+        let mut words = [flags.to_arguments(), engines.to_arguments()].concat();
+        let switches = [
+            ("--require-native", require_native),
+            ("--allow-unknown", allow_unknown),
+            ("--verbose", verbose),
+        ];
+        for (name, is_on) in switches {
+            if *is_on {
+                words.push(name.to_owned());
+            }
+        }
+        if let Some(limit) = flags.max_seconds {
+            words.push(format!("--max-seconds={}", limit.as_secs_f64()));
+        }
+        let mut folder = OsString::from("--out=");
+        folder.push(out);
+        words.into_iter().map(OsString::from).chain([folder]).collect()
+    }
+
     fn check(&self, paths: &[PathBuf], console: &Console) -> Result<Answer, Refusal> {
         // Each engine, and then its interpreter, has the time limit to itself.
         let runs = 1 + 2 * self.engines.commands.len() as u32;
@@ -172,7 +187,7 @@ impl Arguments {
         }
 
         let mut details = String::new();
-        let (result, summary) = match outcome {
+        let (result, mut summary) = match outcome {
             Outcome::Refused { feature, location } => {
                 return Err(Refusal::at_run_time(feature, location.as_ref(), observed.output.clone()));
             }
@@ -181,7 +196,10 @@ impl Arguments {
                 "inconclusive",
                 "the heap reached its limit, and pipelines may differ in just when it does".to_owned(),
             ),
-            Outcome::Agreed => self.conclude(report, &mut text, console),
+            Outcome::Agreed => {
+                object["agreed"] = json!(true);
+                self.conclude(report, &mut text, console)
+            }
             Outcome::Mismatch(mismatch) => {
                 object["mismatch"] = json!(mismatch);
                 details = mismatch.to_string().split_off(mismatch.headline().len());
@@ -196,13 +214,17 @@ impl Arguments {
                 match files::save_refuted_graph(&self.out, refutation) {
                     Ok(path) => {
                         object["refutation"]["saved"] = json!(path.display().to_string());
-                        text += &format!("To replay it: phidelity validate {}\n", path.display());
+                        let words = ["validate".to_owned(), path.display().to_string()];
+                        text += &format!("To replay it: {}\n", shell::command(console, words));
                     }
                     Err(refusal) => text += &diagnostic::warning(&refusal.message),
                 }
                 ("refuted", refutation.headline())
             }
         };
+        if let (Outcome::Agreed, Some(exception)) = (outcome, &observed.exception) {
+            summary += &format!("; it ends with an uncaught {}", report::first_line(&exception.message));
+        }
         text += &format!("{}: {summary}{details}\n", report::coloured(result));
         object["result"] = json!(result);
         object[if result == "inconclusive" { "reason" } else { "summary" }] = json!(summary);

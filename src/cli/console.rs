@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::diagnostic::Refusal;
 use crate::optimizer::ExtraPass;
+use crate::testing::children;
 
 /// How long a command has, past its time limit, to stop by itself and give a full report.
 const GRACE: Duration = Duration::from_secs(1);
@@ -79,7 +80,7 @@ impl Console {
                 } else {
                     writeln!(io::stderr(), "inconclusive: {reason}")
                 };
-                std::process::exit(Status::Inconclusive as i32);
+                children::exit(Status::Inconclusive as i32);
             }
         });
     }

@@ -20,6 +20,10 @@ pub struct EngineFlags {
 }
 
 impl EngineFlags {
+    pub fn to_arguments(&self) -> Vec<String> {
+        self.commands.iter().flat_map(|command| ["--engine".to_owned(), command.clone()]).collect()
+    }
+
     /// Refuses an engine that cannot run an empty program, and any engine for bytecode.
     pub fn start(&self, is_bytecode: bool) -> Result<Vec<OutsideEngine>, Refusal> {
         if is_bytecode && !self.commands.is_empty() {

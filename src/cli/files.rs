@@ -48,6 +48,17 @@ pub fn read(path: &Path) -> Result<Rc<Source>, Refusal> {
     }
 }
 
+/// Expected output, a list or settings. A byte order mark says which Unicode encoding it has.
+pub fn read_text(path: &Path) -> Result<String, Refusal> {
+    let (name, bytes) = read_bytes(path)?;
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        let refusal = Refusal::new("encoding", format!("{name} is not {}", encoding.name()));
+        return Err(refusal.with_help("save the file as UTF-8"));
+    }
+    Ok(text.into_owned())
+}
+
 /// Every file is read and compiled before any runs.
 pub fn load_scripts(paths: &[PathBuf]) -> Result<Vec<Rc<Function>>, Refusal> {
     let load_one =

@@ -13,9 +13,9 @@ use super::console::{Console, Status};
 use super::diagnostic::Refusal;
 use super::engines::EngineFlags;
 use super::generate::{RecipeFlags, random_seed};
-use super::options::{CheckFlags, parse_seconds};
+use super::options::{CheckFlags, parse_seconds, parse_shard};
 use super::report::{self, coloured, counted};
-use super::workers;
+use super::{signals, workers};
 use crate::ir::{BailoutKind, Opcode};
 use crate::optimizer::BUILD;
 use crate::testing::campaign::{Campaign, Finding, Group, Progress, Shard, Totals};
@@ -78,16 +78,6 @@ pub struct Arguments {
     flags: CheckFlags,
 }
 
-fn parse_shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse::<u32>().ok()?)));
-    let shard = numbers.map(|(index, count)| Shard { index, count: count.into() });
-    shard
-        .filter(|shard| shard.count > 0 && shard.index <= shard.count)
-        .ok_or("expected I/N, with I at most N")
-}
-
 pub fn run(mut arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     arguments.flags.compiler.eager = true;
     let engines = arguments.engines.start(arguments.recipe.generator == Generator::Cfg)?;
@@ -104,7 +94,7 @@ pub fn run(mut arguments: Arguments, console: &Console) -> Result<Status, Refusa
         max_findings: arguments.max_findings.map(usize::from),
         reduction_time: Duration::from_secs(arguments.reduce_seconds.into()),
         folder: arguments.out.clone(),
-        replay: workers::replay_command(&arguments.flags, &arguments.engines),
+        replay: workers::replay_command(&arguments.flags, &arguments.engines, console),
     };
     require_writable(&campaign)?;
     console.tell(&format!(
@@ -115,7 +105,7 @@ pub fn run(mut arguments: Arguments, console: &Console) -> Result<Status, Refusa
     if arguments.flags.no_smt && arguments.flags.compiler.native_needs_proof(&console.passes) {
         console.tell(&report::unproved_passes_warning());
     }
-    workers::stop_on_signal(campaign.setup.stop.clone())?;
+    signals::stop_on_signal(campaign.setup.stop.clone())?;
     let reporter =
         Reporter { line: ProgressBar::new_spinner(), start: Instant::now(), lines_logged: AtomicU64::new(0) };
     let totals = campaign.run(&reporter);

@@ -1,8 +1,10 @@
 //! The command line: arguments, commands and reports. `docs/command-line.md` is its manual.
 
 mod check;
+mod conclusion;
 mod console;
 mod diagnostic;
+mod discovery;
 mod dump;
 mod each;
 mod engines;
@@ -18,6 +20,9 @@ mod queries;
 mod reduce;
 mod report;
 mod run;
+mod shell;
+mod signals;
+mod test;
 mod validate;
 mod workers;
 
@@ -35,13 +40,14 @@ use diagnostic::Refusal;
 const EXAMPLES: &str = "\
 Examples:
   phidelity check program.js                   prove each compilation, and compare all pipelines
+  phidelity test tests/                        run each script under `check`, as a test
   phidelity run --stats program.js             run it, and count what the JIT did
   phidelity dump program.js --function f --after ssa > f.ir
   phidelity validate f.ir                      prove a graph, perhaps after editing it
 
 Exit codes:
   0  all is well
-  1  a mismatch or a refuted pass; for `run`, an uncaught exception
+  1  a mismatch or a refuted pass; for `run`, an uncaught exception; for `test`, a test that fails
   2  refused: usage, an unreadable file, a syntax error, an unsupported feature, a limit
   3  inconclusive: a verdict is unknown, or a budget ran out";
 
@@ -62,6 +68,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Test(test::Arguments),
     Run(run::Arguments),
     Dump(dump::Arguments),
     Validate(validate::Arguments),
@@ -96,6 +103,7 @@ fn dispatch(arguments: Arguments, console: &Console) -> Result<Status, Refusal> 
     match arguments.command {
         _ if arguments.version => version(console),
         Some(Command::Check(arguments)) => check::run(arguments, console),
+        Some(Command::Test(arguments)) => test::run(arguments, console),
         Some(Command::Run(arguments)) => run::run(arguments, console),
         Some(Command::Dump(arguments)) => dump::run(arguments, console),
         Some(Command::Validate(arguments)) => validate::run(arguments, console),

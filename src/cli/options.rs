@@ -12,6 +12,7 @@ use super::require_z3;
 use crate::engine::Forcing;
 use crate::optimizer::{CompilerOptions, ExtraPass, Fault};
 use crate::testing::CheckOptions;
+use crate::testing::campaign::Shard;
 use crate::validator::Budget;
 
 /// For one program of a campaign, or one run of an outside engine, unless `--max-seconds` says otherwise.
@@ -166,4 +167,14 @@ fn parse_forcing(text: &str) -> Result<Forcing, &'static str> {
 pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+pub fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse::<u32>().ok()?)));
+    let shard = numbers.map(|(index, count)| Shard { index, count: count.into() });
+    shard
+        .filter(|shard| shard.count > 0 && shard.index <= shard.count)
+        .ok_or("expected I/N, with I at most N")
 }

@@ -12,7 +12,7 @@ use super::diagnostic::Refusal;
 use super::engines::EngineFlags;
 use super::options::{CheckFlags, parse_seconds};
 use super::report::counted;
-use super::{files, workers};
+use super::{files, signals, workers};
 use crate::testing::checker::Checker;
 use crate::testing::{Program, Unfinished, load};
 
@@ -63,7 +63,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
             .with_help("give the options that make `check` fail, such as --eager, --fault or --engine"));
     };
 
-    workers::stop_on_signal(setup.stop.clone())?;
+    signals::stop_on_signal(setup.stop.clone())?;
     let spinner = ProgressBar::new_spinner();
     let go_on = |smallest: &Program| {
         spinner.set_message(format!("reducing: {}", line_count(smallest)));

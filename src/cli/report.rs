@@ -20,7 +20,7 @@ const BOLD: Style = Style::new().bold();
 pub fn coloured(word: &str) -> String {
     let colour = match word.trim() {
         "ok" | "proved" => AnsiColor::Green,
-        "inconclusive" | "unknown" | "skipped" | "refused" => AnsiColor::Yellow,
+        "inconclusive" | "unknown" | "skipped" | "refused" | "known_failure" => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
     let style = colour.on_default().bold();
@@ -29,6 +29,13 @@ pub fn coloured(word: &str) -> String {
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// As much of a program's own text as fits in a summary.
+pub fn first_line(text: &str) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    let shown = &line[..line.floor_char_boundary(2 * WIDTH)];
+    format!("{shown}{}", if shown.len() < text.len() { "..." } else { "" })
 }
 
 /// The start of what the program printed.

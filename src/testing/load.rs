@@ -27,5 +27,5 @@ pub fn load(source: impl Into<Rc<Source>>) -> Result<Rc<Function>, LoadError> {
 pub(crate) fn is_bytecode(source: &Source) -> bool {
     let mut cursor = Cursor::new(&source.text);
     let has_version_line = cursor.eat("phidelity") && !cursor.starts_line() && cursor.eat("bytecode");
-    has_version_line || source.name.ends_with(".bc")
+    has_version_line || source.name.to_ascii_lowercase().ends_with(".bc")
 }

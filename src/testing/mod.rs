@@ -15,6 +15,8 @@ pub mod campaign;
 #[cfg(feature = "cli")]
 pub mod checker;
 #[cfg(feature = "cli")]
+pub mod children;
+#[cfg(feature = "cli")]
 pub mod mutation;
 #[cfg(feature = "cli")]
 pub mod outside;

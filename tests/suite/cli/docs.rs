@@ -41,6 +41,7 @@ fn each_command_prints_what_is_shown() {
 fn the_guides_quote_the_examples() {
     let read = |name: &str| fs::read_to_string(repository(&format!("examples/{name}"))).unwrap();
     assert_eq!(blocks("docs/tour.md", "js"), [read("tour.js")]);
+    assert_eq!(blocks("docs/ci.md", "toml"), [read("project/phidelity.toml")]);
     let examples = read("double_by_adding.rs") + &read("drop_masks.rs");
     let quoted = blocks("docs/writing-a-pass.md", "rust");
     assert!(!quoted.is_empty());

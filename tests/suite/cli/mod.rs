@@ -9,6 +9,7 @@ mod programs;
 mod refusals;
 mod run;
 mod signals;
+mod test;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -108,6 +108,19 @@ fn the_child_of_each_ends_with_its_parent() {
 }
 
 #[test]
+fn the_junit_report_is_written_with_what_has_finished() {
+    let sandbox = Sandbox::with("a.js", "");
+    sandbox.write("b.js", "for (;;) {}");
+    for (line, cases) in [("test . --junit r.xml", 2), ("check b.js --junit r.xml", 1)] {
+        let mut parent = start(&sandbox, line);
+        wait_until(&mut parent, |parent| is_busy(parent) || children(parent).into_iter().any(is_busy));
+        assert_eq!(interrupt(parent).status.signal(), Some(SIGINT));
+        let xml = fs::read_to_string(sandbox.path("r.xml")).unwrap();
+        assert_eq!((xml.matches("<testcase").count(), xml.matches("<error").count()), (cases, 1), "{xml}");
+    }
+}
+
+#[test]
 fn a_campaign_gives_up_its_program_and_reports() {
     let sandbox = Sandbox::new();
     let mut campaign = start(&sandbox, "fuzz --json --seed 1 --size 1000 --max-seconds 100000");
