@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Instant;
 
 use annotate_snippets::Level;
@@ -13,13 +14,15 @@ use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
 use super::discovery::{self, Exclusions};
 use super::each::{self, Suite};
-use super::engines::{self, EngineFlags};
+use super::engines::{self, Comparison, EngineFlags};
 use super::junit::JUnit;
 use super::options::CheckFlags;
 use super::report::{self, counted};
 use super::{files, shell};
+use crate::bytecode::Source;
 use crate::testing::oracle::StageVerdict;
-use crate::testing::{self, Outcome, Report, Transcript};
+use crate::testing::outside::{Diagnosis, Difference};
+use crate::testing::{self, Outcome, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -137,41 +140,54 @@ impl ProgramFlags {
     }
 
     fn check(&self, paths: &[PathBuf], console: &Console) -> Result<Answer, Refusal> {
-        // Each engine, and then its interpreter, has the time limit to itself.
-        let runs = 1 + 2 * self.engines.commands.len() as u32;
-        console.exit_after(self.flags.max_seconds.map(|limit| limit.saturating_mul(runs)));
+        if self.engines.against.is_some() && (self.require_native || self.flags.solver.certify) {
+            let message =
+                "under --against phidelity compiles nothing, for --require-native or --certify to ask about";
+            return Err(Refusal::usage(message));
+        }
+        let engines = self.engines.start()?;
+        let (mut report, sources) = if self.engines.take_any_javascript() {
+            let sources = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>()?;
+            self.engines.require_javascript(sources.iter().any(|source| testing::is_bytecode(source)))?;
+            (engines::empty_report(), sources)
+        } else {
+            self.check_pipelines(paths, console)?
+        };
+        let mut comparison = Comparison::default();
+        if matches!(report.outcome, Outcome::Agreed) && !engines.subjects.is_empty() {
+            // Each run of an engine has the time limit to itself.
+            console.lift_deadline();
+            let scripts: Vec<&str> = sources.iter().map(|source| source.text.as_str()).collect();
+            comparison = engines.compare(&scripts, &mut report, self.flags.time_limit())?;
+        }
+        self.explain(&report, &comparison, console)
+    }
+
+    /// Also gives the scripts' sources, if they are JavaScript.
+    fn check_pipelines(
+        &self,
+        paths: &[PathBuf],
+        console: &Console,
+    ) -> Result<(Report, Vec<Rc<Source>>), Refusal> {
+        console.exit_after(self.flags.max_seconds);
         let mut options = self.flags.options(&console.passes)?;
         let queries = self.flags.solver.query_writer()?;
         options.queries = queries.sink();
+        options.interpreter_only = self.engines.against.is_some();
         let scripts = files::load_scripts(paths)?;
-        // Bytecode has no source.
         let sources: Option<Vec<_>> = scripts.iter().map(|script| Some(script.source.clone()?.0)).collect();
-        let engines = self.engines.start(sources.is_none())?;
-        let mut report = testing::check(&scripts, &options);
+        self.engines.require_javascript(sources.is_none())?;
+        let report = testing::check(&scripts, &options);
         queries.finish()?;
-        let mut second_opinion = None;
-        if let (Outcome::Agreed, Some(sources)) = (&report.outcome, sources) {
-            let expected = Transcript::of(&report.observed);
-            if let Some((mismatch, opinion)) =
-                engines::first_disagreement(&engines, &sources, &expected, self.flags.max_seconds)?
-            {
-                if report.observed.ran_out_of_memory {
-                    report.outcome = Outcome::OutOfMemory;
-                } else {
-                    report.outcome = Outcome::Mismatch(Box::new(mismatch));
-                    second_opinion = opinion;
-                }
-            }
-        }
-        let mut answer = self.explain(&report, console)?;
-        if let Some(opinion) = second_opinion {
-            answer.text += &format!("{opinion}\n");
-            answer.object["mismatch"]["second_opinion"] = json!(opinion);
-        }
-        Ok(answer)
+        Ok((report, sources.unwrap_or_default()))
     }
 
-    fn explain(&self, report: &Report, console: &Console) -> Result<Answer, Refusal> {
+    fn explain(
+        &self,
+        report: &Report,
+        comparison: &Comparison,
+        console: &Console,
+    ) -> Result<Answer, Refusal> {
         let Report { outcome, observed, compilations, stats } = report;
         let mut object = json!({ "output": observed.output, "compilations": compilations, "stats": stats });
         let mut text = report::output(&observed.output, self.verbose);
@@ -191,18 +207,30 @@ impl ProgramFlags {
             Outcome::Refused { feature, location } => {
                 return Err(Refusal::at_run_time(feature, location.as_ref(), observed.output.clone()));
             }
-            Outcome::TimedOut => ("inconclusive", out_of_time(self.flags.max_seconds.unwrap_or_default())),
+            Outcome::TimedOut => ("inconclusive", out_of_time(self.flags.time_limit())),
             Outcome::OutOfMemory => (
                 "inconclusive",
                 "the heap reached its limit, and pipelines may differ in just when it does".to_owned(),
             ),
+            Outcome::Agreed if let Some(Difference { mismatch, .. }) = &comparison.unreproduced => {
+                details = mismatch.to_string().split_off(mismatch.headline().len());
+                ("inconclusive", format!("once, and not when it was run again, {}", mismatch.headline()))
+            }
             Outcome::Agreed => {
                 object["agreed"] = json!(true);
-                self.conclude(report, &mut text, console)
+                self.conclude(report, &comparison.agreements, &mut text, console)
             }
             Outcome::Mismatch(mismatch) => {
                 object["mismatch"] = json!(mismatch);
+                let Diagnosis { cause, second_opinion } = &comparison.diagnosis;
+                if let Some(cause) = cause {
+                    object["mismatch"]["likely_cause"] = json!(cause);
+                }
+                if let Some(opinion) = second_opinion {
+                    object["mismatch"]["second_opinion"] = json!(opinion);
+                }
                 details = mismatch.to_string().split_off(mismatch.headline().len());
+                details += &comparison.diagnosis.describe();
                 ("mismatch", mismatch.headline())
             }
             Outcome::Refuted(refutation) => {
@@ -232,16 +260,24 @@ impl ProgramFlags {
     }
 
     /// The pipelines agree. Whether that is enough depends on what was proved and what ran.
-    fn conclude(&self, report: &Report, text: &mut String, console: &Console) -> (&'static str, String) {
+    fn conclude(
+        &self,
+        report: &Report,
+        agreements: &str,
+        text: &mut String,
+        console: &Console,
+    ) -> (&'static str, String) {
+        if self.engines.against.is_some() {
+            *text += agreements;
+            return ("ok", "the engines agree".to_owned());
+        }
         let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
         let agreement = format!(
             "interpreter, reference{} and native agree",
             if self.flags.skip_ir { "" } else { ", ir" }
         );
         *text += &format!("{agreement} on output, exception, globals and live objects\n");
-        for engine in &self.engines.commands {
-            *text += &format!("`{engine}` agrees on output and exception\n");
-        }
+        *text += agreements;
         if self.flags.compiler.native_needs_proof(&console.passes) && report.count(StageVerdict::Proved) < all
         {
             *text += &report::unproved_passes_warning();

@@ -85,6 +85,10 @@ impl Console {
         });
     }
 
+    pub fn lift_deadline(&self) {
+        self.claim_answer();
+    }
+
     pub fn finish(&self, status: Result<Status, Refusal>) -> ExitCode {
         self.claim_answer();
         let status = status.unwrap_or_else(|refusal| {

@@ -11,6 +11,7 @@ use crate::bytecode::{Position, Source, TextError};
 use crate::frontend::FrontendErrorKind;
 use crate::runtime::Location;
 use crate::testing::LoadError;
+use crate::testing::outside::SetupError;
 
 /// How many characters past the place the renderer gets. It trims a long line to fit.
 const REACH: usize = 400;
@@ -161,7 +162,8 @@ impl Refusal {
 
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Refusal {
-        Refusal::new("io", error.to_string())
+        let is_of_an_engine = error.get_ref().is_some_and(|cause| cause.is::<SetupError>());
+        Refusal::new(if is_of_an_engine { "engine" } else { "io" }, error.to_string())
     }
 }
 

@@ -45,6 +45,7 @@ impl Suite<'_> {
             return Err(Refusal::usage("--emit-smt takes one program at a time"));
         }
         self.program.flags.options(&console.passes)?;
+        self.program.engines.start()?;
         let programs = &found.programs;
         let mut conclusions: Vec<_> =
             programs.iter().map(|path| Conclusion::interrupted(path.display().to_string())).collect();

@@ -16,7 +16,7 @@ use crate::testing::campaign::Shard;
 use crate::validator::Budget;
 
 /// For one program of a campaign, or one run of an outside engine, unless `--max-seconds` says otherwise.
-pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Compiler")]
@@ -104,6 +104,10 @@ pub struct CheckFlags {
 }
 
 impl CheckFlags {
+    pub fn time_limit(&self) -> Duration {
+        self.max_seconds.unwrap_or(DEFAULT_TIME_LIMIT)
+    }
+
     pub fn options(&self, passes: &[ExtraPass]) -> Result<CheckOptions, Refusal> {
         Ok(CheckOptions {
             validate: if self.no_smt { None } else { Some(self.solver.budget()?) },
@@ -116,6 +120,7 @@ impl CheckFlags {
             only_stage: None,
             time_limit: self.max_seconds,
             queries: None,
+            interpreter_only: false,
         })
     }
 

@@ -14,14 +14,14 @@ use super::options::{CheckFlags, parse_seconds};
 use super::report::counted;
 use super::{files, signals, workers};
 use crate::testing::checker::Checker;
-use crate::testing::{Program, Unfinished, load};
+use crate::testing::{Program, Unfinished, load, syntax};
 
 const EXAMPLES: &str = "\
 The program goes to standard output, and the report to standard error.
 
 Examples:
   phidelity reduce --eager findings/17.original.js > small.js
-  phidelity reduce --engine 'jsc --forceEagerCompilation=true' program.js";
+  phidelity reduce --engine 'jsc --forceEagerCompilation=true' --against 'jsc --useJIT=false' program.js";
 
 /// Print a smaller program that fails `check` in the same way, and name the guilty pass
 #[derive(Args)]
@@ -46,12 +46,15 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let start = Instant::now();
     let source = files::read(&arguments.file)?;
-    load(source.clone()).map_err(|error| Refusal::of_load(&source, error))?;
     let program = Program::of(&source);
-    let engines = arguments.engines.start(matches!(program, Program::Bytecode(_)))?;
-    let setup = workers::setup(&arguments.flags, engines, console)?;
+    if !(arguments.engines.take_any_javascript() && syntax::is_well_formed(&program)) {
+        load(source.clone()).map_err(|error| Refusal::of_load(&source, error))?;
+    }
+    arguments.engines.require_javascript(matches!(program, Program::Bytecode(_)))?;
+    signals::clean_up_on_signal()?;
+    let setup = workers::setup(&arguments.flags, &arguments.engines, None, console)?;
     let mut checker = Checker::new(setup.clone());
-    let summary = checker.check_one(&program)?;
+    let summary = checker.check_afresh(&program)?.summary;
     let Some(failure) = summary.failure else {
         let why = match summary.unfinished {
             Some(Unfinished::Refused(reason)) => format!("it is refused: {reason}"),
@@ -63,19 +66,25 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
             .with_help("give the options that make `check` fail, such as --eager, --fault or --engine"));
     };
 
+    let Some(confirmed) = checker.confirm(&program, &failure)? else {
+        let why = format!("it failed once, and not when it was run again: {}", failure.headline());
+        return Err(Refusal::usage(format!("there is nothing to reduce in {}: {why}", source.name)));
+    };
+
     signals::stop_on_signal(setup.stop.clone())?;
     let spinner = ProgressBar::new_spinner();
     let go_on = |smallest: &Program| {
         spinner.set_message(format!("reducing: {}", line_count(smallest)));
         !setup.is_stopped() && arguments.seconds.is_none_or(|limit| start.elapsed() < limit)
     };
-    let (reduced, failure) = checker.reduce(&program, &failure, go_on)?;
+    let (reduced, confirmed) = checker.reduce(&program, &confirmed, go_on)?;
+    let failure = &confirmed.failure;
     spinner.finish_and_clear();
-    let guilty = checker.blame(&reduced, &failure)?;
+    let guilty = checker.blame(&reduced, failure)?;
 
     if !console.json {
         let seconds = start.elapsed().as_secs_f64();
-        console.tell(&format!("{}\n", failure.report.trim_end()));
+        console.tell(&format!("{}\n", confirmed.report()));
         console.tell(&format!(
             "reduced from {} to {} in {seconds:.1} s\n",
             line_count(&program),
@@ -95,7 +104,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
         "program": reduced.text(),
         "kind": failure.kind,
         "pass": guilty.map(|(pass, _)| pass),
-        "report": failure.report,
+        "likely_cause": confirmed.cause(),
+        "report": confirmed.report(),
         "lines_before": program.text().lines().count(),
         "lines_after": reduced.text().lines().count(),
     }));

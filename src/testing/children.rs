@@ -10,6 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, ChildStdin, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -19,7 +20,7 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 /// How often a wait looks at its stop flag.
-pub const STOP_POLL: Duration = Duration::from_millis(50);
+const STOP_POLL: Duration = Duration::from_millis(50);
 /// How long a child gets to end, once its input has closed.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
@@ -109,6 +110,47 @@ impl Drop for Subprocess {
     }
 }
 
+pub enum Reply {
+    Received(String),
+    /// The child's output has ended.
+    Closed,
+    TimedOut,
+    Stopped,
+}
+
+/// Waits for the thread that reads a child's answers.
+pub fn receive(answers: &Receiver<String>, limit: Duration, stop: &AtomicBool) -> Reply {
+    let start = Instant::now();
+    while !stop.load(Ordering::Relaxed) {
+        let left = limit.saturating_sub(start.elapsed());
+        match answers.recv_timeout(left.min(STOP_POLL)) {
+            Ok(answer) => return Reply::Received(answer),
+            Err(RecvTimeoutError::Disconnected) => return Reply::Closed,
+            Err(RecvTimeoutError::Timeout) if left.is_zero() => return Reply::TimedOut,
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+    }
+    Reply::Stopped
+}
+
+/// What two crashes share if they are one bug: the signal or exit code, and the message.
+pub fn crash_signature(status: ExitStatus, errors: &str) -> String {
+    const ALARMS: [&str; 5] = ["assert", "check failed", "fatal", "error", "panic"];
+    let is_alarm = |line: &&str| ALARMS.iter().any(|alarm| line.to_lowercase().contains(alarm));
+    let message =
+        errors.lines().find(is_alarm).or(errors.lines().find(|line| line.contains(char::is_alphabetic)));
+    // Addresses, process ids and values change from run to run. A line number follows a colon.
+    let mut signature = format!("{} ", status.to_string().trim_end_matches(" (core dumped)"));
+    for piece in message.unwrap_or_default().trim().split_inclusive(|letter: char| !letter.is_alphanumeric())
+    {
+        let is_line_number =
+            (signature.ends_with(':') || signature.ends_with("line ")) && !signature.contains(".js:");
+        let is_number = piece.starts_with(|first: char| first.is_ascii_digit());
+        signature += if is_number && !is_line_number { "_" } else { piece };
+    }
+    signature.trim_end().to_owned()
+}
+
 pub struct TemporaryFolder(TempDir);
 
 impl TemporaryFolder {
@@ -140,4 +182,21 @@ pub fn read_back(file: &mut File) -> io::Result<String> {
     file.rewind()?;
     file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_crash_keeps_its_signature_from_run_to_run() {
+        let signature = |signal, errors| crash_signature(ExitStatus::from_raw(signal), errors);
+        let first = signature(6, "a warning\n==17==ERROR: bad index 3 at 0x7f00 in heap.cpp:40");
+        assert_eq!(first, signature(6, "==251==ERROR: bad index 12 at 0x55aa in heap.cpp:40"));
+        assert_ne!(first, signature(6, "==17==ERROR: bad index 3 at 0x7f00 in heap.cpp:41"));
+        assert_ne!(first, signature(6, "==17==ERROR: bad shape 3 at 0x7f00 in heap.cpp:40"));
+        assert_ne!(first, signature(11, "==17==ERROR: bad index 3 at 0x7f00 in heap.cpp:40"));
+    }
 }

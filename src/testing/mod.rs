@@ -19,9 +19,13 @@ pub mod children;
 #[cfg(feature = "cli")]
 pub mod mutation;
 #[cfg(feature = "cli")]
+pub mod mutator;
+#[cfg(feature = "cli")]
 pub mod outside;
 #[cfg(feature = "cli")]
 pub mod reduce;
+#[cfg(feature = "cli")]
+pub mod syntax;
 #[cfg(feature = "cli")]
 pub mod worker;
 

@@ -83,6 +83,8 @@ pub fn add_counts(total: &mut Counts, more: impl IntoIterator<Item = (String, u6
 pub struct Coverage {
     /// How many programs had each opcode, at any stage of any compilation.
     pub opcodes: Counts,
+    /// How many programs had each opcode with an operand of each other opcode.
+    pub pairs: Counts,
     /// How many compilations each pass changed.
     pub passes: Counts,
     /// How many times native code bailed out for each reason.
@@ -97,6 +99,7 @@ impl Coverage {
 
     pub fn add(&mut self, other: Coverage) {
         add_counts(&mut self.opcodes, other.opcodes);
+        add_counts(&mut self.pairs, other.pairs);
         add_counts(&mut self.passes, other.passes);
         add_counts(&mut self.bailouts, other.bailouts);
         add_counts(&mut self.shapes, other.shapes);
@@ -112,11 +115,6 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// Whether it shows a built-in's source or an error's message, which each engine words its own way.
-    pub fn has_open_wording(&self) -> bool {
-        self.output.contains("[native code]") || self.output.contains("Error: ")
-    }
-
     pub fn of(observation: &Observation) -> Transcript {
         let exception = observation.exception.as_ref().map(|thrown| thrown.name.clone().unwrap_or_default());
         Transcript { output: observation.output.clone(), exception }
@@ -245,6 +243,7 @@ impl Summary {
 #[derive(Default)]
 struct Seen {
     opcodes: BTreeSet<Opcode>,
+    pairs: BTreeSet<(Opcode, Opcode)>,
     shapes: [bool; Coverage::SHAPES.len()],
 }
 
@@ -256,6 +255,8 @@ impl Seen {
                 self.opcodes.insert(graph[inst].opcode);
                 // Constants and recover expressions are in no block.
                 self.opcodes.extend(graph[inst].args.iter().map(|&operand| graph[operand].opcode));
+                self.pairs
+                    .extend(graph[inst].args.iter().map(|&arg| (graph[inst].opcode, graph[arg].opcode)));
             }
             let (is_loop, has_phi) =
                 (cfg.is_cycle_head(block), graph.phis(block).any(|phi| graph[phi].opcode == Opcode::Phi));
@@ -273,6 +274,11 @@ impl Seen {
         let once = |name: &str| (name.to_owned(), 1);
         let mut coverage = Coverage {
             opcodes: self.opcodes.iter().map(|opcode| once(opcode.name())).collect(),
+            pairs: self
+                .pairs
+                .iter()
+                .map(|(user, arg)| once(&format!("{} {}", user.name(), arg.name())))
+                .collect(),
             shapes: Coverage::SHAPES
                 .into_iter()
                 .zip(self.shapes)

@@ -6,17 +6,16 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::{self, Child, Command, Stdio};
+use std::process::{self, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use wait_timeout::ChildExt;
 
-use super::outside::read_back;
+use super::children::{self, Reply, Subprocess, crash_signature, read_back};
 use super::{CheckFailure, CheckOptions, FailureKind, Program, Summary, Unfinished};
 use crate::runtime;
 use crate::validator::Budget;
@@ -25,10 +24,6 @@ use crate::validator::Budget;
 const LIFETIME: usize = 2_000;
 /// A worker stops by itself at its time limit. One that has not, this much later, has hung.
 const GRACE: Duration = Duration::from_secs(20);
-/// How often the parent looks at its stop flag while it waits.
-const STOP_POLL: Duration = Duration::from_millis(50);
-/// How long a worker gets to end, once its input has closed.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A program, and how its check differs from the one that the worker was started with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,6 +36,8 @@ pub struct CheckRequest {
     /// Uses z3 on this stage alone.
     pub only_stage: Option<String>,
     pub also_disable: Option<String>,
+    /// Runs no other pipeline, and compiles nothing.
+    pub interpreter_only: bool,
 }
 
 impl CheckRequest {
@@ -52,6 +49,7 @@ impl CheckRequest {
             prove: false,
             only_stage: None,
             also_disable: None,
+            interpreter_only: false,
         }
     }
 
@@ -59,6 +57,7 @@ impl CheckRequest {
         let mut options = CheckOptions {
             time_limit: Some(self.time_limit),
             only_stage: self.only_stage,
+            interpreter_only: self.interpreter_only,
             ..options.clone()
         };
         if self.prove && options.validate.is_none() {
@@ -102,7 +101,7 @@ pub struct Worker {
 }
 
 struct Process {
-    child: Child,
+    subprocess: Subprocess,
     answers: Receiver<String>,
     errors: File,
     served: usize,
@@ -114,26 +113,21 @@ impl Worker {
         Worker { command, process: None, stop }
     }
 
+    /// The next check gets a new process.
+    pub fn retire(&mut self) {
+        self.process = None;
+    }
+
     pub fn ask(&mut self, request: &CheckRequest) -> io::Result<Summary> {
         let alive = self.process.take().filter(|process| process.served < LIFETIME);
         let mut process = alive.map_or_else(|| Process::start(&self.command), Ok)?;
         process.served += 1;
-        let input = process.child.stdin.as_mut().expect("it is piped");
+        let input = process.subprocess.input.as_mut().expect("it is piped");
         // If the child has died, the missing answer says so.
         _ = input.write_all((serde_json::to_string(request)? + "\n").as_bytes());
-        let start = Instant::now();
-        let answer = loop {
-            if self.stop.load(Ordering::Relaxed) {
-                return Ok(Summary::unfinished(Unfinished::Stopped));
-            }
-            match process.answers.recv_timeout(STOP_POLL) {
-                Err(RecvTimeoutError::Timeout)
-                    if start.elapsed() < request.time_limit.saturating_add(GRACE) => {}
-                answer => break answer,
-            }
-        };
-        match answer {
-            Ok(answer) => {
+        match children::receive(&process.answers, request.time_limit.saturating_add(GRACE), &self.stop) {
+            Reply::Stopped => Ok(Summary::unfinished(Unfinished::Stopped)),
+            Reply::Received(answer) => {
                 let summary: Summary = serde_json::from_str(&answer)?;
                 // Wrong machine code may have damaged the process, and the next program would get the blame.
                 let is_suspect =
@@ -141,11 +135,11 @@ impl Worker {
                 self.process = (!is_suspect).then_some(process);
                 Ok(summary)
             }
-            Err(RecvTimeoutError::Timeout) => {
+            Reply::TimedOut => {
                 let report = format!("the check still runs {} s after its time limit", GRACE.as_secs());
                 Ok(Summary::of_failure(CheckFailure::new(FailureKind::Hang, "hang".to_owned(), report)))
             }
-            Err(RecvTimeoutError::Disconnected) => process.crash_report().map(Summary::of_failure),
+            Reply::Closed => process.crash_report().map(Summary::of_failure),
         }
     }
 }
@@ -155,12 +149,9 @@ impl Process {
         let errors = tempfile::tempfile()?;
         let mut command = Command::new(executable);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors.try_clone()?);
-        // Out of reach of Ctrl-C, which would look like a crash.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn()?;
+        let mut subprocess = Subprocess::start(&mut command)?;
         let (output, (sender, answers)) =
-            (BufReader::new(child.stdout.take().expect("it is piped")), mpsc::channel());
+            (BufReader::new(subprocess.child.stdout.take().expect("it is piped")), mpsc::channel());
         thread::spawn(move || {
             let mut answers = output
                 .lines()
@@ -168,30 +159,23 @@ impl Process {
                 .filter_map(|line| Some(line.split_once(ANSWER)?.1.to_owned()));
             answers.try_for_each(|answer| sender.send(answer))
         });
-        Ok(Process { child, answers, errors, served: 0 })
+        Ok(Process { subprocess, answers, errors, served: 0 })
     }
 
     fn crash_report(mut self) -> io::Result<CheckFailure> {
-        let status = self.child.wait()?;
+        let status = self.subprocess.child.wait()?;
         let errors = read_back(&mut self.errors)?;
         let panic = errors.split_once("panicked at ").map(|(_, panic)| panic);
-        let symptom = match panic.and_then(|panic| panic.lines().next()) {
-            Some(place) => format!("a panic at {}", place.trim_end_matches(':')),
-            None => status.to_string(),
+        let (ending, symptom) = match panic.and_then(|panic| panic.lines().next()) {
+            Some(place) => {
+                let ending = format!("a panic at {}", place.trim_end_matches(':'));
+                (ending.clone(), ending)
+            }
+            None => (status.to_string(), crash_signature(status, &errors)),
         };
         let details: Vec<&str> =
             panic.unwrap_or(&errors).lines().skip(usize::from(panic.is_some())).take(20).collect();
-        let report = format!("the check ends with {symptom}\n{}", details.join("\n"));
+        let report = format!("the check ends with {ending}\n{}", details.join("\n"));
         Ok(CheckFailure::new(FailureKind::Crash, symptom, report.trim_end().to_owned()))
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // A worker that ends by itself writes out its profile, in an instrumented build.
-        drop(self.child.stdin.take());
-        _ = self.child.wait_timeout(EXIT_TIMEOUT);
-        _ = self.child.kill();
-        _ = self.child.wait();
     }
 }

@@ -68,7 +68,12 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
         let help = format!("name a script or a folder, or set `paths` under [test] in a {SETTINGS_FILE}");
         return Err(Refusal::usage("there is nothing to test").with_help(help));
     }
-    files::load_scripts(&arguments.prelude)?;
+    for prelude in &arguments.prelude {
+        files::read(prelude)?;
+    }
+    if !arguments.program.engines.take_any_javascript() {
+        files::load_scripts(&arguments.prelude)?;
+    }
     let known_failures = match &arguments.known_failures {
         Some(path) => KnownFailures::read(path)?,
         None => KnownFailures::default(),

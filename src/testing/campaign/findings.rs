@@ -1,4 +1,4 @@
-//! Files a failure: tells it from those already found, saves it, reduces it, and saves it again.
+//! Files a failure: runs it again, tells it from those already found, saves it, reduces it, and saves it again.
 //!
 //! A finding is three files, named after its seed: `17.js` is the smallest form so far,
 //! `17.original.js` is what was generated, and `17.json` is the [`Finding`]. Each is written whole or
@@ -11,12 +11,14 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Running, lock};
-use crate::testing::checker::Checker;
+use super::supply::Candidate;
+use super::{Running, count, lock};
+use crate::testing::checker::{Checker, Confirmed};
+use crate::testing::outside::Cause;
 use crate::testing::{CheckFailure, FailureKind, Program, Recipe};
 
 const VERSION: u32 = 1;
-/// An outside engine's failures cannot be told apart until they are reduced, which is slow. After
+/// An outside engine's wrong values cannot be told apart until they are reduced, which is slow. After
 /// this many, the rest are only counted.
 const MAX_REDUCED_FOR_AN_ENGINE: u64 = 20;
 /// How long a reduction may go on after the campaign's time is up.
@@ -27,32 +29,56 @@ pub struct Finding {
     pub version: u32,
     pub seed: u64,
     pub kind: FailureKind,
+    /// Whether it failed again when it was run again. The first release did not ask.
+    #[serde(default = "assume_that_it_reproduces")]
+    pub reproduces: bool,
     pub file: PathBuf,
     /// The guilty pass, if it is known.
     pub pass: Option<String>,
+    /// What the standard leaves open, if that is the likely cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub likely_cause: Option<Cause>,
     pub summary: String,
     pub report: String,
     pub replay: String,
     pub recipe: Recipe,
+    /// Where the program is from, if not from the recipe and the seed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
     /// Whether the reduction ran to its end.
     pub reduced: bool,
     /// How far into the campaign it was found.
     pub seconds: f64,
     /// How many later programs failed the same way.
     pub duplicates: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<Unsaved>,
     symptom: String,
     /// For an outside engine, the operators and built-ins that are left once the program is reduced.
     #[serde(skip)]
     vocabulary: Option<BTreeSet<String>>,
 }
 
+fn assume_that_it_reproduces() -> bool {
+    true
+}
+
+/// A finding whose files could not be written is in the report instead.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unsaved {
+    pub error: String,
+    pub program: String,
+}
+
 impl Finding {
-    fn describe(&mut self, failure: &CheckFailure) {
-        (self.summary, self.report) = (failure.headline().to_owned(), failure.report.clone());
+    /// Whether it shows that something is wrong.
+    pub fn is_certain(&self) -> bool {
+        self.reproduces && self.kind != FailureKind::NotInductive
     }
 
     fn is_like(&self, other: &Finding) -> bool {
-        (self.kind, &self.symptom, &self.pass) == (other.kind, &other.symptom, &other.pass)
+        (self.kind, self.reproduces, self.likely_cause) == (other.kind, other.reproduces, other.likely_cause)
+            && (self.likely_cause.is_some() || (&self.symptom, &self.pass) == (&other.symptom, &other.pass))
     }
 
     fn original(&self) -> PathBuf {
@@ -64,10 +90,18 @@ impl Finding {
         self.file.with_extension("json")
     }
 
-    fn save(&self, program: &Program) -> io::Result<()> {
-        let header = format!("// {}\n// {}\n", self.summary, self.replay);
-        write_whole(&self.file, &(header + program.text()))?;
-        write_whole(&self.record(), &(serde_json::to_string_pretty(self)? + "\n"))
+    fn save(&mut self, original: &Program, smallest: &Program) {
+        self.unsaved = None;
+        let comment =
+            |text: &str| format!("// {}\n", text.replace(['\n', '\r', '\u{2028}', '\u{2029}'], " "));
+        let write = || {
+            write_whole(&self.original(), original.text())?;
+            write_whole(&self.file, &(comment(&self.summary) + &comment(&self.replay) + smallest.text()))?;
+            write_whole(&self.record(), &(serde_json::to_string_pretty(self)? + "\n"))
+        };
+        if let Err(error) = write() {
+            self.unsaved = Some(Unsaved { error: error.to_string(), program: smallest.text().to_owned() });
+        }
     }
 }
 
@@ -75,45 +109,82 @@ impl Running<'_> {
     pub(super) fn file(
         &self,
         checker: &mut Checker,
-        seed: u64,
-        program: &Program,
-        failure: CheckFailure,
+        candidate: &Candidate,
+        first: CheckFailure,
     ) -> io::Result<()> {
-        let mut finding = self.new_finding(seed, program, &failure);
-        finding.pass = checker.blame(program, &failure)?.map(|(pass, _)| pass);
-        {
-            let mut totals = lock(&self.totals);
-            let alike = totals.findings.iter().filter(|known| known.is_like(&finding));
-            let seen: u64 = alike.map(|known| 1 + known.duplicates).sum();
-            let is_known = seen >= if failure.engine.is_some() { MAX_REDUCED_FOR_AN_ENGINE } else { 1 };
-            if let Some(known) = totals.findings.iter_mut().find(|known| is_known && known.is_like(&finding))
-            {
-                known.duplicates += 1;
-                return Ok(());
+        let program = &candidate.program;
+        let Some(confirmed) = checker.confirm(program, &first)? else {
+            let why = if self.is_stopped() { "the campaign was stopped first" } else { "it was run again" };
+            let mut finding = self.new_finding(candidate, &first);
+            finding.reproduces = false;
+            finding.report += &format!("\nit did not reproduce: {why}");
+            if self.add_if_new(&mut finding, program, 1) {
+                self.progress.filed(&finding);
             }
-            finding.file = self.free_name(&finding, program);
-            finding.replay = format!("{} {}", self.campaign.replay, quoted(&finding.file));
-            write_whole(&finding.original(), program.text())?;
-            finding.save(program)?;
-            totals.findings.push(finding.clone());
+            return Ok(());
+        };
+        // Nothing keeps a mutant from what the standard leaves open, as the generator is kept.
+        if let Some(cause) = confirmed.cause().filter(|_| candidate.origin.is_some()) {
+            count(&mut lock(&self.totals).allowed_differences, cause.explanation(), candidate.seed);
+            return Ok(());
         }
 
+        let failure = &confirmed.failure;
+        let mut finding = self.new_finding(candidate, failure);
+        (finding.report, finding.likely_cause) = (confirmed.report(), confirmed.cause());
+        finding.pass = checker.blame(program, failure)?.map(|(pass, _)| pass);
+        let needs_vocabulary =
+            failure.engine.is_some() && failure.kind == FailureKind::Mismatch && confirmed.cause().is_none();
+        if !self.add_if_new(
+            &mut finding,
+            program,
+            if needs_vocabulary { MAX_REDUCED_FOR_AN_ENGINE } else { 1 },
+        ) {
+            return Ok(());
+        }
+        let reduced = self.reduce(checker, &mut finding, program, &confirmed)?;
+        finding.vocabulary = needs_vocabulary.then(|| vocabulary(reduced.text()));
+        self.replace(finding, program, &reduced);
+        Ok(())
+    }
+
+    /// Saves it, unless `most_alike` have been found that are like it. Then it is only counted.
+    fn add_if_new(&self, finding: &mut Finding, program: &Program, most_alike: u64) -> bool {
+        let mut totals = lock(&self.totals);
+        let mut alike: Vec<_> = totals.findings.iter_mut().filter(|known| known.is_like(finding)).collect();
+        if alike.iter().map(|known| 1 + known.duplicates).sum::<u64>() >= most_alike {
+            alike[0].duplicates += 1;
+            return false;
+        }
+        finding.file = self.free_name(finding, program);
+        finding.replay = format!("{} {}", self.campaign.replay, quoted(&finding.file));
+        finding.save(program, program);
+        totals.findings.push(finding.clone());
+        true
+    }
+
+    fn reduce(
+        &self,
+        checker: &mut Checker,
+        finding: &mut Finding,
+        program: &Program,
+        confirmed: &Confirmed,
+    ) -> io::Result<Program> {
         let start = Instant::now();
         let is_late = || {
             self.campaign.duration.is_some_and(|limit| self.start.elapsed() > limit.saturating_add(OVERTIME))
         };
-        let (reduced, failure) = checker.reduce(program, &failure, |_| {
+        let (reduced, confirmed) = checker.reduce(program, confirmed, |_| {
             finding.reduced =
                 !self.is_stopped() && !is_late() && start.elapsed() < self.campaign.reduction_time;
             finding.reduced
         })?;
-        finding.describe(&failure);
-        finding.vocabulary = failure.engine.map(|_| vocabulary(reduced.text()));
-        self.replace(finding, &reduced)
+        (finding.summary, finding.report) = (confirmed.failure.headline().to_owned(), confirmed.report());
+        Ok(reduced)
     }
 
     /// Puts a reduced finding in the place of its first form, or drops it if it is now like another.
-    fn replace(&self, mut finding: Finding, reduced: &Program) -> io::Result<()> {
+    fn replace(&self, mut finding: Finding, original: &Program, reduced: &Program) {
         let mut totals = lock(&self.totals);
         let place =
             totals.findings.iter().position(|known| known.seed == finding.seed).expect("it was filed");
@@ -122,31 +193,36 @@ impl Running<'_> {
             |known: &&mut Finding| known.is_like(&finding) && known.vocabulary == finding.vocabulary;
         if let Some(known) = totals.findings.iter_mut().find(is_duplicate) {
             known.duplicates += 1 + finding.duplicates;
-            return [finding.original(), finding.record(), finding.file]
-                .iter()
-                .try_for_each(std::fs::remove_file);
+            for file in [finding.original(), finding.record(), finding.file] {
+                _ = std::fs::remove_file(file);
+            }
+            return;
         }
-        finding.save(reduced)?;
+        finding.save(original, reduced);
         self.progress.filed(&finding);
         totals.findings.push(finding);
-        Ok(())
     }
 
-    fn new_finding(&self, seed: u64, program: &Program, failure: &CheckFailure) -> Finding {
+    fn new_finding(&self, candidate: &Candidate, failure: &CheckFailure) -> Finding {
+        let Candidate { seed, program, origin, .. } = candidate;
         let apart = if failure.kind == FailureKind::NotInductive { "not-inductive/" } else { "" };
         Finding {
             version: VERSION,
-            seed,
+            seed: *seed,
             kind: failure.kind,
+            reproduces: true,
             file: self.campaign.folder.join(format!("{apart}{seed}.{}", program.extension())),
             pass: None,
+            likely_cause: None,
             summary: failure.headline().to_owned(),
             report: failure.report.clone(),
             replay: String::new(),
             recipe: self.campaign.recipe,
+            origin: origin.clone(),
             reduced: false,
             seconds: self.start.elapsed().as_millis() as f64 / 1e3,
             duplicates: 0,
+            unsaved: None,
             symptom: failure.symptom.clone(),
             vocabulary: None,
         }
@@ -183,7 +259,7 @@ fn vocabulary(text: &str) -> BTreeSet<String> {
     operators.chain(members).map(str::to_owned).collect()
 }
 
-fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
+pub(super) fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;

@@ -1,9 +1,10 @@
 //! Generates and checks programs, in as many jobs as it is given, until it is told to stop.
 //!
-//! Each job is a thread with a worker process. It takes the next seeds, and when a program fails it
+//! Each job is a thread with a worker process. It takes the next seed, and when a program fails it
 //! files that finding before it goes on.
 
 mod findings;
+mod supply;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,10 +15,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 pub use findings::Finding;
+use indexmap::IndexMap;
 use serde::Serialize;
+pub use supply::MutationOptions;
+use supply::Supply;
 
-use super::checker::{Checker, CheckerSetup};
-use super::{Coverage, FailureKind, Program, Recipe, Summary, VerdictCounts};
+use super::checker::{Checked, Checker, CheckerSetup, Processes};
+use super::worker::CheckRequest;
+use super::{Coverage, Recipe, Unfinished, VerdictCounts};
 
 /// One of several parts of a campaign. It has the seeds that leave `index` when divided by `count`, so
 /// parts may be numbered from 0 or from 1.
@@ -48,8 +53,8 @@ pub struct Campaign {
     pub duration: Option<Duration>,
     pub shard: Shard,
     pub jobs: usize,
-    /// How many programs an outside engine gets in one run.
-    pub batch: usize,
+    /// With `None`, each program is what the recipe makes of its seed.
+    pub mutation: Option<MutationOptions>,
     pub with_coverage: bool,
     /// Ends the campaign once it has this many findings.
     pub max_findings: Option<usize>,
@@ -71,11 +76,18 @@ pub struct Group {
 pub struct Totals {
     pub programs: u64,
     pub reached_native: u64,
+    /// How many programs were mutants, and how many of any sort were kept for reaching something new.
+    pub mutants: u64,
+    pub kept: u64,
+    /// For each engine that tells, how many programs reached each of its tiers.
+    pub tiers: IndexMap<String, IndexMap<&'static str, u64>>,
     pub verdicts: VerdictCounts,
     /// The unknown verdicts, by pass and reason.
     pub unknown_reasons: BTreeMap<String, Group>,
     /// The programs that were not checked to their end, by reason.
     pub unfinished: BTreeMap<String, Group>,
+    /// The mutants on which engines differ as the standard allows, by cause.
+    pub allowed_differences: BTreeMap<String, Group>,
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
 }
@@ -91,23 +103,33 @@ struct Running<'a> {
     campaign: &'a Campaign,
     progress: &'a dyn Progress,
     start: Instant,
+    supply: Supply<'a>,
     totals: Mutex<Totals>,
 }
 
 impl Campaign {
-    /// The setup's `stop` ends it early, with every finding saved.
-    pub fn run(&self, progress: &dyn Progress) -> io::Result<Totals> {
-        let running = Running { campaign: self, progress, start: Instant::now(), totals: Mutex::default() };
+    /// The setup's `stop` ends it early, with every finding saved. So does an error.
+    pub fn run(&self, progress: &dyn Progress) -> (Totals, io::Result<()>) {
+        let mut totals = Totals::default();
+        for (engine, _) in self.setup.engines.iter().filter(|(engine, _)| !engine.tier_names().is_empty()) {
+            totals.tiers.insert(
+                engine.command.clone(),
+                engine.tier_names().into_iter().map(|tier| (tier, 0)).collect(),
+            );
+        }
+        let supply = Supply::new(self.recipe, self.setup.time_limit, self.mutation.as_ref());
+        let running =
+            Running { campaign: self, progress, start: Instant::now(), supply, totals: Mutex::new(totals) };
         let seeds = Mutex::new(self.shard.seeds(self.first_seed, self.count));
-        let take_seeds = || lock(&seeds).by_ref().take(self.batch).collect();
-        let job = || running.job(take_seeds).inspect_err(|_| self.setup.stop.store(true, Ordering::Relaxed));
-        thread::scope(|scope| {
+        let next_seed = || lock(&seeds).next();
+        let job = || running.job(next_seed).inspect_err(|_| self.setup.stop.store(true, Ordering::Relaxed));
+        let ended = thread::scope(|scope| {
             let jobs: Vec<_> = (0..self.jobs).map(|_| scope.spawn(job)).collect();
             jobs.into_iter().try_for_each(|job| job.join().expect("a job does not panic"))
-        })?;
+        });
         let mut totals = lock(&running.totals).clone();
         totals.findings.sort_by_key(|finding| finding.seed);
-        Ok(totals)
+        (totals, ended)
     }
 }
 
@@ -118,30 +140,39 @@ impl Running<'_> {
 
     fn is_over(&self) -> bool {
         let Campaign { duration, max_findings, .. } = self.campaign;
-        let is_sure = |finding: &&Finding| finding.kind != FailureKind::NotInductive;
         self.is_stopped()
             || duration.is_some_and(|duration| self.start.elapsed() >= duration)
-            || max_findings
-                .is_some_and(|most| lock(&self.totals).findings.iter().filter(is_sure).count() >= most)
+            || max_findings.is_some_and(|most| {
+                lock(&self.totals).findings.iter().filter(|it| it.is_certain()).count() >= most
+            })
     }
 
-    fn job(&self, take_seeds: impl Fn() -> Vec<u64>) -> io::Result<()> {
-        let mut checker = Checker::new(self.campaign.setup.clone());
+    fn job(&self, next_seed: impl Fn() -> Option<u64>) -> io::Result<()> {
+        let Campaign { setup, with_coverage, mutation, .. } = self.campaign;
+        let with_coverage = *with_coverage || mutation.is_some();
+        let mut checker = Checker::new(setup.clone());
         while !self.is_over() {
-            let seeds = take_seeds();
-            let programs: Vec<Program> =
-                seeds.iter().map(|&seed| self.campaign.recipe.program(seed)).collect();
-            let summaries = checker.check_all(&programs, self.campaign.with_coverage)?;
-            // Ctrl-C reaches an outside engine too, and that is not its fault.
-            if seeds.is_empty() || self.is_stopped() {
+            let Some(seed) = next_seed() else { break };
+            let (candidate, start) = (self.supply.candidate(seed), Instant::now());
+            let request = CheckRequest::new(candidate.program.clone(), candidate.time_limit);
+            let mut checked = checker.check(
+                &CheckRequest { with_coverage, ..request },
+                setup.time_limit,
+                Processes::Kept,
+            )?;
+            if checked.summary.unfinished == Some(Unfinished::Stopped) {
                 break;
             }
-            for ((seed, program), mut summary) in seeds.into_iter().zip(programs).zip(summaries) {
-                let failure = summary.failure.take();
-                lock(&self.totals).add(seed, summary);
-                if let Some(failure) = failure {
-                    self.file(&mut checker, seed, &program, failure)?;
-                }
+            let is_kept = self.supply.learn(&candidate, &checked, start.elapsed())?;
+            let failure = checked.summary.failure.take();
+            {
+                let mut totals = lock(&self.totals);
+                totals.mutants += u64::from(candidate.is_mutant);
+                totals.kept += u64::from(is_kept);
+                totals.add(seed, checked);
+            }
+            if let Some(failure) = failure {
+                self.file(&mut checker, &candidate, failure)?;
             }
             self.progress.checked(&lock(&self.totals));
         }
@@ -150,7 +181,10 @@ impl Running<'_> {
 }
 
 impl Totals {
-    fn add(&mut self, seed: u64, summary: Summary) {
+    fn add(&mut self, seed: u64, Checked { summary, tiers, .. }: Checked) {
+        for (engine, tier) in tiers {
+            self.tiers[&engine][tier] += 1;
+        }
         self.programs += 1;
         if summary.reached_native {
             self.reached_native += 1;

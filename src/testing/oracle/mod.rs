@@ -57,6 +57,8 @@ pub struct CheckOptions {
     /// For the whole check.
     pub time_limit: Option<Duration>,
     pub(crate) queries: Option<QuerySink>,
+    /// Runs no other pipeline, for when an outside engine is the subject.
+    pub(crate) interpreter_only: bool,
 }
 
 impl Default for CheckOptions {
@@ -72,6 +74,7 @@ impl Default for CheckOptions {
             only_stage: None,
             time_limit: None,
             queries: None,
+            interpreter_only: false,
         }
     }
 }
@@ -124,7 +127,7 @@ fn run_pipelines(
 
         let (mut compilations, mut stats) = (Vec::new(), Stats::default());
         for tier in [Tier::Ir, Tier::Native, Tier::Reference] {
-            if outcome.is_some() {
+            if outcome.is_some() || options.interpreter_only {
                 break;
             }
             if tier == Tier::Ir && options.skip_ir {

@@ -1,96 +1,96 @@
 //! The script that an outside engine runs, and how its output is read back.
 
+use std::fmt::Write;
+
 use serde_json::json;
 
 use crate::runtime::Host;
-use crate::testing::Transcript;
+use crate::testing::{Transcript, syntax};
 
 const HARNESS: &str = include_str!("harness.js");
+const SHELL: &str = include_str!("shell.js");
 const BEGIN: &str = "<phidelity-transcript>";
-const END: &str = "</phidelity-transcript>";
-
-/// A shell's `print`, or node's stand-in for it.
-const WRITE: &str = r#"typeof print === "function" ? print : (function (write) {
-  return function (line) { write(1, line + "\n"); };
-})(require("fs").writeSync)"#;
-
-/// Runs a text as a global script, in each engine's own way. An indirect `eval` comes close.
-const EVALUATE: &str = r#"typeof loadString === "function" ? loadString
-  : typeof evaluate === "function" ? evaluate
-  : typeof require === "function" ? require("vm").runInThisContext : eval"#;
-
-/// Makes a realm, and gives a function that runs a text there.
-const NEW_REALM: &str = r#"function () {
-  if (typeof createGlobalObject === "function") return createGlobalObject().loadString;
-  if (typeof newGlobal === "function") return newGlobal().evaluate;
-  var vm = require("vm"), context = vm.createContext();
-  return function (text) { return vm.runInContext(text, context); };
-}"#;
+pub const END: &str = "</phidelity-transcript>";
 
 /// How a program is put into the script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Embedding {
-    /// As strings, which are run as global scripts. The output is `escape`d, so no encoding can change it.
+    /// As strings, which are run as global scripts.
     Evaluated,
     /// As the body of a function, for an engine that cannot run a string, such as phidelity itself.
     Inlined,
 }
 
-fn harness(global: &str, write: &str, encode: &str, run: &str) -> String {
+const GLOBAL: &str = "(function () { return this; })()";
+
+/// An expression that installs the harness in the realm that it runs in.
+fn harness(embedding: Embedding) -> String {
     let settings =
         json!({ "randomSeed": Host::RANDOM_SEED, "epoch": Host::EPOCH_MS, "begin": BEGIN, "end": END });
-    format!("(\n{HARNESS})({global}, {settings}, {write}, {encode}, {run})")
+    // phidelity refuses a program that so much as asks for a built-in that it lacks.
+    let proxy = if embedding == Embedding::Evaluated { "Proxy" } else { "null" };
+    format!("(\n{HARNESS})({GLOBAL}, {settings}, {proxy})")
 }
 
-const GLOBAL: &str = "(function () { return this; })()";
+/// A string literal of one line, in ASCII, so that no shell's idea of an encoding can change it.
+pub fn literal(text: &str) -> String {
+    let mut literal = String::with_capacity(text.len() + 2);
+    for unit in json!(text).to_string().encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => literal.push(byte.into()),
+            _ => _ = write!(literal, "\\u{unit:04x}"),
+        }
+    }
+    literal
+}
 
 /// One program, whose scripts share the engine's global scope.
 pub fn alone(scripts: &[&str], embedding: Embedding) -> String {
-    let call = match embedding {
-        Embedding::Evaluated => {
-            let calls: String = scripts.iter().map(|script| format!("run({});\n", json!(script))).collect();
-            harness(
-                GLOBAL,
-                WRITE,
-                "escape",
-                &format!("(function (run) {{ return function () {{\n{calls}}}; }})({EVALUATE})"),
-            )
-        }
-        Embedding::Inlined => harness(
-            GLOBAL,
-            WRITE,
-            "String",
-            &format!("function () {{\n{}\n}}.bind({GLOBAL})", scripts.join("\n;")),
-        ),
-    };
-    call + ";\n"
-}
-
-/// Several programs, each in a realm of its own.
-pub fn batch(programs: &[&str]) -> String {
-    let setup = json!(format!("(function (write, run) {{ {} }})", harness(GLOBAL, "write", "escape", "run")));
+    let harness = harness(embedding);
+    let scripts: Vec<String> = scripts.iter().map(|script| syntax::embeddable(script)).collect();
+    if embedding == Embedding::Inlined {
+        let program = scripts.join("\n;");
+        return format!(
+            "(function (write, harness, program) {{
+  try {{ program(); }} catch (thrown) {{ harness.caught(thrown); }}
+  write(harness.transcript());
+}})(print, {harness}, function () {{\n{program}\n}}.bind({GLOBAL}));\n"
+        );
+    }
+    let calls: String = scripts.iter().map(|script| format!("run({}); ", literal(script))).collect();
     format!(
-        "var write = {WRITE}, newRealm = {NEW_REALM};
-{}.forEach(function (program) {{
-  var run = newRealm();
-  run({setup})(write, function () {{ run(program); }});
-}});\n",
-        json!(programs)
+        "(\n{SHELL})(function phidelityMain(shell) {{
+  const harness = {harness}, run = shell.evaluate;
+  try {{ {calls}}} catch (thrown) {{ harness.caught(thrown); }}
+  shell.afterJobs(function phidelityEnd() {{ shell.write(harness.transcript()); }});
+}});\n"
     )
 }
 
-/// The transcripts that the engine got to the end of, in order.
-pub fn transcripts(output: &str, embedding: Embedding) -> Vec<Transcript> {
-    let read = |part: &str| {
-        let (body, _) = part.rsplit_once(END)?;
-        let body = if embedding == Embedding::Evaluated { unescape(body) } else { body.to_owned() };
-        let (ending, output) = body.split_once('\n')?;
-        Some(Transcript {
-            output: output.to_owned(),
-            exception: ending.strip_prefix("threw ").map(str::to_owned),
-        })
+/// Reads one [`literal`] a line, and runs each in a realm of its own.
+pub fn server() -> String {
+    let harness = literal(&harness(Embedding::Evaluated));
+    format!(
+        "(\n{SHELL})(function phidelityMain(shell) {{
+  for (let line; (line = shell.readLine()); ) {{
+    const {{ evaluate, runJobs }} = shell.newRealm(), harness = evaluate({harness});
+    try {{ evaluate(JSON.parse(line)); }} catch (thrown) {{ harness.caught(thrown); }}
+    runJobs();
+    shell.write(harness.transcript());
+  }}
+}});\n"
+    )
+}
+
+/// What the program did, and its uncaught exception's message, if the engine got to the end marker.
+pub fn transcript(output: &str) -> Option<(Transcript, String)> {
+    let (body, _) = output.rsplit_once(BEGIN)?.1.split_once(END)?;
+    let (output, exception, message) = match body.split(' ').collect::<Vec<_>>()[..] {
+        [output, "returned"] => (output, None, ""),
+        [output, "threw", name, message] => (output, Some(unescape(name)), message),
+        _ => return None,
     };
-    output.split(BEGIN).skip(1).map_while(read).collect()
+    Some((Transcript { output: unescape(output), exception }, unescape(message)))
 }
 
 /// Undoes JavaScript's `escape`, which writes `%XX` and `%uXXXX`.
@@ -113,10 +113,15 @@ mod tests {
 
     #[test]
     fn a_transcript_counts_only_with_its_end_marker() {
-        let output =
-            format!("noise\n{BEGIN}threw%20TypeError%0Aa%u0100%25%0A{END}\n{BEGIN}returned%0Acut%20sho");
+        let cut = format!("noise\n{BEGIN}a%u0100%25%0A threw Odd%0AName why");
         let expected =
-            Transcript { output: "a\u{100}%\n".to_owned(), exception: Some("TypeError".to_owned()) };
-        assert_eq!(transcripts(&output, Embedding::Evaluated), [expected]);
+            Transcript { output: "a\u{100}%\n".to_owned(), exception: Some("Odd\nName".to_owned()) };
+        assert_eq!(transcript(&format!("{cut}{END}\n")), Some((expected, "why".to_owned())));
+        assert_eq!(transcript(&cut), None);
+    }
+
+    #[test]
+    fn a_literal_is_one_line_of_ascii() {
+        assert_eq!(literal("é\n\u{2028}😀\""), r#""\u00e9\n\u2028\ud83d\ude00\"""#);
     }
 }

@@ -5,12 +5,13 @@
 
 mod bytecode;
 mod javascript;
+mod same_bug;
 
 use std::io;
 
 use rustc_hash::FxHashSet;
 
-use super::{Program, load};
+use super::{Program, syntax};
 
 /// The ways to make one program smaller.
 trait Edits {
@@ -34,7 +35,7 @@ fn edits(program: &Program, sweep: Sweep) -> Box<dyn Edits> {
     }
 }
 
-/// `fails` sees only programs that compile, and none twice. `go_on` is shown the smallest so far before
+/// `fails` sees only well-formed programs, and none twice. `go_on` is shown the smallest so far before
 /// each of them, and may end the search.
 pub fn reduce(
     program: &Program,
@@ -53,7 +54,7 @@ pub fn reduce(
             let is_new = |candidate: &Program| {
                 tried.insert(std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, candidate))
             };
-            match available.apply(index).filter(is_new).filter(|candidate| load(candidate.source()).is_ok()) {
+            match available.apply(index).filter(is_new).filter(syntax::is_well_formed) {
                 // The edits before this one have mostly just been tried, so the place in the list is kept.
                 Some(candidate) if fails(&candidate)? => {
                     (available, has_shrunk) = (edits(&candidate, sweep), true);

@@ -2,8 +2,10 @@
 
 mod certify;
 mod check;
+mod corpus;
 mod docs;
 mod dump;
+mod engines;
 mod inconclusive;
 mod programs;
 mod refusals;

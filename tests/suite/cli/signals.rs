@@ -121,6 +121,24 @@ fn the_junit_report_is_written_with_what_has_finished() {
 }
 
 #[test]
+fn a_worker_that_is_killed_from_outside_blames_no_pass() {
+    let sandbox = Sandbox::with("corpus/slow.js", "for (var i = 0; i < 1e9; i++);");
+    let mut campaign =
+        start(&sandbox, "fuzz --json --no-smt --corpus corpus --seed 1 --count 3 --max-seconds 2");
+    let has_run = |process| status(process).is_some_and(|fields| fields[11].parse::<u32>().unwrap() >= 5);
+    wait_until(&mut campaign, |campaign| children(campaign).into_iter().any(has_run));
+    let kill = format!("kill -KILL {}", children(campaign.id())[0]);
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    let output = campaign.wait_with_output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let finding = &report["findings"][0];
+    assert!(
+        output.status.code() == Some(3) && finding["reproduces"] == false && finding["pass"].is_null(),
+        "{report}"
+    );
+}
+
+#[test]
 fn a_campaign_gives_up_its_program_and_reports() {
     let sandbox = Sandbox::new();
     let mut campaign = start(&sandbox, "fuzz --json --seed 1 --size 1000 --max-seconds 100000");

@@ -100,7 +100,7 @@ fn a_kill_loses_no_finding() {
 fn a_finding_of_version_1_can_be_read() {
     let finding: Finding =
         serde_json::from_str(include_str!("../../formats/finding-version-1.json")).unwrap();
-    assert_eq!((finding.version, finding.pass.as_deref()), (1, Some("ssa")));
+    assert_eq!((finding.version, finding.pass.as_deref(), finding.reproduces), (1, Some("ssa"), true));
 }
 
 #[test]
@@ -145,6 +145,7 @@ fn shards_split_a_campaign_however_they_are_numbered() {
     }
     let folder = tempdir().unwrap();
     assert_eq!(json(&folder, "fuzz --no-smt --seed 0 --count 10 --shard 1/4", 0)["programs"], 3);
+    json(&folder, "fuzz --seed 0 --count 1 --shard 1/4", 3);
     json(&folder, "fuzz --shard 5/4", 2);
 }
 
