@@ -70,7 +70,10 @@ impl CompilationLog {
             let rest = line.split_once(self.name_marker).map_or("", |(_, rest)| rest);
             // Top-level code and anonymous functions have an empty name here.
             let name = rest.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).next();
-            scripts.iter().any(|script| script.contains(name.unwrap_or_default()))
+            let name = name.unwrap_or_default();
+            // After a dot it is likely a built-in that the engine has written in JavaScript.
+            let has_name = |script: &&str| script.match_indices(name).any(|(at, _)| !script[..at].ends_with('.'));
+            scripts.iter().any(has_name)
         };
         let entries: Vec<&str> = lines.filter(|line| self.is_entry(line)).collect();
         let is_reached = |marker: &str| {
@@ -86,7 +89,7 @@ mod tests {
 
     fn tiers(engine: &str, log: &str) -> Vec<&'static str> {
         let format = Family::of(engine).unwrap().compilation_log.as_ref().unwrap();
-        format.tiers_reached(log.lines(), &["function hot() {}"])
+        format.tiers_reached(log.lines(), &["function hot() { [].map(hot); }"])
     }
 
     #[test]
@@ -94,6 +97,7 @@ mod tests {
         let log =
             "Optimized <global>#AO39Nk:[0x7f66, LLIntGlobal, 43] using Baseline with Baseline into 2304 bytes
 Optimized hot#DmbaZ2:[0x7f66, NoneFunctionCall, 102] using DFG with DFG into 352 bytes
+Optimized map#CPBdlN:[0x7f66, NoneFunctionCall, 108] using FTL with FTL into 1376 bytes
 Optimized phidelityPrint#DkX3LS:[0x7f66, NoneFunctionCall, 91] using FTL with FTL into 2304 bytes";
         assert_eq!(tiers("/usr/bin/jsc", log), ["Baseline", "DFG"]);
         let log =

@@ -25,11 +25,6 @@ function (global, settings, Proxy) {
     phidelityNow() { return settings.epoch + ++ticks; },
   };
   const now = methods.phidelityNow;
-  // JavaScriptCore would otherwise spend more time compiling `print` than the program.
-  if (typeof noDFG === "function" && typeof noInline === "function") {
-    noDFG(methods.phidelityPrint);
-    noInline(methods.phidelityPrint);
-  }
 
   function phidelityDefine(owner, name, value) {
     defineProperty(owner, name, { value, writable: true, enumerable: false, configurable: true });
@@ -38,6 +33,14 @@ function (global, settings, Proxy) {
   function phidelityInstall(owner, name, method) {
     phidelityDefine(owner, name, defineProperty(method.bind(), "name", { value: name }));
   }
+  // JavaScriptCore, compiling early, would otherwise spend much of its time on these.
+  if (typeof noDFG === "function" && typeof noInline === "function") {
+    noInline(methods.phidelityPrint);
+    noDFG(methods.phidelityPrint);
+    noDFG(phidelityDefine);
+    noDFG(phidelityInstall);
+  }
+
   phidelityDefine(global, "console", global.console || {});
   phidelityDefine(global, "performance", global.performance || {});
   phidelityInstall(global, "print", methods.phidelityPrint);

@@ -90,7 +90,7 @@ fn reduce_does_not_slip_to_a_global_of_the_shell() {
 
 const OTHER_WORDING: &str = "
     Object.create = (function (real) {
-      return function (from) { if (from === undefined) throw new TypeError('worded otherwise'); return real(from); };
+      return function (from) { if (from === undefined) throw new TypeError('undefined is worded otherwise'); return real(from); };
     })(Object.create);
     String.fromCharCode = function () { return 'wrong'; };";
 
