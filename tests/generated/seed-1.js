@@ -1,5 +1,6 @@
 function show(v) { return Object.is(v, -0) ? "-0" : typeof v === "string" ? `"${v}"` : String(v); }
-function report(result) { print([].concat(result).map(show).join(" ")); }
+function report(result) { var all = [].concat(result), line = ""; for (var at = 0; at < all.length; at++) line += (at ? " " : "") + show(all[at]); print(line); }
+if (typeof noDFG === "function") noDFG(show), noDFG(report), noInline(report);
 
 function helper1(p2, p3) {
   const v4 = (p3 + 1) | 0;

@@ -72,7 +72,8 @@ impl CompilationLog {
             let name = rest.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).next();
             let name = name.unwrap_or_default();
             // After a dot it is likely a built-in that the engine has written in JavaScript.
-            let has_name = |script: &&str| script.match_indices(name).any(|(at, _)| !script[..at].ends_with('.'));
+            let has_name =
+                |script: &&str| script.match_indices(name).any(|(at, _)| !script[..at].ends_with('.'));
             scripts.iter().any(has_name)
         };
         let entries: Vec<&str> = lines.filter(|line| self.is_entry(line)).collect();

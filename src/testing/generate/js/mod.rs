@@ -93,8 +93,10 @@ const THEMES: &[(usize, Theme)] = {
 const QUIET_REPORT: &str = "var results = [];\nconst report = results.push.bind(results);\n";
 const QUIET_SUMMARY: &str = "results = [].concat.apply([], results);
 print.apply(null, results.concat(results.map(Object.is.bind(null, -0))));\n";
+/// JavaScriptCore, compiling early, would spend more time on optimizing these than on the hot functions.
 const LOUD_REPORT: &str = r#"function show(v) { return Object.is(v, -0) ? "-0" : typeof v === "string" ? `"${v}"` : String(v); }
-function report(result) { print([].concat(result).map(show).join(" ")); }
+function report(result) { var all = [].concat(result), line = ""; for (var at = 0; at < all.length; at++) line += (at ? " " : "") + show(all[at]); print(line); }
+if (typeof noDFG === "function") noDFG(show), noDFG(report), noInline(report);
 "#;
 
 pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
