@@ -2,23 +2,22 @@
 //!
 //! Warmth is counted in trips round loops, and a call is worth several. Each bailout or failed
 //! compilation asks for more warmth before the next attempt. So no function is ever given up on, and the
-//! number of its compilations grows only with the logarithm of its running time.
+//! number of its compilations grows only with the logarithm of its running time. A large graph waits longer
+//! still: a long `switch` goes on reaching new cases for a while, and each would cost a compilation of it all.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Op, Pc};
+use crate::bytecode::Pc;
 use crate::evaluator::Program;
 use crate::ir::BailoutKind;
-use crate::runtime::{Code, Event};
+use crate::runtime::Code;
 use crate::x64::Unit;
 
 /// After this many bailouts into pruned code, an entry is compiled whole.
 const MAX_UNREACHED: u32 = 5;
-/// So it is, if it has waited this many times for its profile to settle.
-const MAX_WAITS: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Thresholds {
@@ -30,19 +29,24 @@ pub struct Thresholds {
     pub trips: u32,
     /// and it has itself made this many more, so that it has a profile.
     pub own_trips: u32,
-    /// With this many branches that have not gone both ways, a function waits for its profile to settle.
-    pub prunable_branches: usize,
+    /// After a bailout, a graph waits one more warm-up for each this many instructions.
+    pub instructions_per_warm_up: usize,
 }
 
 impl Thresholds {
-    pub const DEFAULT: Thresholds =
-        Thresholds { calls: 60, trips_per_call: 16, trips: 400, own_trips: 12, prunable_branches: 64 };
+    pub const DEFAULT: Thresholds = Thresholds {
+        calls: 60,
+        trips_per_call: 16,
+        trips: 400,
+        own_trips: 12,
+        instructions_per_warm_up: 256,
+    };
     pub const EAGER: Thresholds = Thresholds {
         calls: 1,
         trips_per_call: u32::MAX,
         trips: 0,
         own_trips: 1,
-        prunable_branches: usize::MAX,
+        instructions_per_warm_up: usize::MAX,
     };
 
     #[inline]
@@ -69,10 +73,6 @@ pub struct EntryState {
     half_doublings: u32,
     /// How many bailouts have gone into pruned code.
     unreached: u32,
-    /// How many of the function's branches had not gone both ways when the entry was last due.
-    prunable_branches: usize,
-    /// How many times in a row that has been a new number.
-    waits: u32,
 }
 
 /// Why an entry has no code, and must be compiled again.
@@ -86,23 +86,7 @@ pub enum RetryReason {
 
 impl EntryState {
     pub fn may_prune(&self) -> bool {
-        self.unreached < MAX_UNREACHED && self.waits <= MAX_WAITS
-    }
-
-    /// Whether to put off a compilation that is due. A long `switch` goes on reaching new cases for
-    /// a while, and each would cost a bailout and another compilation of it all.
-    pub fn waits_for_profile(&mut self, code: &Code, thresholds: &Thresholds) -> bool {
-        let mut count = 0;
-        for (op, site) in code.function.code.iter().zip(code.sites()) {
-            let went_both_ways = site.saw(Event::Taken) && site.saw(Event::NotTaken);
-            if matches!(op, Op::JumpIfTrue(_) | Op::JumpIfFalse(_)) && !went_both_ways {
-                count += 1;
-            }
-        }
-        let before = std::mem::replace(&mut self.prunable_branches, count);
-        let is_settled = count == before || (self.waits == 0 && count < thresholds.prunable_branches);
-        self.waits = if is_settled { 0 } else { self.waits + 1 };
-        (1..=MAX_WAITS).contains(&self.waits)
+        self.unreached < MAX_UNREACHED
     }
 
     /// Gives the factor by which the next warm-up is longer than the first.
@@ -125,6 +109,8 @@ pub struct History {
     /// The guesses that have failed in this function's bytecode, wherever it was inlined, each with the
     /// number of compilations that there had been when it first did.
     pub failures: RefCell<FxHashMap<(Pc, BailoutKind), u32>>,
+    /// No entry is compiled below this warmth.
+    pub paused_until: Cell<u32>,
     /// Native code that is no longer entered, and may still have frames on the stack.
     pub retired: RefCell<Vec<Rc<Unit>>>,
     /// The function's place in the statistics.

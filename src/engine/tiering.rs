@@ -98,22 +98,16 @@ impl Tiering {
         code: &Rc<Code>,
         osr: Option<(Pc, &[Value])>,
     ) -> Result<Option<(Compiled, u32)>, Throw> {
-        let (installed, is_due) = History::of(code).with_entry(osr.map(|(pc, _)| pc), |entry| {
+        let history = History::of(code);
+        let (installed, is_due) = history.with_entry(osr.map(|(pc, _)| pc), |entry| {
             entry.asked = entry.asked.saturating_add(1);
             let is_due = match osr {
                 None => self.thresholds.warmth(code) >= entry.due,
                 Some(_) => entry.asked > entry.due.max(self.thresholds.own_trips),
             };
-            if is_due && entry.installed.is_none() && entry.waits_for_profile(code, &self.thresholds) {
-                entry.due = match osr {
-                    None => self.thresholds.warmth(code).saturating_add(self.thresholds.calls / 4),
-                    Some(_) => entry.asked.saturating_add(self.thresholds.trips / 4),
-                };
-                return (None, false);
-            }
             (entry.installed.clone(), is_due)
         });
-        if installed.is_some() || !is_due {
+        if installed.is_some() || !is_due || self.thresholds.warmth(code) < history.paused_until.get() {
             return Ok(installed);
         }
         self.compile(
@@ -219,6 +213,9 @@ impl Tiering {
             history.retired.borrow_mut().push(unit);
         }
         self.back_off(code, osr, reason);
+        let warm_ups = (graph.insts.len() / self.thresholds.instructions_per_warm_up) as u32;
+        let pause = self.thresholds.calls.saturating_mul(warm_ups);
+        history.paused_until.set(self.thresholds.warmth(code).saturating_add(pause));
     }
 
     #[inline(never)]
