@@ -14,6 +14,8 @@ use serde_json::Value;
 use wait4::Wait4;
 
 mod common;
+#[path = "validation/shapes.rs"]
+mod shapes;
 
 use common::{OCTANE, octane_files};
 
@@ -141,55 +143,6 @@ fn growth() {
 }
 
 /// The body of a function of `x`: `@` stands for the repeated part, `#` for its index, and `N` for the size.
-const SHAPES: [(&str, &str, &str); 7] = [
-    (
-        "switch",
-        "var s = 0; for (var i = 0; i < Math.max(N / 20, 5); i++) switch ((x * 31 + i) % N) { @ } return s;",
-        "case #: s = (s + 7 * #) | 0; break;",
-    ),
-    ("switch that returns", "switch ((x * 31) % N) { @ } return 0;", "case #: return x + #;"),
-    ("switch on strings", "switch ('k' + ((x * 31) % N)) { @ } return 0;", "case 'k#': return x + #;"),
-    (
-        "chain of ifs",
-        "var s = 0, k = (x * 31) % N; @ s = 1; return s;",
-        "if (k === #) s = (x + 7 * #) | 0; else",
-    ),
-    ("object literal", "var a = { @ }; return a.p3;", "p#: x + #,"),
-    ("added properties", "var a = {}; @ return a.p3;", "a.p# = x + #;"),
-    ("array literal", "var a = [ @ ]; return a[3];", "x + #,"),
-];
-
-/// The processor time of `check`, in milliseconds, on a program of that shape and size.
-fn time_check(body: &str, part: &str, size: usize) -> f64 {
-    let parts: Vec<String> = (0..size).map(|index| part.replace('#', &index.to_string())).collect();
-    let body = body.replace('N', &size.to_string()).replace('@', &parts.join("\n"));
-    let calls = "var t = 0; for (var k = 0; k < 200; k++) t = (t + f(k)) | 0; print(t);";
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shape.js");
-    std::fs::write(&path, format!("function f(x) {{ {body} }}\n{calls}"))
-        .expect("the target folder is writable");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_phidelity"));
-    let child = command.arg("check").arg(path).stdout(Stdio::null()).spawn().expect("phidelity starts");
-    let ended = child.wait4().expect("it ends");
-    assert!(ended.status.success(), "a compilation is not proved");
-    (ended.rusage.utime + ended.rusage.stime).as_secs_f64() * 1e3
-}
-
-fn shapes() {
-    const ROUNDS: usize = 3;
-    println!(
-        "\n`check` on long functions, ms, best of {ROUNDS}\n{:>28}{:>8}{:>8}",
-        "size 50", "500", "ratio"
-    );
-    for (name, body, part) in SHAPES {
-        let (mut small, mut large) = (f64::INFINITY, f64::INFINITY);
-        for _ in 0..ROUNDS {
-            small = small.min(time_check(body, part, 50));
-            large = large.min(time_check(body, part, 500));
-        }
-        println!("{name:<20}{small:>8.0}{large:>8.0}{:>8.1}", large / small);
-    }
-}
-
 fn campaigns() {
     const ROUNDS: usize = 3;
     println!("\nPrograms a second, best of {ROUNDS}\n{:>33}{:>10}{:>8}", "one job", "two jobs", "ratio");
@@ -219,6 +172,6 @@ fn main() {
     let Some((_, filters)) = common::arguments() else { return };
     // A child's peak memory is never less than its parent's, so `growth` runs while this process is small.
     let parts: [(&str, fn()); 4] =
-        [("growth", growth), ("shapes", shapes), ("octane", octane), ("campaigns", campaigns)];
+        [("growth", growth), ("shapes", shapes::run), ("octane", octane), ("campaigns", campaigns)];
     parts.into_iter().filter(|(name, _)| common::is_wanted(&filters, name)).for_each(|(_, run)| run());
 }

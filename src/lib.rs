@@ -20,6 +20,9 @@ macro_rules! internal_use {
 // Each folder imports only from those before it.
 mod names;
 
+#[allow(unnameable_types, reason = "only by way of the runtime's heap")]
+mod persistent;
+
 pub mod bytecode;
 
 pub mod frontend;

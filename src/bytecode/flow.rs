@@ -1,12 +1,19 @@
 //! Which instructions can be reached, and how deep the operand stack is before each.
 
-use super::{Function, Pc};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::{Function, Pc, liveness};
+use crate::persistent::BitSet;
 
 #[derive(Clone, Debug)]
 pub struct Flow {
     depths: Vec<Option<u32>>,
     handlers: Vec<Option<Pc>>,
     max_depth: u32,
+    /// These are worked out when first asked for. A long script may be compiled at many of its loops.
+    used_slots: OnceCell<Rc<[BitSet]>>,
+    block_starts: OnceCell<Box<[Pc]>>,
 }
 
 impl Flow {
@@ -28,6 +35,28 @@ impl Flow {
     /// Where an exception from this instruction goes, if it may throw and a handler covers it.
     pub fn catch_target(&self, pc: Pc) -> Option<Pc> {
         self.handlers[pc as usize]
+    }
+
+    /// Before each instruction, the slots whose values may be needed, and are not merely copied around.
+    pub(crate) fn used_slots(&self, function: &Function) -> &Rc<[BitSet]> {
+        self.used_slots.get_or_init(|| liveness::used_slots(function, self).into())
+    }
+
+    /// The first pc of each basic block, in order, and then the end of the code.
+    pub(crate) fn block_starts(&self, function: &Function) -> &[Pc] {
+        self.block_starts.get_or_init(|| {
+            let mut starts = vec![0, function.code.len() as Pc];
+            starts.extend(function.handlers.iter().map(|handler| handler.target));
+            for (next, op) in (1..).zip(&function.code) {
+                starts.extend(op.jump_target());
+                if op.jump_target().is_some() || !op.falls_through() {
+                    starts.push(next);
+                }
+            }
+            starts.sort_unstable();
+            starts.dedup();
+            starts.into()
+        })
     }
 
     /// Follows every edge from the entry. Jump targets and handlers must be in range.
@@ -62,7 +91,7 @@ impl Flow {
                 edges.push((pc, pc + 1, after));
             }
         }
-        Ok(Flow { depths, handlers, max_depth })
+        Ok(Flow { depths, handlers, max_depth, used_slots: OnceCell::new(), block_starts: OnceCell::new() })
     }
 }
 

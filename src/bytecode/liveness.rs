@@ -1,69 +1,111 @@
-//! Which locals may still be read, before each instruction.
-//!
-//! Backward sweeps over the code run to a fixed point, keeping a bit set only where a jump or an
-//! exception lands. The result is stored as the pcs at which each local turns live or dead.
-
-use rustc_hash::FxHashMap;
+//! Which of a frame's slots still matter, before each instruction.
 
 use super::flow::catch_targets;
-use super::{Function, Local, Op, Pc};
+use super::{Flow, Function, Local, Op, Pc};
+use crate::persistent::{BitSet, solve_backward};
 
+/// The locals that some path reads before it writes them.
 #[derive(Clone, Debug)]
 pub struct Liveness {
-    /// For each local, in falling order, each pc where it differs from the pc after.
-    changes: Vec<Vec<Pc>>,
+    sets: Vec<BitSet>,
+}
+
+/// Where the instruction goes on, unless it throws.
+fn next_pcs(function: &Function, pc: usize) -> impl Iterator<Item = usize> + use<> {
+    let op = function.code[pc];
+    // Code that nothing reaches may run off the end.
+    let falls_through = op.falls_through() && pc + 1 < function.code.len();
+    falls_through.then_some(pc + 1).into_iter().chain(op.jump_target().map(|target| target as usize))
+}
+
+fn union_of(sets: &[BitSet], pcs: impl Iterator<Item = usize>) -> BitSet {
+    let mut union = BitSet::default();
+    for pc in pcs {
+        union.union_with(&sets[pc]);
+    }
+    union
 }
 
 impl Liveness {
     /// The function must [`verify`](super::verify).
     pub fn of(function: &Function) -> Liveness {
-        let words = (function.locals as usize).div_ceil(64);
         let catches = catch_targets(function);
-        let jumps = function.code.iter().filter_map(|op| op.jump_target());
-        let landings = jumps.chain(catches.iter().flatten().copied());
-        let mut at_landing: FxHashMap<Pc, Vec<u64>> = landings.map(|pc| (pc, vec![0; words])).collect();
-        loop {
-            let mut changes = vec![Vec::new(); function.locals as usize];
-            let mut live = vec![0u64; words];
-            let mut after = live.clone();
-            let mut settled = true;
-            for (index, &op) in function.code.iter().enumerate().rev() {
-                let pc = index as Pc;
-                if !op.falls_through() {
-                    live.fill(0);
-                }
-                for target in op.jump_target().into_iter().chain(catches[index]) {
-                    for (word, more) in live.iter_mut().zip(&at_landing[&target]) {
-                        *word |= more;
-                    }
-                }
-                match op {
-                    Op::SetLocal(local) => live[local.index() / 64] &= !(1 << (local.0 % 64)),
-                    Op::GetLocal(local) => live[local.index() / 64] |= 1 << (local.0 % 64),
-                    Op::GetCapture(_) => live[0] |= 1 << Local::CALLEE.0,
-                    _ => {}
-                }
-                if let Some(known) = at_landing.get_mut(&pc).filter(|known| **known != live) {
-                    known.copy_from_slice(&live);
-                    settled = false;
-                }
-                for (word, (&now, later)) in live.iter().zip(&mut after).enumerate() {
-                    let mut flipped = now ^ std::mem::replace(later, now);
-                    while flipped != 0 {
-                        changes[word * 64 + flipped.trailing_zeros() as usize].push(pc);
-                        flipped &= flipped - 1;
-                    }
-                }
+        let successors = |pc: usize| next_pcs(function, pc).chain(catches[pc].map(|target| target as usize));
+        let mut sets = solve_backward(function.code.len(), successors, |pc, sets| {
+            let mut live = union_of(sets, successors(pc));
+            match function.code[pc] {
+                Op::SetLocal(local) => live.set(local.index(), false),
+                Op::GetLocal(local) => live.set(local.index(), true),
+                Op::GetCapture(_) => live.set(Local::CALLEE.index(), true),
+                _ => {}
             }
-            if settled {
-                return Liveness { changes };
-            }
-        }
+            live
+        });
+        // Past the end of the code every local is dead.
+        sets.push(BitSet::default());
+        Liveness { sets }
     }
 
-    /// Whether some path from just before the instruction at `pc` reads the local before writing it.
+    /// Whether the local is live just before the instruction at `pc`.
     pub fn is_live(&self, pc: Pc, local: Local) -> bool {
-        // Past the end of the code every local is dead.
-        self.changes[local.index()].partition_point(|&change| change >= pc) % 2 == 1
+        self.at(pc).contains(local.index())
+    }
+
+    pub(crate) fn at(&self, pc: Pc) -> &BitSet {
+        &self.sets[pc as usize]
+    }
+}
+
+/// Before each instruction, the slots that are really used later on: the locals, then the stack. This is
+/// "strong" liveness: a copy makes its source live only if its destination is.
+pub(super) fn used_slots(function: &Function, flow: &Flow) -> Vec<BitSet> {
+    let locals = function.locals as usize;
+    let handler = |pc: usize| flow.catch_target(pc as Pc).map(|target| target as usize);
+    let successors = |pc: usize| next_pcs(function, pc).chain(handler(pc));
+    solve_backward(function.code.len(), successors, |pc, sets| {
+        let Some(depth) = flow.depth(pc as Pc) else { return BitSet::default() };
+        let mut used = union_of(sets, next_pcs(function, pc));
+        step_back(&mut used, function.code[pc], locals + depth as usize);
+        if let Some(handler) = handler(pc) {
+            // A handler sees the locals. On its stack there is only the exception.
+            let mut caught = sets[handler].clone();
+            caught.set(locals, false);
+            used.union_with(&caught);
+        }
+        used
+    })
+}
+
+/// Turns the slots that are used after the instruction into those used before it. `top` is how many
+/// slots the frame has before it.
+fn step_back(used: &mut BitSet, op: Op, top: usize) {
+    let copy = |used: &mut BitSet, from: usize, to: usize| {
+        if used.contains(to) {
+            used.set(to, false);
+            used.set(from, true);
+        }
+    };
+    match op {
+        Op::GetLocal(local) => copy(used, local.index(), top),
+        Op::SetLocal(local) => copy(used, top - 1, local.index()),
+        Op::Pick(depth) => copy(used, top - 1 - depth as usize, top),
+        Op::Bury(depth) => {
+            let bottom = top - 1 - depth as usize;
+            let buried = used.contains(bottom);
+            for slot in bottom..top - 1 {
+                used.set(slot, used.contains(slot + 1));
+            }
+            used.set(top - 1, buried);
+        }
+        Op::Pop => {}
+        _ => {
+            let (operands, results) = op.stack_effect();
+            for slot in top - operands..top + results {
+                used.set(slot, slot < top);
+            }
+            if let Op::GetCapture(_) = op {
+                used.set(Local::CALLEE.index(), true);
+            }
+        }
     }
 }

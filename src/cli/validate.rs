@@ -141,7 +141,8 @@ fn describe(graph: &Graph, verdict: &Rc<Verdict>, certify: bool, validation_time
     let (name, verdict) = (graph.form.name().to_owned(), Some(verdict.clone()));
     Compilation::of(&CompilationRecord {
         function: graph.function_of(Graph::root()).clone(),
-        osr: if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None },
+        osr: graph.entry.osr_pc(),
+        takes_calls: graph.entry.ways_in().contains(&Entry::Call),
         instructions: graph.blocks.values().map(|block| block.insts.len()).sum(),
         inlined_calls: graph.frames.len() - 1,
         compile_time: Duration::ZERO,

@@ -21,7 +21,7 @@ fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
 /// A proof is about the function and the entry that the graph names, so they must be the ones asked for.
 fn answers(graph: &Graph, request: &Request) -> bool {
     graph.linkage.find_code(&request.code) == Some(graph.frames[Graph::root()].function)
-        && graph.entry == request.osr.as_ref().map_or(Entry::Call, |osr| Entry::Osr(osr.pc))
+        && graph.entry.osr_pc() == request.osr.as_ref().map(|osr| osr.pc)
 }
 
 impl Tiering {
@@ -76,6 +76,13 @@ impl Tiering {
         if let (Some(unit), None) = (unit, osr_pc) {
             code.entry.set(unit.native_entry());
         }
+        if let Entry::Both(_) = graph.entry
+            && let mut call = history.call.borrow_mut()
+            && call.installed.is_none()
+        {
+            call.installed = Some((compiled.clone(), serial));
+            call.shared_calls_left = self.thresholds.shared_calls + 1;
+        }
         Ok(Some(history.with_entry(osr_pc, |entry| entry.installed.insert((compiled, serial)).clone())))
     }
 
@@ -102,6 +109,7 @@ impl Tiering {
         let mut record = CompilationRecord {
             function: request.code.function.clone(),
             osr: request.osr.as_ref().map(|osr| osr.pc),
+            takes_calls: request.osr.is_none(),
             instructions: 0,
             inlined_calls: 0,
             compile_time: Duration::ZERO,
@@ -114,6 +122,7 @@ impl Tiering {
             if record.stages.is_empty() {
                 let reached = stage.graph.blocks.values().filter(|block| block.kind != BlockKind::Dead);
                 record.instructions = reached.map(|block| block.insts.len()).sum();
+                record.takes_calls = stage.graph.entry.ways_in().contains(&Entry::Call);
                 record.inlined_calls = stage.graph.frames.len() - 1;
             }
             record.compile_time += stage.time;

@@ -10,10 +10,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::Pc;
+use crate::bytecode::{FunctionKind, Pc};
 use crate::evaluator::Program;
-use crate::ir::BailoutKind;
-use crate::runtime::Code;
+use crate::ir::{BailoutKind, Graph, Repr};
+use crate::runtime::{Code, Kinds, Value};
 use crate::x64::Unit;
 
 /// After this many bailouts into pruned code, an entry is compiled whole.
@@ -29,6 +29,9 @@ pub struct Thresholds {
     pub trips: u32,
     /// and it has itself made this many more, so that it has a profile.
     pub own_trips: u32,
+    /// Code with two entries serves this many calls. The function is then compiled for calls alone, which
+    /// knows the values that its loop starts with.
+    pub shared_calls: u32,
     /// After a bailout, a graph waits one more warm-up for each this many instructions.
     pub instructions_per_warm_up: usize,
 }
@@ -39,6 +42,7 @@ impl Thresholds {
         trips_per_call: 16,
         trips: 400,
         own_trips: 12,
+        shared_calls: 60,
         instructions_per_warm_up: 256,
     };
     pub const EAGER: Thresholds = Thresholds {
@@ -46,8 +50,15 @@ impl Thresholds {
         trips_per_call: u32::MAX,
         trips: 0,
         own_trips: 1,
+        shared_calls: 2,
         instructions_per_warm_up: usize::MAX,
     };
+
+    /// Whether the function is warm, or has a loop that is, whose code may take calls too.
+    #[inline]
+    pub fn may_have_code(&self, code: &Code) -> bool {
+        self.warmth(code) >= self.calls || code.loops.get() > self.trips
+    }
 
     #[inline]
     pub fn warmth(&self, code: &Code) -> u32 {
@@ -61,6 +72,15 @@ pub enum Compiled {
     Native(Rc<Unit>),
 }
 
+impl Compiled {
+    pub fn graph(&self) -> &Graph {
+        match self {
+            Compiled::Graph(program) => program.graph(),
+            Compiled::Native(unit) => unit.graph(),
+        }
+    }
+}
+
 /// One way into a function: by a call, or at one of its loops.
 #[derive(Default)]
 pub struct EntryState {
@@ -69,6 +89,8 @@ pub struct EntryState {
     /// The warmth, or for a loop the number of times that it has asked, at which to compile it.
     pub due: u32,
     pub asked: u32,
+    /// How many more calls its code is to serve, if that has two entries.
+    pub shared_calls_left: u32,
     /// Twice the number of times that the warm-up has doubled.
     half_doublings: u32,
     /// How many bailouts have gone into pruned code.
@@ -109,6 +131,8 @@ pub struct History {
     /// The guesses that have failed in this function's bytecode, wherever it was inlined, each with the
     /// number of compilations that there had been when it first did.
     pub failures: RefCell<FxHashMap<(Pc, BailoutKind), u32>>,
+    /// The post-conditions of the last exit that was taken, for the function's own frame.
+    pub post_conditions: RefCell<Vec<(u32, Kinds)>>,
     /// No entry is compiled below this warmth.
     pub paused_until: Cell<u32>,
     /// Native code that is no longer entered, and may still have frames on the stack.
@@ -134,6 +158,32 @@ impl History {
             code.compiled.replace(Some(history.clone()));
             history
         })
+    }
+
+    /// The kinds to expect in a frame that waits to enter a loop. Optimized code keeps no profile, so what
+    /// it knew at its last exit is all that there is of what it saw. A number that is whole just now may
+    /// have been a double there.
+    pub fn expected_kinds(&self, slots: &[Value]) -> Vec<Kinds> {
+        let mut expected: Vec<Kinds> = slots.iter().map(Value::kind).collect();
+        for &(slot, known) in self.post_conditions.borrow().iter() {
+            if let Some(kinds) = expected.get_mut(slot as usize)
+                && kinds.within(known)
+                && Repr::for_kinds(known) != Repr::Boxed
+            {
+                *kinds = known;
+            }
+        }
+        expected
+    }
+
+    /// Whether the code for this loop should take calls too. With a second loop it would be compiled again
+    /// with all that comes before that one.
+    pub fn wants_call_entry(&self, code: &Code, pc: Pc) -> bool {
+        let was_compiled =
+            |(other, entry): (&Pc, &EntryState)| *other != pc && (entry.installed.is_some() || entry.due > 0);
+        code.function.kind != FunctionKind::Script
+            && self.call.borrow().installed.is_none()
+            && !self.loops.borrow().iter().any(was_compiled)
     }
 
     #[inline]

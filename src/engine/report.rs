@@ -75,6 +75,7 @@ pub struct CompilationRecord {
     pub function: Rc<Function>,
     /// The loop hint that it is entered at.
     pub osr: Option<Pc>,
+    pub takes_calls: bool,
     /// The graph's size after `build`.
     pub instructions: usize,
     pub inlined_calls: usize,

@@ -16,9 +16,16 @@ pub struct StageChecker<'a> {
     hooks: &'a dyn Hooks,
     validator: Option<Validator>,
     has_unknown_stage: bool,
-    /// The text of the last graph that was validated, and its verdict. The text holds all that a verdict
-    /// depends on, so no pass has to be believed when it says that it changed nothing.
-    previous: Option<(String, Rc<Verdict>)>,
+    /// The last graph that was validated, and its verdict. With it, no pass has to be believed when it says
+    /// that it changed nothing.
+    previous: Option<Validated>,
+}
+
+struct Validated {
+    graph: Graph,
+    /// It holds all that a verdict depends on, and leaves out what a pass made and did not use.
+    text: String,
+    verdict: Rc<Verdict>,
 }
 
 impl<'a> StageChecker<'a> {
@@ -59,6 +66,11 @@ impl<'a> StageChecker<'a> {
 
     fn prove(&mut self, graph: &Graph, record: &mut StageRecord) {
         let start = Instant::now();
+        if let Some(previous) = self.previous.as_ref().filter(|previous| previous.graph.is_same_as(graph)) {
+            record.changed = false;
+            record.verdict = Some(previous.verdict.clone());
+            return;
+        }
         // Only a well-formed graph is sure to print faithfully.
         if let Some(refuted) = validator::check_structure(graph) {
             record.changed = true;
@@ -67,11 +79,9 @@ impl<'a> StageChecker<'a> {
             return;
         }
         let text = ir::text::print(graph);
-        if let Some((previous_text, verdict)) = &self.previous
-            && *previous_text == text
-        {
+        if let Some(previous) = self.previous.as_ref().filter(|previous| previous.text == text) {
             record.changed = false;
-            record.verdict = Some(verdict.clone());
+            record.verdict = Some(previous.verdict.clone());
             return;
         }
         // A validator confirms each step once. With a new one, a stage's scripts need no other stage's.
@@ -90,7 +100,7 @@ impl<'a> StageChecker<'a> {
         record.changed = true;
         record.verdict = Some(verdict.clone());
         record.validation_time = time;
-        self.previous = Some((text, verdict));
+        self.previous = Some(Validated { graph: graph.clone(), text, verdict });
     }
 }
 

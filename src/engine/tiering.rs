@@ -9,9 +9,9 @@ use super::history::{Compiled, History, RetryReason, Thresholds};
 use super::{CompilationRecord, EngineOptions, Failure, FunctionStats, Hooks, Stats, Tier};
 use crate::bytecode::Pc;
 use crate::evaluator::{Outcome, Program};
-use crate::ir::{Entry, FunctionId, Graph, Linkage};
+use crate::ir::{Entry, FunctionId, Graph, Linkage, Resume};
 use crate::optimizer::OsrRequest;
-use crate::runtime::{Cause, Code, FrameState, Invocation, Osr, Realm, Throw, Tiers, Value};
+use crate::runtime::{Cause, Code, FrameState, Invocation, Kinds, Osr, Realm, Throw, Tiers, Value};
 use crate::x64::{self, Bailout, BailoutCause, Machine};
 use crate::{interpreter, reference};
 
@@ -24,7 +24,7 @@ pub struct Tiering {
     /// How many compilations have begun.
     pub serial: Cell<u32>,
     pub stats: RefCell<Stats>,
-    thresholds: Thresholds,
+    pub thresholds: Thresholds,
     /// Why the script is being stopped, if it is by the engine.
     stop: Cell<Option<Failure>>,
     /// What an OSR entry's bailout left for the interpreter frame that it came from.
@@ -102,19 +102,29 @@ impl Tiering {
         let (installed, is_due) = history.with_entry(osr.map(|(pc, _)| pc), |entry| {
             entry.asked = entry.asked.saturating_add(1);
             let is_due = match osr {
-                None => self.thresholds.warmth(code) >= entry.due,
+                None => self.thresholds.warmth(code) >= entry.due.max(self.thresholds.calls),
                 Some(_) => entry.asked > entry.due.max(self.thresholds.own_trips),
             };
+            entry.shared_calls_left = entry.shared_calls_left.saturating_sub(1);
+            let is_outgrown = |(compiled, _): &(Compiled, u32)| {
+                osr.is_none() && compiled.graph().entry != Entry::Call && entry.shared_calls_left == 0
+            };
+            if entry.installed.as_ref().is_some_and(is_outgrown) {
+                // The loop's entry still has it.
+                entry.installed = None;
+                return (None, true);
+            }
             (entry.installed.clone(), is_due)
         });
         if installed.is_some() || !is_due || self.thresholds.warmth(code) < history.paused_until.get() {
             return Ok(installed);
         }
-        self.compile(
-            realm,
-            code,
-            osr.map(|(pc, slots)| OsrRequest { pc, slots: slots.iter().map(Value::kind).collect() }),
-        )
+        let osr = osr.map(|(pc, slots)| OsrRequest {
+            pc,
+            slots: history.expected_kinds(slots),
+            may_serve_calls: history.wants_call_entry(code, pc),
+        });
+        self.compile(realm, code, osr)
     }
 
     fn evaluate(
@@ -122,16 +132,23 @@ impl Tiering {
         realm: &Realm,
         program: &Program,
         serial: u32,
+        way_in: Entry,
         slots: &[Value],
     ) -> Result<Value, Throw> {
-        let outcome = program.run(realm, slots);
+        let outcome = program.run(realm, way_in, slots);
         self.machine.arithmetic.update(|count| count + program.take_arithmetic_count());
         match outcome {
             Outcome::Finished(result) => result,
             Outcome::BailedOut { at, frames } => self.bail_out(
                 realm,
                 serial,
-                Bailout { graph: program.graph(), at, cause: BailoutCause::Failed, frames: Ok(frames) },
+                Bailout {
+                    graph: program.graph(),
+                    way_in,
+                    at,
+                    cause: BailoutCause::Failed,
+                    frames: Ok(frames),
+                },
             ),
             Outcome::Broken(message) => Err(self.broken(program.graph(), &message)),
         }
@@ -148,7 +165,7 @@ impl Tiering {
     ) -> Result<Value, Throw> {
         let mut slots: SmallVec<[Value; 8]> = SmallVec::new();
         realm.push_entry_locals(code, invocation, &mut slots);
-        self.evaluate(realm, program, serial, &slots)
+        self.evaluate(realm, program, serial, Entry::Call, &slots)
     }
 
     fn broken(&self, graph: &Graph, message: &str) -> Throw {
@@ -160,7 +177,7 @@ impl Tiering {
 
     /// Finishes the call in the interpreter. After an OSR entry it leaves that to the frame that entered.
     pub fn bail_out(&self, realm: &Realm, serial: u32, bailout: Bailout) -> Result<Value, Throw> {
-        let Bailout { graph, at, cause, frames } = bailout;
+        let Bailout { graph, way_in, at, cause, frames } = bailout;
         let frames = frames.map_err(|message| self.broken(graph, &message))?;
         self.stats.borrow_mut().bailouts += 1;
         match cause {
@@ -168,7 +185,7 @@ impl Tiering {
             BailoutCause::Outdated => self.retire(graph, serial, RetryReason::Bailout(graph[at].reason)),
             BailoutCause::Forced => {}
         }
-        if graph.entry == Entry::Call {
+        if way_in == Entry::Call {
             return interpreter::resume(realm, frames);
         }
         // The frame may be at the very loop hint that it left from, and must get past it.
@@ -187,6 +204,9 @@ impl Tiering {
             .entry((guard.site.pc, guard.reason))
             .or_insert(self.serial.get());
         let is_repeat = first_failed < serial;
+        if let Some(own_frame) = guard.resume.and_then(|resume| graph.resume_chain(resume).last()) {
+            History::of(code).post_conditions.replace(post_conditions(graph, own_frame));
+        }
         self.update_function_stats(code, |stats| stats.count_bailout(guard.reason, is_repeat));
         self.retire(
             graph,
@@ -199,23 +219,24 @@ impl Tiering {
     fn retire(&self, graph: &Graph, serial: u32, reason: RetryReason) {
         let code = graph.linkage.live_code(FunctionId::from_u32(0));
         let history = History::of(code);
-        let osr = if let Entry::Osr(pc) = graph.entry { Some(pc) } else { None };
-        // An old activation may bail out after its code has been replaced.
-        let Some((dropped, _)) =
-            history.with_entry(osr, |entry| entry.installed.take_if(|(_, current)| *current == serial))
-        else {
-            return;
-        };
-        if osr.is_none() {
-            code.entry.set(std::ptr::null());
+        for osr in graph.entry.ways_in().into_iter().map(Entry::osr_pc) {
+            // An old activation may bail out after its code has been replaced.
+            let Some((dropped, _)) =
+                history.with_entry(osr, |entry| entry.installed.take_if(|(_, current)| *current == serial))
+            else {
+                continue;
+            };
+            if osr.is_none() {
+                code.entry.set(std::ptr::null());
+            }
+            if let Compiled::Native(unit) = dropped {
+                history.retired.borrow_mut().push(unit);
+            }
+            self.back_off(code, osr, reason);
+            let warm_ups = (graph.insts.len() / self.thresholds.instructions_per_warm_up) as u32;
+            let pause = self.thresholds.calls.saturating_mul(warm_ups);
+            history.paused_until.set(self.thresholds.warmth(code).saturating_add(pause));
         }
-        if let Compiled::Native(unit) = dropped {
-            history.retired.borrow_mut().push(unit);
-        }
-        self.back_off(code, osr, reason);
-        let warm_ups = (graph.insts.len() / self.thresholds.instructions_per_warm_up) as u32;
-        let pause = self.thresholds.calls.saturating_mul(warm_ups);
-        history.paused_until.set(self.thresholds.warmth(code).saturating_add(pause));
     }
 
     #[inline(never)]
@@ -250,6 +271,17 @@ impl Tiering {
     }
 }
 
+/// What the exit states of its slots, and what the types of their values have added since `build`.
+fn post_conditions(graph: &Graph, frame: &Resume) -> Vec<(u32, Kinds)> {
+    let mut known = frame.known.clone();
+    for (index, slot) in (0..).zip(frame.slots.iter()) {
+        if let Some(value) = slot.value().filter(|&value| graph.as_constant(value).is_none()) {
+            known.push((index, graph[value].ty.kinds()));
+        }
+    }
+    known
+}
+
 impl Tiers for Tiering {
     fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
         if self.machine.made_progress.get()
@@ -259,7 +291,7 @@ impl Tiers for Tiering {
         }
         let compiled = match self.options.tier {
             Tier::Reference => return self.call_reference(realm, code, invocation),
-            Tier::Ir | Tier::Native if self.thresholds.warmth(code) >= self.thresholds.calls => {
+            Tier::Ir | Tier::Native if self.thresholds.may_have_code(code) => {
                 self.code_for(realm, code, None)?
             }
             _ => None,
@@ -281,7 +313,9 @@ impl Tiers for Tiering {
         let result = match self.code_for(realm, code, Some((pc, slots))) {
             Err(throw) => return Osr::Finished(Err(throw)),
             Ok(Some((Compiled::Native(unit), _))) if unit.has_room() => self.run_native(|| unit.run(slots)),
-            Ok(Some((Compiled::Graph(program), serial))) => self.evaluate(realm, &program, serial, slots),
+            Ok(Some((Compiled::Graph(program), serial))) => {
+                self.evaluate(realm, &program, serial, Entry::Osr(pc), slots)
+            }
             Ok(_) => return Osr::Declined,
         };
         self.stats.borrow_mut().osr_entries += 1;

@@ -170,6 +170,9 @@ pub(super) fn check_generic(
             let kind = |index: usize| operands.get(index).map_or(Kinds::ANY, Value::kind);
             check(Assumption::ResultKinds, result.kind().within(generic_result(operation, kind(0), kind(1))))
         }
-        Err(throw) => check(Assumption::CannotThrow, operation.may_throw() || throw.catchable().is_none()),
+        Err(throw) => {
+            let may_throw = operation.may_throw() && !runtime::inert::is_inert_on(operation, operands);
+            check(Assumption::CannotThrow, may_throw || throw.catchable().is_none())
+        }
     }
 }

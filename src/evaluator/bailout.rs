@@ -6,21 +6,9 @@ use super::has_type;
 use crate::ir::{Graph, ResumeId, Slot, ValueId};
 use crate::runtime::{FrameState, Value};
 
-/// The frames, outermost first. `value_of` is asked for each of [`Graph::each_resume_input`].
-/// The error says which post-condition does not hold.
+/// The frames, outermost first. `read` is asked for each of [`Graph::each_resume_input`], and for each slot
+/// that has no value. The error says which post-condition does not hold.
 pub fn rebuild_frames(
-    graph: &Graph,
-    resume: ResumeId,
-    mut value_of: impl FnMut(ValueId) -> Value,
-) -> Result<Vec<FrameState>, String> {
-    rebuild(
-        graph,
-        resume,
-        |slot| if let Slot::Value(value) = slot { value_of(value) } else { Value::OPTIMIZED_OUT },
-    )
-}
-
-pub(super) fn rebuild(
     graph: &Graph,
     resume: ResumeId,
     mut read: impl FnMut(Slot) -> Value,

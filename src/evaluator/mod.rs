@@ -19,7 +19,9 @@ pub use bailout::rebuild_frames;
 use self::assumptions::Reading;
 use crate::bytecode::Operation;
 use crate::ir::assumptions::Assumption;
-use crate::ir::{BlockId, Control, Graph, Region, Semantics, ShapeId, Slot, Stop, Type, ValueId, Variable};
+use crate::ir::{
+    BlockId, Control, Entry, Graph, Region, Semantics, ShapeId, Slot, Stop, Type, ValueId, Variable,
+};
 use crate::runtime::{FrameState, Global, Key, Realm, Throw, Value};
 
 pub enum Outcome {
@@ -70,15 +72,16 @@ impl Program {
         self.arithmetic.take()
     }
 
-    /// `entry` is the locals that a call fills, or all the slots of a frame for an OSR graph.
-    pub fn run(&self, realm: &Realm, entry: &[Value]) -> Outcome {
-        self.run_watching(realm, entry, &mut |_| false)
+    /// `entry` is the locals that a call fills, or all the slots of the waiting frame after OSR.
+    pub fn run(&self, realm: &Realm, way_in: Entry, entry: &[Value]) -> Outcome {
+        self.run_watching(realm, way_in, entry, &mut |_| false)
     }
 
     /// Calls `watch` before each instruction. If it returns true for one that may bail out, that one does.
     pub fn run_watching(
         &self,
         realm: &Realm,
+        way_in: Entry,
         entry: &[Value],
         watch: &mut dyn FnMut(ValueId) -> bool,
     ) -> Outcome {
@@ -88,6 +91,7 @@ impl Program {
         let mut frame = Frame {
             program: self,
             realm,
+            way_in,
             entry,
             values,
             variables,
@@ -142,6 +146,7 @@ impl From<Stop> for Exit {
 struct Frame<'a> {
     program: &'a Program,
     realm: &'a Realm,
+    way_in: Entry,
     entry: &'a [Value],
     values: SecondaryMap<ValueId, Value>,
     variables: SecondaryMap<Variable, Value>,
@@ -173,7 +178,7 @@ impl Frame<'_> {
         let graph = &self.program.graph;
         let (inst, info) = (&graph[id], graph[id].opcode.info());
         let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
-        for &arg in &inst.args {
+        for &arg in graph.inputs(inst) {
             operands.push(self.value(arg));
         }
         let (result, edge) = match info.semantics {
@@ -201,7 +206,7 @@ impl Frame<'_> {
     fn control(&mut self, id: ValueId, control: Control, operands: &[Value]) -> Result<(Value, usize), Exit> {
         let graph = &self.program.graph;
         let inst = &graph[id];
-        // Only a branch and an Upsilon can want an operand unboxed, and each has just one.
+        // Only a branch, an Upsilon and a flush can want an operand unboxed, and each has just one.
         if let [operand] = operands
             && graph.operand_repr(inst, 0).is_some_and(|repr| !repr.holds(operand))
         {
@@ -220,6 +225,7 @@ impl Frame<'_> {
             Control::Count | Control::Jump => {}
             Control::Poll => self.realm.poll().map_err(|throw| Exit::Finished(Err(throw)))?,
             Control::Branch => return Ok((result, usize::from(!operands[0].is_truthy()))),
+            Control::EntrySwitch => return Ok((result, usize::from(self.way_in != Entry::Call))),
             Control::Return => return Err(Exit::Finished(Ok(operands[0].clone()))),
             Control::Throw => {
                 let throw = Throw::exception(operands[0].clone()).at(self.code_at(id), inst.site.pc);
@@ -276,7 +282,7 @@ impl Frame<'_> {
                     Slot::Value(value) => self.values[value].clone(),
                     Slot::OptimizedOut => Value::OPTIMIZED_OUT,
                 };
-                bailout::rebuild(graph, resume, slot)
+                rebuild_frames(graph, resume, slot)
                     .map_or_else(broken, |frames| Outcome::BailedOut { at, frames })
             }
             (Exit::Mistyped(value), _) => {

@@ -60,9 +60,9 @@ assumptions! {
         "The allocators.";
     ResultKinds "A generic operation gives only the kinds that `generic_result` says, for its operands' kinds."
         "The operations themselves.";
-    CannotThrow "An operation that `Operation::may_throw` rules out throws nothing that can be caught."
+    CannotThrow "An operation that `Operation::may_throw` rules out, or that is inert on its operands, throws nothing that can be caught."
         "It does not look at the heap's limit.";
-    SeparateParts "A store changes only its own part of the heap. An allocation or a poll changes none."
+    SeparateParts "A store changes only its own part of the heap. An allocation, a poll or an inert operation changes none."
         "Each part has memory of its own, and freeing runs no script.";
     FixedAttributes "An object's class, code and captures, a typed array's length and a string's contents never change."
         "Nothing writes them once the thing is made.";

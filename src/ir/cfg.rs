@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::{BlockId, Graph};
 
 const FEW_PREDECESSORS: usize = 3;
+const MAX_NESTED_LEVELS: u32 = 12;
 
 #[derive(Clone, Debug, Default)]
 struct Node {
@@ -22,6 +23,8 @@ struct Node {
     /// The block's subtree, as a span of a preorder walk of the dominator tree.
     first: u32,
     size: u32,
+    /// For the head of a cycle, about how many levels of cycles it has, with its own.
+    levels: u32,
 }
 
 /// A snapshot: make a new one after changing edges.
@@ -43,6 +46,7 @@ impl Cfg {
         }
         cfg.find_dominators();
         cfg.number_tree();
+        cfg.count_levels();
         cfg
     }
 
@@ -90,6 +94,29 @@ impl Cfg {
     /// Whether a retreating edge leads here.
     pub fn is_cycle_head(&self, block: BlockId) -> bool {
         self.predecessors(block).iter().any(|from| self.is_retreating(*from, block))
+    }
+
+    /// Whether the block heads a cycle with so many levels of others inside that an analysis should not
+    /// look into it. Then each block is looked at only a few times, however deep the nest is.
+    pub(crate) fn heads_deep_nest(&self, block: BlockId) -> bool {
+        self.nodes[block].levels > MAX_NESTED_LEVELS
+    }
+
+    /// A cycle is taken to hold those whose heads come before its last retreating edge.
+    fn count_levels(&mut self) {
+        let mut later_heads: Vec<(Option<u32>, u32)> = Vec::new();
+        for &block in self.order.iter().rev() {
+            if !self.is_cycle_head(block) {
+                continue;
+            }
+            let end = self.predecessors(block).iter().map(|from| self.rank(*from)).max().flatten();
+            let mut levels = 1;
+            while let Some((_, inner)) = later_heads.pop_if(|(rank, _)| *rank <= end) {
+                levels = levels.max(inner + 1);
+            }
+            self.nodes[block].levels = levels;
+            later_heads.push((self.rank(block), levels));
+        }
     }
 
     pub(super) fn has_cycle(&self) -> bool {

@@ -52,6 +52,9 @@ impl Effects {
 impl Graph {
     /// What the instruction reads and writes.
     pub fn effects(&self, id: ValueId) -> Effects {
+        if self.is_inert(&self[id]) {
+            return Effects::default();
+        }
         let info = self[id].opcode.info();
         Effects { reads: self.alias_classes(id, info.reads), writes: self.alias_classes(id, info.writes) }
     }

@@ -7,10 +7,12 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::hints::SlotRewriter;
 use super::signature::Exits;
+use super::variables::BlockVariables;
 use super::{
-    BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Resume, ResumeId,
-    Site, Slot, Type, ValueId,
+    BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Repr, Resume,
+    ResumeId, Site, Type, ValueId, Variable,
 };
 use crate::bytecode::{Function, Pc, Position};
 use crate::names::named_enum;
@@ -77,6 +79,11 @@ impl Inst {
         }
     }
 
+    /// Whether its operands, if it has any, are links to the definitions of a variable.
+    pub(crate) fn reads_variable(&self) -> bool {
+        matches!(self.opcode, Opcode::GetLocal | Opcode::LocalPhi)
+    }
+
     /// Whether it is a terminator.
     pub fn ends_block(&self) -> bool {
         self.opcode.info().successors.is_some() || !self.successors.is_empty()
@@ -84,7 +91,7 @@ impl Inst {
 }
 
 named_enum! {
-    /// What a block is for. Passes keep it up to date for readers and for each other.
+    /// What a block is for. The loop passes go by it, and no proof does.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[non_exhaustive]
     pub enum BlockKind {
@@ -120,6 +127,13 @@ pub enum Claim {
         /// What it equals.
         value: ValueId,
     },
+    /// One of the block's phis is always this number, rounded to single precision.
+    Rounds {
+        /// A phi of this block.
+        phi: ValueId,
+        /// Another, or a value that is defined before the block.
+        number: ValueId,
+    },
     /// This earlier load would give the same result here, or this earlier guard would pass.
     Holds(ValueId),
 }
@@ -129,7 +143,7 @@ impl Claim {
     pub fn values_mut(&mut self) -> SmallVec<[&mut ValueId; 2]> {
         match self {
             Claim::Range { value, .. } | Claim::Holds(value) => [value].into_iter().collect(),
-            Claim::Same { phi, value } => [phi, value].into(),
+            Claim::Same { phi, value } | Claim::Rounds { phi, number: value } => [phi, value].into(),
         }
     }
 
@@ -151,6 +165,8 @@ pub struct Block {
     pub resume: Option<ResumeId>,
     /// What is stated of its start, for the validator to prove and then use.
     pub claims: Vec<Claim>,
+    /// In a threaded graph.
+    pub(crate) variables: BlockVariables,
 }
 
 /// One activation: the compiled function's own, or an inlined call's.
@@ -170,6 +186,26 @@ pub enum Entry {
     Call,
     /// From the interpreter, at the loop hint with this pc. Such a graph has no other entry.
     Osr(Pc),
+    /// In either way. The start block ends with an `entry_switch`, which makes it the dominator of both.
+    Both(Pc),
+}
+
+impl Entry {
+    /// The loop hint at which the interpreter can enter.
+    pub fn osr_pc(self) -> Option<Pc> {
+        match self {
+            Entry::Call => None,
+            Entry::Osr(pc) | Entry::Both(pc) => Some(pc),
+        }
+    }
+
+    /// Each way in by itself, the call first.
+    pub fn ways_in(self) -> SmallVec<[Entry; 2]> {
+        match self {
+            Entry::Call | Entry::Osr(_) => [self].into_iter().collect(),
+            Entry::Both(pc) => [Entry::Call, Entry::Osr(pc)].into(),
+        }
+    }
 }
 
 named_enum! {
@@ -179,7 +215,9 @@ named_enum! {
     pub enum Form {
         /// Slots live in mutable variables.
         Cps = "cps",
-        /// No variables: Phi and Upsilon.
+        /// Each read of a variable is linked to the stores and phis that it sees.
+        Threaded = "threaded",
+        /// Phi and Upsilon. The only variables are flushed ones.
         Ssa = "ssa",
         /// Every operand has the representation that its opcode wants.
         Converted = "converted",
@@ -207,6 +245,8 @@ pub struct Graph {
     pub frames: PrimaryMap<FrameId, Frame>,
     /// The functions, objects and shapes that it names.
     pub linkage: Linkage,
+    /// After CPS, each variable is flushed: it is a slot of the native frame, in this format.
+    pub(crate) flush_formats: PrimaryMap<Variable, Repr>,
     constants: FxHashMap<Constant, ValueId>,
 }
 
@@ -228,7 +268,8 @@ impl Graph {
         let ops = linkage.function(FunctionId::new(0)).code.len().min(MAX_RESERVED_INSTS);
         let (insts, resumes) = (PrimaryMap::with_capacity(ops), PrimaryMap::with_capacity(ops / 2));
         let constants = FxHashMap::with_capacity_and_hasher(ops / 8, FxBuildHasher);
-        Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants }
+        let flush_formats = PrimaryMap::new();
+        Graph { entry, form, start, blocks, insts, resumes, frames, linkage, flush_formats, constants }
     }
 
     /// A copy that holds nothing of a realm's, and so cannot be run.
@@ -240,8 +281,20 @@ impl Graph {
 
     /// Whether the two are the same in every id and fact, though perhaps for different realms.
     pub(crate) fn is_same_as(&self, other: &Graph) -> bool {
-        let Graph { entry, form, start, blocks, insts, resumes, frames, linkage, constants: _ } = self;
+        let Graph {
+            entry,
+            form,
+            start,
+            blocks,
+            insts,
+            resumes,
+            frames,
+            linkage,
+            flush_formats,
+            constants: _,
+        } = self;
         linkage.has_facts_of(&other.linkage)
+            && *flush_formats == other.flush_formats
             && (entry, form, start, frames) == (&other.entry, &other.form, &other.start, &other.frames)
             && (insts, blocks, resumes) == (&other.insts, &other.blocks, &other.resumes)
     }
@@ -254,6 +307,22 @@ impl Graph {
     /// The same for blocks.
     pub(crate) fn block_map<T: Clone + Default>(&self) -> SecondaryMap<BlockId, T> {
         filled(self.blocks.len())
+    }
+
+    /// The way in that leads straight to this block, if it is one that reads arguments or OSR values.
+    pub fn entry_of(&self, block: BlockId) -> Option<Entry> {
+        let Entry::Both(_) = self.entry else { return (block == self.start).then_some(self.entry) };
+        let side = self.successors(self.start).iter().position(|&successor| successor == block)?;
+        self.entry.ways_in().get(side).copied()
+    }
+
+    /// How many slots the frame has on this way in.
+    pub(crate) fn entry_slots(&self, way: Entry) -> u32 {
+        let (root, function) = (self.frames[Graph::root()].function, self.function_of(Graph::root()));
+        match way.osr_pc() {
+            Some(pc) => function.locals + self.linkage.flow(root).depth(pc).unwrap_or(0),
+            None => function.entry_locals(),
+        }
     }
 
     /// The frame of the compiled function itself.
@@ -339,6 +408,16 @@ impl Graph {
         self[block].insts.iter().copied().take_while(|id| self[*id].opcode.is_phi())
     }
 
+    /// The values that the instruction's meaning is about. They are its operands, except that a link is
+    /// none, and that a second result is computed from the operands of the instruction that has it.
+    pub fn inputs<'a>(&'a self, inst: &'a Inst) -> &'a [ValueId] {
+        match inst.opcode.info().second_result_of {
+            Some(_) => &self[inst.args[0]].args,
+            None if inst.reads_variable() => &[],
+            None => &inst.args,
+        }
+    }
+
     /// The value behind any guards, pins and conversions.
     pub fn origin(&self, mut id: ValueId) -> ValueId {
         while self[id].opcode.info().passes_through {
@@ -367,15 +446,20 @@ impl Graph {
     /// Visits every value in a block that a bailout to this resume point reads, through callers and
     /// recover expressions. A value may be visited more than once.
     pub fn each_resume_input(&self, resume: ResumeId, mut visit: impl FnMut(ValueId)) {
-        let placed = |value: &ValueId| !self[*value].recover && self[*value].opcode != Opcode::Constant;
         for value in self.resume_chain(resume).flat_map(|frame| frame.slots.values()) {
-            if self[value].recover {
-                let inputs =
-                    self.recover_order(value).into_iter().flat_map(|step| self[step].args.iter().copied());
-                inputs.filter(placed).for_each(&mut visit);
-            } else if placed(&value) {
-                visit(value);
-            }
+            self.each_slot_input(value, &mut visit);
+        }
+    }
+
+    /// The same for the value of one slot.
+    pub(super) fn each_slot_input(&self, value: ValueId, mut visit: impl FnMut(ValueId)) {
+        let placed = |value: &ValueId| !self[*value].recover && self[*value].opcode != Opcode::Constant;
+        if self[value].recover {
+            let inputs =
+                self.recover_order(value).into_iter().flat_map(|step| self[step].args.iter().copied());
+            inputs.filter(placed).for_each(visit);
+        } else if placed(&value) {
+            visit(value);
         }
     }
 
@@ -384,10 +468,9 @@ impl Graph {
         for inst in self.insts.values_mut() {
             inst.args.iter_mut().chain(&mut inst.releases).for_each(|value| *value = replacement(*value));
         }
+        let mut rewriter = SlotRewriter::default();
         for resume in self.resumes.values_mut() {
-            resume.slots.update(|slot| {
-                if let Slot::Value(value) = slot { Slot::Value(replacement(value)) } else { slot }
-            });
+            rewriter.rewrite_values(resume, &mut replacement);
         }
         for claim in self.blocks.values_mut().flat_map(|block| &mut block.claims) {
             claim.values_mut().into_iter().for_each(|value| *value = replacement(*value));

@@ -242,3 +242,24 @@ impl Opcode {
         self.pure_meaning(d, data, operands).or_else(|| self.heap_row(d, data, operands))
     }
 }
+
+/// Of two int32s.
+pub fn quotient<D: Domain>(d: &mut D, a: D::Term, b: D::Term) -> Exact<D::Term> {
+    Exact::of(term!(d, (Div (SignExtend a) (SignExtend b))))
+        .negative_zero_if(zero_by_negative(d, a, b))
+        .whole_if(term!(d, (And (Not (Same (SignExtend b) [I64(0)])) (Same (Rem (SignExtend a) (SignExtend b)) [I64(0)]))))
+}
+
+/// Of two int32s.
+pub fn remainder<D: Domain>(d: &mut D, a: D::Term, b: D::Term) -> Exact<D::Term> {
+    Exact::of(term!(d, (Rem (SignExtend a) (SignExtend b))))
+        .negative_zero_if(term!(d, (Less (SignExtend a) [I64(0)])))
+        .whole_if(term!(d, (Not (Same (SignExtend b) [I64(0)]))))
+}
+
+/// The float32 that a number rounds to, as a value.
+pub fn rounded<D: Domain>(d: &mut D, number: D::Term) -> D::Term {
+    let double = from_value(d, number, Repr::Float64);
+    let single = term!(d, (Narrow double));
+    to_value(d, single, Repr::Float32)
+}

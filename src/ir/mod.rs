@@ -9,6 +9,7 @@ mod effects;
 mod entities;
 mod graph;
 pub(crate) mod heap;
+pub(crate) mod hints;
 mod linkage;
 pub(crate) mod meaning;
 mod need;
@@ -21,6 +22,7 @@ mod tests;
 pub mod text;
 mod types;
 mod typing;
+pub(crate) mod variables;
 mod verify;
 
 pub use cfg::Cfg;

@@ -17,7 +17,7 @@
 use super::heap::{HeapDomain, Location, New, is_appendable};
 use super::meaning::{
     Domain, Exact, Meaning, compare_integers, compare_numbers, gives, has_callee, has_class, has_kind,
-    passes_if, strict_equal, to_number, truthy, type_name, zero_by_negative,
+    passes_if, quotient, remainder, strict_equal, to_number, truthy, type_name, zero_by_negative,
 };
 use super::signature::{Control, Exits, Info, Operand::*, Ownership, Region, Semantics, Yields};
 use super::{Data, DataKind, Need, Repr, term};
@@ -131,11 +131,12 @@ opcodes! {
     Argument "argument" Index [] -> VARIES.pinned().result(Ownership::Held) => control(EntryValue);
     /// A slot of the interpreter's frame at the OSR entry.
     OsrValue "osr_value" Index [] -> VARIES.pinned().result(Ownership::Held) => control(EntryValue);
-    /// CPS: the variable's value.
+    /// The variable's value. In a threaded graph, its operand is the `set_local` or `local_phi` that it sees.
     GetLocal "get_local" Variable [] -> VARIES.pinned() => control(GetLocal);
-    /// CPS: assigns the variable.
+    /// Assigns the variable.
     SetLocal "set_local" Variable [Any] -> NOTHING.pinned() => control(SetLocal);
-    /// CPS: the variable's value where paths merge. Only variables that have one survive the merge.
+    /// The variable's value where paths merge that may have left it different. In a threaded graph, its
+    /// operands are what it sees on each.
     LocalPhi "local_phi" Variable [] -> VARIES.pinned() => control(LocalPhi);
     /// What the Upsilon in the predecessor just left sent to it.
     Phi "phi" Repr [] -> VARIES.pinned().result(Ownership::Owned) => control(Phi);
@@ -165,6 +166,8 @@ opcodes! {
     Jump "jump" None [] -> NOTHING.ends_block(1) => control(Jump);
     /// Goes to its first successor if the operand is true, else to its second.
     Branch "branch" None [Bool] -> NOTHING.ends_block(2) => control(Branch);
+    /// Goes to its first successor if the graph was entered by a call, and to its second after OSR.
+    EntrySwitch "entry_switch" None [] -> NOTHING.ends_block(2) => control(EntrySwitch);
     /// Leaves the compiled function with a value.
     Return "return" None [Boxed] -> NOTHING.ends_block(0).consumes_from(0) => control(Return);
     /// Leaves the compiled function with an exception.
@@ -253,15 +256,16 @@ opcodes! {
             .negative_zero_if(term!(d, (Or {zero_by_negative(d, a, b)} {zero_by_negative(d, b, a)})));
     /// Rounds toward zero and wraps; 0 if the divisor is 0. The exact result is -0 for 0 over a negative.
     DivI32 "div_i32" Checks [Int32, Int32] -> INT32.checked()
-        => exact [a, b] Exact::of(term!(d, (Div (SignExtend a) (SignExtend b))))
-            .negative_zero_if(zero_by_negative(d, a, b))
-            .whole_if(term!(d, (And (Not (Same (SignExtend b) [I64(0)])) (Same (Rem (SignExtend a) (SignExtend b)) [I64(0)]))));
+        => exact [a, b] quotient(d, a, b);
     /// Has the dividend's sign; 0 if the divisor is 0. The exact result is -0 when it is zero and
     /// the dividend is negative.
     RemI32 "rem_i32" Checks [Int32, Int32] -> INT32.checked()
-        => exact [a, b] Exact::of(term!(d, (Rem (SignExtend a) (SignExtend b))))
-            .negative_zero_if(term!(d, (Less (SignExtend a) [I64(0)])))
-            .whole_if(term!(d, (Not (Same (SignExtend b) [I64(0)]))));
+        => exact [a, b] remainder(d, a, b);
+    /// One division with two results. The first is that of `rem_i32`, with its checks.
+    DivRemI32 "div_rem_i32" Checks [Int32, Int32] -> INT32.checked().pinned() => exact [a, b] remainder(d, a, b);
+    /// The second result of its operand, a `div_rem_i32`: that of `div_i32`, with its checks.
+    Quotient "quotient" Checks [Int32, Int32] -> INT32.checked().second_result_of(Opcode::DivRemI32)
+        => exact [a, b] quotient(d, a, b);
     /// Wraps. The exact result is -0 for 0.
     NegI32 "neg_i32" Checks [Int32] -> INT32.checked()
         => exact [a] Exact::of(term!(d, (Sub [I64(0)] (SignExtend a)))).negative_zero_if(term!(d, [Bool(true)]));

@@ -4,13 +4,11 @@
 //! reference is at this pc now, with these slots".
 
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
-
-use smallvec::SmallVec;
 
 use super::{FrameId, ResumeId, ValueId, Variable};
 use crate::bytecode::Pc;
 use crate::names::named_enum;
+use crate::persistent::{Indices, Row};
 use crate::runtime::Kinds;
 
 /// A bytecode instruction in one activation.
@@ -30,7 +28,7 @@ pub enum Slot {
     OptimizedOut,
     /// In any representation. A constant or a recover expression is computed only on a bailout.
     Value(ValueId),
-    /// CPS: whatever the variable holds where the resume point is used.
+    /// Whatever the variable holds where the resume point is used. After CPS, it is a flushed one.
     Variable(Variable),
 }
 
@@ -94,94 +92,104 @@ named_enum! {
     }
 }
 
-const CHUNK: usize = 16;
-
-/// A row of slots whose clones share every chunk that they do not change. Without sharing, a
-/// function's resume points would take its length times its locals.
+/// A row of slots. A clone shares all that it does not change, so make a new row from one that is like it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Slots {
-    chunks: SmallVec<[Rc<[Slot; CHUNK]>; 2]>,
-    len: usize,
-}
+pub struct Slots(Row<Slot>);
 
 impl Slots {
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.len
+        self.0.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.0.is_empty()
     }
 
     /// It panics past the end.
     pub fn get(&self, index: usize) -> Slot {
-        assert!(index < self.len, "slot {index} of {}", self.len);
-        self.chunks[index / CHUNK][index % CHUNK]
+        self.0[index]
     }
 
     /// It panics past the end.
     pub fn set(&mut self, index: usize, slot: Slot) {
-        if self.get(index) != slot {
-            Rc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK] = slot;
-        }
+        self.0.set(index, slot);
     }
 
     /// Adds one at the end.
     pub fn push(&mut self, slot: Slot) {
-        if self.len == self.chunks.len() * CHUNK {
-            self.chunks.push(Rc::new([Slot::OptimizedOut; CHUNK]));
-        }
-        self.len += 1;
-        self.set(self.len - 1, slot);
+        self.0.push(slot);
     }
 
     /// Takes the last one off.
     pub fn pop(&mut self) -> Option<Slot> {
-        let last = self.len.checked_sub(1)?;
+        let last = self.len().checked_sub(1)?;
         let slot = self.get(last);
-        // Equality compares whole chunks, so the unused tail is kept blank.
-        self.set(last, Slot::OptimizedOut);
-        self.len = last;
-        self.chunks.truncate(last.div_ceil(CHUNK));
+        self.0.truncate(last);
         Some(slot)
     }
 
     /// Each slot, in order.
     pub fn iter(&self) -> impl Iterator<Item = Slot> + '_ {
-        let chunks = &self.chunks[..];
-        (0..self.len).map(move |index| chunks[index / CHUNK][index % CHUNK])
+        self.0.iter()
     }
 
     /// The value in each slot that has one.
     pub fn values(&self) -> impl Iterator<Item = ValueId> + '_ {
-        self.iter().filter_map(|slot| if let Slot::Value(value) = slot { Some(value) } else { None })
+        self.iter().filter_map(Slot::value)
     }
 
     /// Replaces each slot with what `change` makes of it.
     pub fn update(&mut self, mut change: impl FnMut(Slot) -> Slot) {
-        for (chunk, start) in self.chunks.iter_mut().zip((0..self.len).step_by(CHUNK)) {
-            for index in 0..CHUNK.min(self.len - start) {
-                let slot = change(chunk[index]);
-                if slot != chunk[index] {
-                    Rc::make_mut(chunk)[index] = slot;
-                }
-            }
+        for index in 0..self.len() {
+            self.set(index, change(self.get(index)));
         }
+    }
+
+    /// The slots that are not as in `earlier`, by index. This takes no time over what the rows share.
+    pub fn hints<'a>(&'a self, earlier: &Slots) -> impl Iterator<Item = (usize, Slot)> + use<'a> {
+        self.differences(earlier).into_iter().filter_map(|index| Some((index, self.0.get(index)?)))
+    }
+
+    /// With the indices that only one of the rows has.
+    pub(crate) fn differences(&self, other: &Slots) -> Indices {
+        self.0.differences(&other.0)
+    }
+
+    pub(crate) fn try_get(&self, index: usize) -> Option<Slot> {
+        self.0.get(index)
+    }
+
+    /// New slots are optimized out.
+    pub(crate) fn resize(&mut self, len: usize) {
+        self.0.truncate(len);
+        while self.len() < len {
+            self.push(Slot::OptimizedOut);
+        }
+    }
+}
+
+impl Slot {
+    pub(crate) fn value(self) -> Option<ValueId> {
+        if let Slot::Value(value) = self { Some(value) } else { None }
+    }
+
+    pub(crate) fn map_value(self, change: impl FnOnce(ValueId) -> ValueId) -> Slot {
+        self.value().map_or(self, |value| Slot::Value(change(value)))
     }
 }
 
 impl Hash for Slots {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.iter().for_each(|slot| slot.hash(hasher));
+        for slot in self.iter() {
+            slot.hash(hasher);
+        }
     }
 }
 
 impl FromIterator<Slot> for Slots {
     fn from_iter<I: IntoIterator<Item = Slot>>(slots: I) -> Slots {
-        let mut row = Slots::default();
-        slots.into_iter().for_each(|slot| row.push(slot));
-        row
+        Slots(slots.into_iter().collect())
     }
 }

@@ -105,6 +105,7 @@ pub(crate) enum Control {
     Catch,
     Jump,
     Branch,
+    EntrySwitch,
     Return,
     Throw,
     Bailout,
@@ -152,6 +153,8 @@ pub struct Info {
     pub arithmetic: bool,
     /// The opcode that gives the rounded result when the operands are float32s.
     pub float32: Option<Opcode>,
+    /// It names the second result of its one operand, which has this opcode. `operands` are that one's.
+    pub second_result_of: Option<Opcode>,
     /// What must hold for it to be safe. Nothing checks that at run time.
     pub needs: Option<Need>,
     pub(crate) semantics: Semantics,
@@ -186,6 +189,7 @@ impl Info {
             commutative: false,
             arithmetic: false,
             float32: None,
+            second_result_of: None,
             needs: None,
             semantics,
         }
@@ -257,6 +261,10 @@ impl Info {
 
     pub(super) const fn arithmetic(self) -> Info {
         Info { arithmetic: true, ..self }
+    }
+
+    pub(super) const fn second_result_of(self, opcode: Opcode) -> Info {
+        Info { second_result_of: Some(opcode), pinned: true, ..self }
     }
 
     pub(super) const fn narrows_to(self, narrow: Opcode) -> Info {

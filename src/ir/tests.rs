@@ -48,6 +48,9 @@ fn the_specification_has_the_opcode_table() {
         let data =
             if info.data == DataKind::None { String::new() } else { format!("({})", info.data.name()) };
         let mut operands: Vec<&str> = info.operands.iter().map(|operand| operand.name()).collect();
+        if let Some(source) = info.second_result_of {
+            operands = vec![source.name()];
+        }
         if info.variadic {
             operands.push("boxed...");
         }

@@ -3,9 +3,9 @@
 use cranelift_entity::SecondaryMap;
 
 use super::signature::{Operand, Yields};
-use super::{Cfg, Constant, Data, Graph, Inst, Opcode, Repr, Type, ValueId};
+use super::{Cfg, Constant, Data, Graph, Inst, Opcode, Repr, Type, ValueId, Variable};
 use crate::bytecode::{Local, Operation};
-use crate::runtime::{Class, Kinds};
+use crate::runtime::{Class, Kinds, inert};
 
 /// The widest kinds of two operands for which [`generic_result`] can say more than it does for any.
 pub const TELLING_OPERANDS: [(Kinds, Kinds); 3] =
@@ -48,6 +48,12 @@ impl Graph {
         }
     }
 
+    /// Whether it is a generic operation that, by its operands' types, cannot throw or change the heap.
+    pub fn is_inert(&self, inst: &Inst) -> bool {
+        let kinds = |index: usize| inst.args.get(index).map_or(Kinds::ANY, |arg| self[*arg].ty.kinds());
+        matches!(inst.data, Data::Operation(operation) if inert::is_inert(operation, kinds(0), kinds(1)))
+    }
+
     /// How the result is held. For a constant this is its cheapest form; a use may ask for another.
     pub fn repr(&self, mut id: ValueId) -> Repr {
         while self[id].opcode == Opcode::Pin {
@@ -58,11 +64,17 @@ impl Graph {
         match (info.yields, &inst.data) {
             (Yields::Fixed(repr, _), _) => repr,
             (_, Data::Repr(repr)) => *repr,
+            (_, Data::Variable(variable)) => self.flush_format(*variable).unwrap_or(Repr::Boxed),
             (_, Data::Constant(constant)) => Repr::for_kinds(constant.ty().kinds()),
             (_, Data::Kinds(kinds)) => Repr::for_kinds(*kinds),
             (_, Data::Class(class)) => element_repr(*class),
             _ => info.converts_to.unwrap_or(Repr::Boxed),
         }
+    }
+
+    /// How the variable is held in the frame, if it is flushed.
+    pub fn flush_format(&self, variable: Variable) -> Option<Repr> {
+        self.flush_formats.get(variable).copied()
     }
 
     /// The representation that the instruction wants of an operand, unless any will do.
@@ -73,6 +85,7 @@ impl Graph {
             Operand::Float64 => Repr::Float64,
             Operand::Float32 => Repr::Float32,
             Operand::Bool => Repr::Bool,
+            Operand::Any if inst.opcode == Opcode::SetLocal => self.flush_format(*inst.data.variable())?,
             Operand::Any => return None,
             Operand::ByData => match &inst.data {
                 Data::Phi(phi) => self.repr(*phi),
@@ -93,6 +106,9 @@ impl Graph {
                 Kinds::OBJECT.into()
             }
             (_, Data::Repr(repr)) => repr.kinds().into(),
+            (_, Data::Variable(variable)) => {
+                self.flush_format(*variable).unwrap_or(Repr::Boxed).kinds().into()
+            }
             (_, Data::Kinds(kinds)) => (*kinds).into(),
             (_, Data::Class(class)) => element_repr(*class).kinds().into(),
             (_, Data::Operation(operation)) if !operation.has_result() => Type::NONE,

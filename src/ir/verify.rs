@@ -6,23 +6,28 @@
 //!    point. No loop header is pending, and each has a back edge.
 //! 3. A block starts with `catch` exactly when it is a generic operation's second successor.
 //! 4. An instruction has the data and operands that its opcode asks for, a site that its function can
-//!    reach, and a resume point if it may bail out. Entry values are read in the start block.
+//!    reach, and a resume point if it may bail out. Entry values are read in the start block,
+//!    or, with two entries, before those meet.
 //! 5. Every operand, slot, claim and release is defined on all paths to its use.
 //! 6. A resume point has one slot for each of its frame's, and one caller for each inlined call.
 //! 7. Each predecessor of a phi's block has one Upsilon for it, and no other block has any.
-//! 8. Variables occur only in CPS, and counting only once the graph is counted.
+//! 8. After CPS each variable is flushed, in a format that has no count. Counting comes only once the
+//!    graph is counted.
 //! 9. Once converted, every operand has the representation that its use wants. So a float32 meets a
 //!    double operation only through a conversion: float32 coherency.
+//! 10. With two entries, the start block only reads the callee, and ends with the one `entry_switch`.
+//! 11. Once threaded, each read of a variable is linked to just what it sees: see `variables.rs`.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::variables::check_links;
 use super::{
-    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, Graph, Inst, Opcode, Region, ResumeId, Site, Slot,
-    ValueId,
+    BlockId, BlockKind, Cfg, Claim, Data, Entry, Form, Graph, Inst, Opcode, Region, Repr, ResumeId, Site,
+    Slot, Slots, ValueId, Variable,
 };
-use crate::bytecode::{Op, Operation};
+use crate::bytecode::{Local, Op, Operation};
 
 /// Where in a graph something is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +70,10 @@ struct Verifier<'a> {
     defined: SecondaryMap<ValueId, Option<Point>>,
 }
 
+/// The last row that was checked, at a point that dominates this one, for each depth of inlining. What was
+/// defined there is defined here, so only the hints need checking.
+type CheckedRows = SmallVec<[Slots; 2]>;
+
 /// Checks the graph's structure, and says nothing of its meaning. Gives the first rule that it breaks.
 pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
     let mut verifier = Verifier { graph, cfg: Cfg::new(graph), defined: graph.value_map() };
@@ -78,7 +87,7 @@ pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
             message: format!("`{}`: {message}", graph.summary(id)),
         }
     };
-    verifier.frames().map_err(in_block(graph.start))?;
+    verifier.frames().and_then(|()| verifier.entries_and_formats()).map_err(in_block(graph.start))?;
     for &block in &order {
         verifier.layout(block).map_err(in_block(block))?;
         for &id in &graph[block].insts {
@@ -86,11 +95,18 @@ pub fn verify(graph: &Graph) -> Result<(), VerifyError> {
         }
     }
     // In this order a value's representation is asked for only once its definition has been checked.
+    let mut rows_at_end: SecondaryMap<BlockId, CheckedRows> = graph.block_map();
     for &block in &order {
-        verifier.head(block).map_err(in_block(block))?;
-        for (index, &id) in graph[block].insts.iter().enumerate() {
-            verifier.uses(&graph[id], (block, index)).map_err(in_inst(id))?;
+        let dominator = verifier.cfg.immediate_dominator(block);
+        let mut rows = dominator.map(|dominator| rows_at_end[dominator].clone()).unwrap_or_default();
+        verifier.head(block, &mut rows).map_err(in_block(block))?;
+        if graph.form == Form::Threaded {
+            check_links(graph, &verifier.cfg, block).map_err(in_block(block))?;
         }
+        for (index, &id) in graph[block].insts.iter().enumerate() {
+            verifier.uses(&graph[id], (block, index), &mut rows).map_err(in_inst(id))?;
+        }
+        rows_at_end[block] = rows;
     }
     Ok(())
 }
@@ -111,10 +127,31 @@ impl Verifier<'_> {
                 "{id} is inlined at no call"
             );
         }
-        if let Entry::Osr(pc) = graph.entry {
+        Ok(())
+    }
+
+    fn entries_and_formats(&self) -> Check {
+        let graph = self.graph;
+        if let Some(pc) = graph.entry.osr_pc() {
             self.site(Site { frame: Graph::root(), pc })?;
         }
+        if let Entry::Both(_) = graph.entry {
+            let reads_callee =
+                |inst: &Inst| inst.opcode == Opcode::OsrValue && inst.data == Data::Index(Local::CALLEE.0);
+            let is_bare = graph[graph.start].insts.split_last().is_some_and(|(last, rest)| {
+                graph[*last].opcode == Opcode::EntrySwitch && rest.iter().all(|id| reads_callee(&graph[*id]))
+            });
+            require!(is_bare, "with two entries, it may only read the callee before its `entry_switch`");
+        }
+        for (variable, &format) in &graph.flush_formats {
+            require!(graph.form >= Form::Ssa, "{variable} is flushed in CPS");
+            require!(format != Repr::Boxed, "{variable} is flushed as boxed, and the frame keeps no counts");
+        }
         Ok(())
+    }
+
+    fn allows(&self, variable: Variable) -> bool {
+        self.graph.form < Form::Ssa || self.graph.flush_format(variable).is_some()
     }
 
     /// How many slots the frame has before the instruction at the site.
@@ -138,6 +175,7 @@ impl Verifier<'_> {
         );
         require!(kind != BlockKind::LoopHeader || predecessors.len() > 1, "the loop header has no back edge");
         let phis = graph.phis(block).count();
+        require!(phis == 0 || graph.entry_of(block).is_none(), "an entry's block has a phi");
         if predecessors.len() > 1 || phis > 0 {
             let jumps = |from: &BlockId| graph.successors(*from).len() == 1;
             require!(
@@ -182,6 +220,12 @@ impl Verifier<'_> {
                 function.children.get(*child as usize).ok_or("its function has no such child")?.captures
                     as usize
             }
+            (Opcode::GetLocal | Opcode::LocalPhi, _) if graph.form == Form::Threaded => inst.args.len(),
+            _ if info.second_result_of.is_some() => {
+                let source = inst.args.first().map(|source| graph[*source].opcode);
+                require!(source == info.second_result_of, "its operand has no such result");
+                1
+            }
             _ if info.variadic => inst.args.len(),
             _ => info.operands.len(),
         };
@@ -194,7 +238,9 @@ impl Verifier<'_> {
         require!(inst.successors.len() == successors, "it needs {successors} successors");
         require!(inst.resume.is_some() || !inst.may_bail_out(), "it may bail out, and has no resume point");
         let form_allows = match inst.opcode {
-            Opcode::GetLocal | Opcode::SetLocal | Opcode::LocalPhi => graph.form == Form::Cps,
+            Opcode::GetLocal | Opcode::SetLocal | Opcode::LocalPhi => {
+                self.allows(*inst.data.variable()) && inst.releases.is_empty()
+            }
             Opcode::Retain | Opcode::Release => graph.form == Form::Counted,
             _ => graph.form == Form::Counted || inst.releases.is_empty(),
         };
@@ -209,37 +255,59 @@ impl Verifier<'_> {
 
     fn data_is_valid(&self, inst: &Inst) -> bool {
         let graph = self.graph;
-        match (inst.opcode, &inst.data, graph.entry) {
-            (Opcode::Argument, Data::Index(slot), Entry::Call) => {
-                *slot < graph.function_of(Graph::root()).entry_locals()
-            }
-            (Opcode::OsrValue, Data::Index(slot), Entry::Osr(pc)) => {
-                self.site(Site { frame: Graph::root(), pc }).is_ok_and(|slots| (*slot as usize) < slots)
-            }
-            (Opcode::Argument | Opcode::OsrValue, ..) => false,
-            (_, Data::Intrinsic(intrinsic), _) => intrinsic.math_arity() == Some(inst.args.len()),
-            (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class), _) => class.element_size().is_some(),
-            (Opcode::AddSlot, Data::Shape(shape), _) => graph.linkage.shape(*shape).transition.is_some(),
-            (_, Data::Phi(phi), _) => {
+        match (inst.opcode, &inst.data) {
+            (_, Data::Intrinsic(intrinsic)) => intrinsic.math_arity() == Some(inst.args.len()),
+            (Opcode::LoadTyped | Opcode::StoreTyped, Data::Class(class)) => class.element_size().is_some(),
+            (Opcode::AddSlot, Data::Shape(shape)) => graph.linkage.shape(*shape).transition.is_some(),
+            (_, Data::Phi(phi)) => {
                 graph[*phi].opcode == Opcode::Phi && matches!(graph[*phi].data, Data::Repr(_))
             }
-            (_, Data::Shapes(shapes), _) => !shapes.is_empty(),
+            (_, Data::Shapes(shapes)) => !shapes.is_empty(),
             _ => true,
         }
     }
 
-    fn head(&self, block: BlockId) -> Check {
+    /// Whether an instruction that is about the way in is where that is known, and suits it.
+    fn suits_entry(&self, inst: &Inst, block: BlockId) -> bool {
+        let graph = self.graph;
+        let way = match inst.opcode {
+            Opcode::Argument => Entry::Call,
+            Opcode::OsrValue => graph.entry.osr_pc().map_or(Entry::Call, Entry::Osr),
+            opcode => {
+                return opcode != Opcode::EntrySwitch
+                    || (block == graph.start && graph.entry.ways_in().len() == 2);
+            }
+        };
+        let is_in_place = match graph.entry {
+            Entry::Both(_) if block == graph.start => true,
+            Entry::Both(_) => {
+                self.cfg.dominates(graph.successors(graph.start)[usize::from(way != Entry::Call)], block)
+            }
+            only => {
+                block == graph.start
+                    && only == way
+                    && (way == Entry::Call) == (inst.opcode == Opcode::Argument)
+            }
+        };
+        is_in_place && *inst.data.index() < graph.entry_slots(way)
+    }
+
+    fn head(&self, block: BlockId, rows: &mut CheckedRows) -> Check {
         let graph = self.graph;
         let point = (block, graph.phis(block).count());
         if let Some(resume) = graph[block].resume {
-            self.resume(resume, point)?;
+            self.resume(resume, point, rows)?;
         }
         for &claim in &graph[block].claims {
             match claim {
                 Claim::Range { value, .. } => self.operand(value, point)?,
                 Claim::Same { phi, value } => {
-                    require!(graph.phis(block).any(|own| own == phi), "{phi} is no phi of this block");
+                    require!(self.is_phi_of(phi, block), "{phi} is no phi of this block");
                     self.operand(value, (block, 0))?;
+                }
+                Claim::Rounds { phi, number } => {
+                    require!(self.is_phi_of(phi, block), "{phi} is no phi of this block");
+                    self.operand(number, point)?;
                 }
                 Claim::Holds(value) => {
                     let reads = graph[value].opcode.info().reads != Region::Nothing;
@@ -267,11 +335,14 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn uses(&self, inst: &Inst, point: Point) -> Check {
+    fn uses(&self, inst: &Inst, point: Point, rows: &mut CheckedRows) -> Check {
         let graph = self.graph;
-        let reads_entry = matches!(inst.opcode, Opcode::Argument | Opcode::OsrValue);
-        require!(!reads_entry || point.0 == graph.start, "it is outside the start block");
-        for &value in inst.args.iter().chain(&inst.releases) {
+        require!(
+            self.suits_entry(inst, point.0),
+            "it is outside the start block, or else the blocks of its own entry"
+        );
+        let operands = if inst.reads_variable() { &[] } else { &inst.args[..] };
+        for &value in operands.iter().chain(&inst.releases) {
             self.operand(value, point)?;
         }
         for (index, &arg) in inst.args.iter().enumerate().filter(|_| graph.form >= Form::Converted) {
@@ -280,7 +351,11 @@ impl Verifier<'_> {
                 graph.as_constant(arg).map_or(graph.repr(arg) == wanted, |constant| constant.fits(wanted));
             require!(fits, "{} is {:?} where {wanted:?} is wanted", graph.spell_value(arg), graph.repr(arg));
         }
-        inst.resume.map_or(Ok(()), |resume| self.resume(resume, point))
+        inst.resume.map_or(Ok(()), |resume| self.resume(resume, point, rows))
+    }
+
+    fn is_phi_of(&self, phi: ValueId, block: BlockId) -> bool {
+        self.graph[phi].opcode.is_phi() && self.defined[phi].is_some_and(|(home, _)| home == block)
     }
 
     fn has_run(&self, value: ValueId, (block, index): Point) -> bool {
@@ -304,8 +379,10 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn resume(&self, innermost: ResumeId, point: Point) -> Check {
+    fn resume(&self, innermost: ResumeId, point: Point, rows: &mut CheckedRows) -> Check {
         let graph = self.graph;
+        let depth = graph.call_chain(graph[innermost].site).count();
+        rows.resize(rows.len().max(depth), Slots::default());
         let mut next = Some(innermost);
         for (level, site) in graph.call_chain(graph[innermost].site).enumerate() {
             let id = next.ok_or_else(|| format!("{innermost} lacks a caller"))?;
@@ -320,11 +397,12 @@ impl Verifier<'_> {
                 resume.known.iter().all(|(slot, _)| (*slot as usize) < slots),
                 "{id} knows of a slot that it lacks"
             );
-            for slot in resume.slots.iter() {
+            let earlier = std::mem::replace(&mut rows[depth - 1 - level], resume.slots.clone());
+            for (_, slot) in resume.slots.hints(&earlier) {
                 match slot {
                     Slot::Value(value) if graph[value].recover => self.recover(value, point)?,
                     Slot::Value(value) => self.operand(value, point)?,
-                    Slot::Variable(variable) if graph.form != Form::Cps => {
+                    Slot::Variable(variable) if !self.allows(variable) => {
                         return Err(format!("{id} names {variable}"));
                     }
                     Slot::Variable(_) | Slot::OptimizedOut => {}

@@ -32,9 +32,11 @@ pub struct OsrRequest {
     pub pc: Pc,
     /// The kind of each slot of the frame that is waiting to enter.
     pub slots: Vec<Kinds>,
+    /// Whether an entry for calls would be of use too.
+    pub may_serve_calls: bool,
 }
 
-/// The compilation was given up. Nothing outside its graph has changed.
+/// The compilation was given up, on request or as too large. Nothing outside its graph has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the compilation was cancelled")]
 pub struct Cancelled;

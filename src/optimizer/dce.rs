@@ -20,9 +20,11 @@ use smallvec::SmallVec;
 use super::analysis::SlotLiveness;
 use super::edit::Editor;
 use super::{Cancelled, Context};
+use crate::ir::hints::SlotRewriter;
 use crate::ir::{
-    Cfg, Data, FunctionId, Graph, Inst, Opcode, Operand, Region, Resume, ResumeId, Slot, ValueId,
+    Cfg, Data, FrameId, FunctionId, Graph, Inst, Opcode, Operand, Region, ResumeId, Slot, ValueId,
 };
+use crate::persistent::BitSet;
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut editor = Editor::new(graph, context);
@@ -39,8 +41,7 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
             marks.pending.push((id, Need::Computed));
         }
     }
-    let slots = resumes.iter().flat_map(|&resume| editor[resume].slots.values());
-    marks.pending.extend(slots.map(|value| (value, Need::Recoverable)));
+    editor.each_slot_value(resumes, |value| marks.pending.push((value, Need::Recoverable)));
     marks.spread(&editor, context)?;
 
     for id in placed {
@@ -77,26 +78,22 @@ pub(super) fn resumes_in_use(graph: &Graph, cfg: &Cfg, placed: &[ValueId]) -> Ve
 
 fn clear_dead_slots(graph: &mut Graph, resumes: &[ResumeId], context: &Context) -> Result<bool, Cancelled> {
     let mut liveness: FxHashMap<FunctionId, SlotLiveness> = FxHashMap::default();
-    let mut changed = false;
+    let mut last_used: SecondaryMap<FrameId, BitSet> = SecondaryMap::new();
+    let (mut rewriter, mut changed) = (SlotRewriter::default(), false);
     for &id in resumes {
         context.poll()?;
         let site = graph[id].site;
         let function = graph.frames[site.frame].function;
-        let live = liveness.entry(function).or_insert_with(|| SlotLiveness::of(graph, function));
-        changed |= keep_slots(&mut graph[id], |slot| live.is_used(site.pc, slot));
+        let used = liveness.entry(function).or_insert_with(|| SlotLiveness::of(graph, function)).at(site.pc);
+        let outdated = std::mem::replace(&mut last_used[site.frame], used.clone()).differences(used);
+        rewriter.rewrite_at(&mut graph[id], outdated, |index, slot| {
+            let kept = if used.contains(index) { slot } else { Slot::OptimizedOut };
+            changed |= kept != slot;
+            kept
+        });
+        graph[id].known.retain(|&(slot, _)| used.contains(slot as usize));
     }
     Ok(changed)
-}
-
-/// Optimizes out the other slots. Gives whether any of them held something.
-pub(super) fn keep_slots(resume: &mut Resume, is_used: impl Fn(usize) -> bool) -> bool {
-    let mut changed = false;
-    for slot in (0..resume.slots.len()).filter(|&slot| !is_used(slot)) {
-        changed |= resume.slots.get(slot) != Slot::OptimizedOut;
-        resume.slots.set(slot, Slot::OptimizedOut);
-    }
-    resume.known.retain(|&(slot, _)| is_used(slot as usize));
-    changed
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]

@@ -19,16 +19,22 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, natural_loops};
-use super::edit::Editor;
+use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, shallow_loops};
+use super::edit::{Editor, rewrite_next_resume};
 use super::{Cancelled, Context};
-use crate::ir::{BailoutKind, BlockId, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId};
+use crate::ir::hints::SlotRewriter;
+use crate::ir::{BailoutKind, BlockId, BlockKind, Cfg, Constant, Data, Graph, Lookup, Opcode, Repr, ValueId};
 use crate::runtime::{Class, Kinds};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut editor = Editor::new(graph, context);
     let cfg = editor.cfg();
-    let loops = natural_loops(&cfg);
+    let mut loops = shallow_loops(&cfg);
+    // When OSR enters an inner loop, the OSR block serves as the preheader of the loop around that.
+    loops.retain(|cycle| {
+        editor[cycle.header].kind == BlockKind::LoopHeader
+            && matches!(editor[cycle.preheader].kind, BlockKind::Preheader | BlockKind::Osr)
+    });
     if loops.is_empty() {
         return Ok(false);
     }
@@ -153,11 +159,13 @@ fn resume_with_unboxed(editor: &mut Editor, cycle: &Loop, hoisted: &[ValueId]) {
         return;
     }
     let rewrite = |value| unboxed.get(&value).copied().unwrap_or(value);
-    let mut rewritten = FxHashMap::default();
+    let (mut rewriter, mut rewritten) = (SlotRewriter::default(), FxHashMap::default());
     for &block in &cycle.body {
         for id in editor.insts(block) {
             if let Some(old) = editor[id].resume {
-                let new = *rewritten.entry(old).or_insert_with(|| editor.rewrite_resume(old, rewrite));
+                let new = *rewritten
+                    .entry(old)
+                    .or_insert_with(|| rewrite_next_resume(editor.graph_mut(), &mut rewriter, old, rewrite));
                 editor.set_exit(id, new, editor[id].reason);
             }
         }

@@ -2,23 +2,28 @@
 //! `docs/passes.md` lists the passes. None of this is trusted: the validator proves each stage.
 
 pub mod analysis;
+mod budget;
 mod build;
 mod context;
 mod dce;
 pub mod edit;
 mod faults;
 mod float32;
+mod flush;
 mod gvn;
 mod insert_conversions;
 mod licm;
+mod pair_divisions;
 mod pipeline;
 mod propagate_unbox;
 mod range;
 mod refcounts;
 mod relax_guards;
 mod reoptimize;
+mod specialize_generics;
 mod specialize_phis;
 mod ssa;
+mod thread;
 mod tracker;
 
 pub use context::{Cancelled, Context};

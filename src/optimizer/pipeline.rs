@@ -52,10 +52,19 @@ pub static PASSES: &[BuiltinPass] = &[
         after: &[("reoptimize", "a loop's own guard hides what it needs of the values that enter it")],
     },
     BuiltinPass {
+        name: "thread",
+        run: super::thread::run,
+        required: Some("`ssa` follows its links"),
+        after: &[("relax-guards", "each pass that removes reads would have to link the rest again")],
+    },
+    BuiltinPass {
         name: "ssa",
         run: super::ssa::run,
-        required: Some("later passes know nothing of variables"),
-        after: &[("relax-guards", "the frame-state tracker follows variables")],
+        required: Some("later passes follow values through phis, and not through variables"),
+        after: &[
+            ("relax-guards", "the frame-state tracker follows variables"),
+            ("thread", "it follows the links"),
+        ],
     },
     BuiltinPass {
         name: "float32",
@@ -88,6 +97,12 @@ pub static PASSES: &[BuiltinPass] = &[
         after: &[("insert-conversions", "guards on unboxed values are gone by then, so more is alike")],
     },
     BuiltinPass {
+        name: "specialize-generics",
+        run: super::specialize_generics::run,
+        required: None,
+        after: &[("gvn", "that is the last pass to narrow types")],
+    },
+    BuiltinPass {
         name: "licm",
         run: super::licm::run,
         required: None,
@@ -107,6 +122,21 @@ pub static PASSES: &[BuiltinPass] = &[
         run: super::dce::run,
         required: None,
         after: &[("range", "that pass leaves dead operands and conversions behind")],
+    },
+    BuiltinPass {
+        name: "pair-divisions",
+        run: super::pair_divisions::run,
+        required: None,
+        after: &[("dce", "a division with two results can no longer be moved, folded or removed")],
+    },
+    BuiltinPass {
+        name: "flush",
+        run: super::flush::run,
+        required: None,
+        after: &[(
+            "dce",
+            "a dead phi needs no stores, and the passes before follow values only through phis",
+        )],
     },
     BuiltinPass {
         name: "refcounts",

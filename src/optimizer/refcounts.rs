@@ -21,8 +21,10 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::analysis::instructions;
+use super::budget::ListedCounts;
 use super::edit::Editor;
 use super::{Cancelled, Context};
+use crate::ir::hints::ResumeInputs;
 use crate::ir::{BlockId, Cfg, Data, Form, Graph, Inst, Opcode, Ownership, Repr, Site, ValueId};
 use crate::runtime::Kinds;
 
@@ -41,9 +43,10 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     }
     editor.commit()?;
     let mut plan = Plan::new(&editor, &cfg, context)?;
+    let mut listed = ListedCounts::default();
     for &block in cfg.order().iter().rev() {
         context.poll()?;
-        plan.find_owned(&editor, block);
+        plan.find_owned(&editor, block, &mut listed)?;
     }
     // A block's last instruction has its releases in the successors, which come later in this order.
     for &block in cfg.order() {
@@ -81,28 +84,27 @@ impl Plan {
         let mut reads: SecondaryMap<ValueId, SmallVec<[ValueId; 4]>> = graph.value_map();
         let mut used_in: SecondaryMap<ValueId, SmallVec<[BlockId; 4]>> = graph.value_map();
         let placed = instructions(graph, cfg);
+        let needs_a_count = |value: ValueId| {
+            counted(graph, value).is_some_and(|origin| ownership(graph, origin) != Ownership::Held)
+        };
+        let (mut resume_inputs, mut listed) = (ResumeInputs::default(), ListedCounts::default());
         for &(block, id) in &placed {
             context.poll()?;
-            let mut read = |value: ValueId| {
-                if let Some(origin) =
-                    counted(graph, value).filter(|&origin| ownership(graph, origin) != Ownership::Held)
-                {
-                    reads[id].push(origin);
-                    used_in[origin].push(block);
-                }
-            };
-            for &arg in &graph[id].args {
-                read(arg);
+            let exit = graph[id].resume.filter(|_| graph[id].may_bail_out());
+            let kept_alive =
+                exit.map(|resume| resume_inputs.at(graph, resume, needs_a_count)).unwrap_or_default();
+            for value in graph[id].args.iter().copied().filter(|&arg| needs_a_count(arg)).chain(kept_alive) {
+                reads[id].push(graph.origin(value));
+                used_in[graph.origin(value)].push(block);
             }
-            if let Some(resume) = graph[id].resume.filter(|_| graph[id].may_bail_out()) {
-                graph.each_resume_input(resume, read);
-            }
+            listed.add(reads[id].len())?;
         }
         let mut live_in: SecondaryMap<BlockId, Vec<ValueId>> = graph.block_map();
         for &(home, value) in &placed {
             let mut pending = std::mem::take(&mut used_in[value]);
             while let Some(block) = pending.pop() {
                 if block != home && live_in[block].last() != Some(&value) {
+                    listed.add(1)?;
                     live_in[block].push(value);
                     pending.extend_from_slice(cfg.predecessors(block));
                 }
@@ -116,7 +118,12 @@ impl Plan {
     }
 
     /// Values that come with a count are owned, and so are borrows that must outlive a free.
-    fn find_owned(&mut self, graph: &Graph, block: BlockId) {
+    fn find_owned(
+        &mut self,
+        graph: &Graph,
+        block: BlockId,
+        listed: &mut ListedCounts,
+    ) -> Result<(), Cancelled> {
         let mut live = self.live_out(graph, block);
         for &id in graph[block].insts.iter().rev() {
             if counted(graph, id) == Some(id) && ownership(graph, id) == Ownership::Owned {
@@ -127,7 +134,11 @@ impl Plan {
             if graph[id].opcode.info().unwinds {
                 self.owned.extend(live.iter().copied());
             }
+            if graph[id].opcode.info().unwinds || graph[id].may_bail_out() {
+                listed.add(live.len())?;
+            }
         }
+        Ok(())
     }
 
     /// Goes through the block from its end to its start.

@@ -132,6 +132,7 @@ fn used_pins(graph: &Graph, cfg: &Cfg) -> FxHashSet<ValueId> {
     let blocks = || cfg.order().iter().map(|block| &graph[*block]);
     let operands = blocks().flat_map(|block| &block.insts).flat_map(|id| graph[*id].args.iter().copied());
     let claimed = blocks().flat_map(|block| &block.claims).flat_map(|claim| claim.values());
-    let slots = graph.resumes.values().flat_map(|resume| resume.slots.values());
+    let mut slots = Vec::new();
+    graph.each_slot_value(graph.resumes.keys(), |value| slots.push(value));
     operands.chain(claimed).chain(slots).filter(|value| graph[*value].opcode == Opcode::Pin).collect()
 }

@@ -13,16 +13,23 @@
 //! ```
 //!
 //! It speculates on OSR values, and on any input to a loop that guards the phi to a number anyway.
+//!
+//! With two entries, the OSR block meets the normal path at the loop's preheader. Then the pass
+//! 1. guesses each phi from the normal path and the back edges, and ignores the OSR values;
+//! 2. carries each header's guess back to the preheader's phi, so that the two agree;
+//! 3. leaves boxed a phi that only OSR values feed, since nothing tells what it holds;
+//! 4. guards the other OSR values in the OSR block.
+//!
 //! Guesses only place guards. Representations then come from types, so a bad guess costs one bailout,
 //! after which that loop is left alone.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::analysis::{PhiInputs, Uses};
 use super::edit::Editor;
 use super::reoptimize::guarded_kinds;
 use super::{Cancelled, Context};
-use crate::ir::{BailoutKind, BlockId, Cfg, Constant, Data, Graph, Inst, Opcode, Repr, ValueId};
+use crate::ir::{BailoutKind, BlockId, BlockKind, Cfg, Constant, Data, Graph, Inst, Opcode, Repr, ValueId};
 use crate::runtime::Kinds;
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
@@ -33,7 +40,7 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     guesser.guess(context)?;
     let Guesser { guesses, speculated, .. } = guesser;
 
-    for &block in cfg.order().iter().filter(|&&block| cfg.is_cycle_head(block)) {
+    for &block in cfg.order() {
         for &from in cfg.predecessors(block) {
             guard_edge(&mut editor, (from, block), &guesses, &speculated);
         }
@@ -49,6 +56,11 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     editor.finish()
 }
 
+/// Whether values come into a loop here: it is a header, or the preheader where the two entries meet.
+fn is_way_into_loop(graph: &Graph, block: BlockId) -> bool {
+    matches!(graph[block].kind, BlockKind::LoopHeader | BlockKind::Preheader)
+}
+
 /// Whether a phi of these kinds gains anything: a register of its own, or becoming a constant.
 fn is_worth_a_guard(kinds: Kinds) -> bool {
     Repr::for_kinds(kinds) != Repr::Boxed || Constant::of_type(kinds.into()).is_some()
@@ -62,20 +74,35 @@ struct Guesser<'a> {
     guesses: SecondaryMap<ValueId, Kinds>,
     /// For each Upsilon that may be guarded, the kinds that it is expected to send.
     speculated: SecondaryMap<ValueId, Option<Kinds>>,
+    /// The phis of preheaders.
+    before_loop: EntitySet<ValueId>,
 }
 
 impl<'a> Guesser<'a> {
     fn new(graph: &'a Graph, cfg: &Cfg, inputs: &'a PhiInputs, context: &Context) -> Guesser<'a> {
         let uses = Uses::new(graph, cfg);
-        let mut guesser =
-            Guesser { graph, inputs, uses, guesses: SecondaryMap::new(), speculated: SecondaryMap::new() };
+        let mut guesser = Guesser {
+            graph,
+            inputs,
+            uses,
+            guesses: SecondaryMap::new(),
+            speculated: SecondaryMap::new(),
+            before_loop: EntitySet::new(),
+        };
         let demands = guesser.demands();
-        for &(block, phi) in inputs.phis().iter().filter(|(block, _)| cfg.is_cycle_head(*block)) {
+        for &(block, phi) in inputs.phis().iter().filter(|(block, _)| is_way_into_loop(graph, *block)) {
             let Some(resume) = graph[block].resume else { continue };
             if context.failed_before(graph, graph[resume].site, BailoutKind::SpeculativePhi) {
                 continue;
             }
+            if graph[block].kind == BlockKind::Preheader {
+                guesser.before_loop.insert(phi);
+            }
             for input in inputs.of(phi).iter().filter(|input| !cfg.is_retreating(input.from, block)) {
+                // Its guards come one block earlier.
+                if guesser.before_loop.contains(input.value) {
+                    continue;
+                }
                 let (source, demand) = (&graph[graph.origin(input.value)], demands[phi]);
                 let kinds = match source.opcode {
                     // What the waiting frame holds widens the guess, or the entry would fail at once.
@@ -136,14 +163,27 @@ impl<'a> Guesser<'a> {
                 match self.speculated[input.upsilon] {
                     Some(kinds) if self.graph[input.value].opcode == Opcode::Phi => kinds & expected,
                     Some(kinds) if with_speculated => kinds,
+                    // On the normal path, that the loop guards it is evidence enough.
+                    Some(kinds)
+                        if self.before_loop.contains(phi)
+                            && self.graph[input.value].opcode != Opcode::OsrValue =>
+                    {
+                        kinds
+                    }
                     Some(_) => Kinds::NONE,
                     None => expected,
                 }
             });
-            let guess = sent.fold(self.guesses[phi], Kinds::union);
+            let mut guess = sent.fold(self.guesses[phi], Kinds::union);
+            if self.before_loop.contains(phi) {
+                let in_loop = self.uses.phis_fed_by(self.graph, phi).map(|header| self.guesses[header]);
+                guess = in_loop.filter(|&kinds| is_worth_a_guard(kinds)).fold(guess, Kinds::union);
+            }
             if guess != self.guesses[phi] {
                 self.guesses[phi] = guess;
                 pending.extend(self.uses.phis_fed_by(self.graph, phi));
+                let sources = self.inputs.of(phi).iter().map(|input| input.value);
+                pending.extend(sources.filter(|&source| self.before_loop.contains(source)));
                 if !is_worth_a_guard(guess) {
                     self.stop_speculating(phi);
                     pending.push(phi);

@@ -1,161 +1,186 @@
-//! `ssa`: from variables to Phi and Upsilon, by Aycock and Horspool's method. Every merge starts with a
-//! phi for each live variable, and the trivial ones are then forwarded to a fixed point. That needs no
-//! dominance frontiers, so irreducible graphs are nothing special.
+//! `ssa`: from threaded variables to Phi and Upsilon. It only follows links, and needs no dominance
+//! frontiers, so irreducible graphs are nothing special.
+//!
+//! 1. Each `get_local` becomes the value that its link defines.
+//! 2. A `local_phi` that has one input, once duplicate edges and edges to itself are dropped, is that input.
+//! 3. Each other one becomes a `phi`, and each predecessor sends it the variable as it is at its tail.
 //!
 //! ```text
-//! b0: set_local(x0) v0                  b0: upsilon(v1) 0
-//!     set_local(x1) 0                   b1: v1 = phi
-//! b1: v1 = local_phi(x1)        =>          v5 = add_i32 v1, v0
-//!     v2 = local_phi(x0)                    upsilon(v1) v5
-//!     v3 = get_local(x1)                    jump -> b1
-//!     v4 = get_local(x0)
+//! b0: v6 = set_local(x0) v0             b0: upsilon(v1) 0
+//!     v7 = set_local(x1) 0              b1: v1 = phi
+//! b1: v1 = local_phi(x1) v7, v8    =>       v5 = add_i32 v1, v0
+//!     v2 = local_phi(x0) v6, v2             upsilon(v1) v5
+//!     v3 = get_local(x1) v1                 jump -> b1
+//!     v4 = get_local(x0) v2
 //!     v5 = add_i32 v3, v4
-//!     set_local(x1) v5
+//!     v8 = set_local(x1) v5
 //!     jump -> b1
 //! ```
-//!
-//! A catch edge is an ordinary edge, so a variable that a handler reads needs nothing special either.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::edit::Editor;
-use super::{Cancelled, Context};
+use super::{Cancelled, Context, budget, thread};
+use crate::ir::hints::{Dependents, SHORT_FRAME, SlotRewriter};
+use crate::ir::variables::Definitions;
 use crate::ir::{
-    BlockId, Cfg, Claim, Constant, Data, Form, Graph, Inst, Opcode, Repr, Resume, ResumeId, Slot, Slots,
+    BlockId, Cfg, Claim, Constant, Data, Form, FrameId, Graph, Inst, Opcode, Repr, Resume, ResumeId, Slot,
     ValueId, Variable,
 };
 use crate::runtime::Kinds;
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
-    if graph.form != Form::Cps {
+    thread::run(graph, context)?;
+    if graph.form != Form::Threaded {
         return Ok(false);
     }
-    let mut threader = Threader::new(graph);
+    let mut filler = ResumeFiller::new(graph);
     let mut editor = Editor::new(graph, context);
-    let cfg = editor.cfg();
+    let (cfg, placed) = (editor.cfg(), editor.instructions());
     editor.set_form(Form::Ssa);
+    for &(_, id) in &placed {
+        if editor[id].opcode == Opcode::GetLocal {
+            let link = editor[id].args.first().copied();
+            let value = defined_by(&mut editor, link);
+            editor.replace_with(id, value);
+        } else if editor[id].opcode == Opcode::SetLocal {
+            editor.remove(id);
+        }
+    }
+    let mut phis = placed;
+    phis.retain(|&(_, id)| editor[id].opcode == Opcode::LocalPhi);
+    for &(block, phi) in &phis {
+        if let Some(value) = only_input(&mut editor, &cfg, block, phi) {
+            editor.replace_with(phi, value);
+        }
+    }
     for &block in cfg.order() {
         context.poll()?;
-        threader.thread(&mut editor, &cfg, block);
+        filler.fill_block(&mut editor, block);
     }
-    for &block in cfg.order() {
-        threader.feed_phis(&mut editor, &cfg, block);
+    for (block, phi) in phis {
+        if !editor.is_removed(phi) {
+            place_phi(&mut editor, &cfg, block, phi);
+            budget::check_instructions(&editor)?;
+        }
     }
+    for block in editor.graph_mut().blocks.values_mut() {
+        block.variables = Default::default();
+    }
+    // One sweep misses a phi that is trivial only once a later one is, or by way of a guard.
     editor.forward_trivial_phis();
     editor.commit()?;
     forward_claimed_phis(&mut editor, &cfg);
     editor.finish()
 }
 
-/// Follows each variable from the head of a block to its tail. A row has a slot for each variable.
-struct Threader {
-    blank: Slots,
-    at_tail: SecondaryMap<BlockId, Slots>,
-    /// The resume points as they were, naming variables.
-    templates: PrimaryMap<ResumeId, Resume>,
-    filled: FxHashMap<Resume, ResumeId>,
-    /// The slots of the last resume point of each length, whose chunks the next one can share.
-    recent: FxHashMap<usize, Slots>,
+/// What the `set_local` or `local_phi` leaves in its variable. One that no path has set holds the
+/// optimized-out value, which no proof lets anything use.
+fn defined_by(editor: &mut Editor, link: Option<ValueId>) -> ValueId {
+    match link {
+        Some(store) if editor[store].opcode == Opcode::SetLocal => editor.resolve(editor[store].args[0]),
+        Some(phi) => editor.resolve(phi),
+        None => editor.constant(Constant::Singleton(Kinds::OPTIMIZED_OUT)),
+    }
 }
 
-impl Threader {
-    fn new(graph: &mut Graph) -> Threader {
-        let named = graph.insts.values().filter_map(|inst| match inst.data {
-            Data::Variable(variable) => Some(variable.index() + 1),
-            _ => None,
-        });
-        let resumes = graph.resumes.len();
-        Threader {
-            blank: std::iter::repeat_n(Slot::OptimizedOut, named.max().unwrap_or(0)).collect(),
-            at_tail: graph.block_map(),
-            templates: std::mem::replace(&mut graph.resumes, PrimaryMap::with_capacity(resumes)),
-            filled: FxHashMap::with_capacity_and_hasher(resumes, FxBuildHasher),
-            recent: FxHashMap::default(),
-        }
+fn only_input(editor: &mut Editor, cfg: &Cfg, block: BlockId, phi: ValueId) -> Option<ValueId> {
+    let mut inputs = editor[phi].args.clone();
+    if inputs.len() < cfg.predecessors(block).len() {
+        return None;
+    }
+    for input in &mut inputs {
+        *input = defined_by(editor, Some(*input));
+    }
+    inputs.retain(|input| *input != phi);
+    inputs.dedup();
+    if let [only] = inputs[..] { Some(only) } else { None }
+}
+
+fn place_phi(editor: &mut Editor, cfg: &Cfg, block: BlockId, phi: ValueId) {
+    let (variable, site) = (*editor[phi].data.variable(), editor[phi].site);
+    for &from in cfg.predecessors(block) {
+        let link = editor[from].variables.at_tail.get(variable);
+        let value = defined_by(editor, link);
+        editor.insert_at_end(from, Inst::new(Opcode::Upsilon, Data::Phi(phi), &[value], site));
+    }
+    editor.update(phi, |phi| {
+        *phi = Inst { ty: phi.ty, ..Inst::new(Opcode::Phi, Data::Repr(Repr::Boxed), &[], site) }
+    });
+}
+
+/// Puts values in place of the variables that resume points name.
+struct ResumeFiller {
+    /// The resume points as they were.
+    templates: PrimaryMap<ResumeId, Resume>,
+    /// What each last became. The first use keeps the id.
+    filled: SecondaryMap<ResumeId, Option<ResumeId>>,
+    rewriter: SlotRewriter,
+    /// For each long frame: which slots name which variable, and the variables at its last resume point.
+    frames: SecondaryMap<FrameId, (Dependents<Variable>, Definitions)>,
+}
+
+impl ResumeFiller {
+    fn new(graph: &Graph) -> ResumeFiller {
+        let (filled, frames) = (SecondaryMap::new(), SecondaryMap::new());
+        ResumeFiller { templates: graph.resumes.clone(), filled, rewriter: SlotRewriter::default(), frames }
     }
 
-    fn thread(&mut self, editor: &mut Editor, cfg: &Cfg, block: BlockId) {
-        let mut row = match cfg.predecessors(block) {
-            [only] => self.at_tail[*only].clone(),
-            _ => self.blank.clone(),
-        };
-        for phi in editor.phis(block).filter(|&phi| editor[phi].opcode == Opcode::LocalPhi) {
-            row.set(editor[phi].data.variable().index(), Slot::Value(phi));
-        }
+    fn fill_block(&mut self, editor: &mut Editor, block: BlockId) {
+        let mut definitions = editor[block].variables.at_head.clone();
         if let Some(template) = editor[block].resume {
-            editor.graph_mut()[block].resume = Some(self.fill(editor, template, &row));
+            editor.graph_mut()[block].resume = Some(self.fill(editor, template, &definitions));
         }
-        for id in editor.insts(block) {
-            let inst = &editor[id];
-            if inst.opcode == Opcode::GetLocal {
-                let variable = *inst.data.variable();
-                let value = read(editor, &row, variable);
-                editor.replace_with(id, value);
-            } else if inst.opcode == Opcode::SetLocal {
-                row.set(inst.data.variable().index(), Slot::Value(editor.resolve(inst.args[0])));
-                editor.remove(id);
-            } else if let Some(template) = inst.resume {
-                let resume = self.fill(editor, template, &row);
-                editor.set_exit(id, resume, editor[id].reason);
+        for index in 0..editor[block].insts.len() {
+            let id = editor[block].insts[index];
+            if let Some(template) = editor[id].resume {
+                editor.graph_mut()[id].resume = Some(self.fill(editor, template, &definitions));
             }
+            definitions.apply(id, &editor[id]);
         }
-        self.at_tail[block] = row;
     }
 
-    /// The resume point that the template means while the variables are as in `row`.
-    fn fill(&mut self, editor: &mut Editor, template: ResumeId, row: &Slots) -> ResumeId {
+    fn fill(&mut self, editor: &mut Editor, innermost: ResumeId, definitions: &Definitions) -> ResumeId {
         let chain: SmallVec<[ResumeId; 4]> =
-            std::iter::successors(Some(template), |&id| self.templates[id].caller).collect();
+            std::iter::successors(Some(innermost), |&id| self.templates[id].caller).collect();
         let mut caller = None;
-        for template in chain.into_iter().rev().map(|id| &self.templates[id]) {
-            let slots = self.recent.entry(template.slots.len()).or_insert_with(|| template.slots.clone());
-            for (index, slot) in template.slots.iter().enumerate() {
-                let slot = match slot {
-                    Slot::Variable(variable) if variable.index() < row.len() => row.get(variable.index()),
-                    Slot::Value(value) => Slot::Value(editor.resolve(value)),
-                    _ => Slot::OptimizedOut,
-                };
-                slots.set(index, slot);
-            }
-            let resume =
-                Resume { site: template.site, slots: slots.clone(), caller, known: template.known.clone() };
-            caller = Some(
-                *self
-                    .filled
-                    .entry(resume)
-                    .or_insert_with_key(|resume| editor.graph_mut().resumes.push(resume.clone())),
-            );
+        for template in chain.into_iter().rev() {
+            let mut resume = Resume { caller, ..self.templates[template].clone() };
+            self.fill_slots(editor, &mut resume, definitions);
+            let resumes = &mut editor.graph_mut().resumes;
+            caller = Some(match self.filled[template] {
+                Some(last) if resumes[last] == resume => last,
+                Some(_) => resumes.push(resume),
+                None => {
+                    resumes[template] = resume;
+                    template
+                }
+            });
+            self.filled[template] = caller;
         }
         caller.expect("a chain has at least one frame")
     }
 
-    fn feed_phis(&self, editor: &mut Editor, cfg: &Cfg, block: BlockId) {
-        let phis: Vec<ValueId> =
-            editor.phis(block).filter(|&phi| editor[phi].opcode == Opcode::LocalPhi).collect();
-        for &from in cfg.predecessors(block) {
-            for &phi in &phis {
-                let (variable, site) = (*editor[phi].data.variable(), editor[phi].site);
-                let value = read(editor, &self.at_tail[from], variable);
-                editor.insert_at_end(from, Inst::new(Opcode::Upsilon, Data::Phi(phi), &[value], site));
-            }
+    fn fill_slots(&mut self, editor: &mut Editor, resume: &mut Resume, definitions: &Definitions) {
+        let variable_in = |slot| if let Slot::Variable(variable) = slot { Some(variable) } else { None };
+        let mut fill = |slot| match variable_in(slot).map(|variable| definitions.get(variable)) {
+            Some(None) => Slot::OptimizedOut,
+            Some(link) => Slot::Value(defined_by(editor, link)),
+            None => slot,
+        };
+        if resume.slots.len() <= SHORT_FRAME {
+            return resume.slots.update(fill);
         }
-        for phi in phis {
-            editor.update(phi, |phi| (phi.opcode, phi.data) = (Opcode::Phi, Data::Repr(Repr::Boxed)));
-        }
+        let (dependents, earlier) = &mut self.frames[resume.site.frame];
+        dependents.advance(&resume.slots, variable_in);
+        let outdated = definitions.differences(earlier).flat_map(|variable| dependents.of(variable));
+        self.rewriter.rewrite_at(resume, outdated, |_, slot| fill(slot));
+        *earlier = definitions.clone();
     }
 }
 
-/// A variable that no path has set holds the optimized-out value, which no proof lets anything use.
-fn read(editor: &mut Editor, row: &Slots, variable: Variable) -> ValueId {
-    match row.get(variable.index()) {
-        Slot::Value(value) => value,
-        _ => editor.constant(Constant::Singleton(Kinds::OPTIMIZED_OUT)),
-    }
-}
-
-/// Forwards the phis that `build` knew to be an earlier value, unless that would lose a narrower type.
+/// Forwards the phis that `reoptimize` found to be an earlier value, unless that would lose a narrower type.
 fn forward_claimed_phis(editor: &mut Editor, cfg: &Cfg) {
     let claims: Vec<Claim> = cfg.order().iter().flat_map(|&block| &editor[block].claims).copied().collect();
     let mut forwarded = false;

@@ -2,7 +2,8 @@
 //!
 //! It walks the bytecode with a row of slots. Every value is boxed, every operation is generic, and
 //! every bytecode instruction becomes an instruction whose resume point is the row before it. Where
-//! paths merge, each slot gets a phi. It reads no profile, and shares nothing with the optimizer.
+//! paths merge, each live slot that may differ gets a phi. It reads no profile, and shares no code with the
+//! optimizer but the bytecode's liveness. A mistake in that could not go unseen: a dead slot cannot be read.
 //!
 //! ```text
 //! GetLocal 3         v4 = copy v3              at [v0, v1, v2, v3]
@@ -13,11 +14,12 @@
 //!
 //! No value is ever in two slots at once, so the graph can be started at any pc from any slots.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Flow, Function, Local, Op, Pc};
+use crate::bytecode::{Flow, Function, Liveness, Local, Op, Pc};
 use crate::ir::{
     BlockId, BlockKind, Constant, Data, Entry, Form, Graph, Inst, Linkage, Opcode, Repr, Resume, ResumeId,
     Site, Slot, Slots, ValueId,
@@ -35,12 +37,16 @@ pub fn compile(linkage: Linkage) -> Graph {
         graph,
         function: &function,
         flow,
+        liveness: Liveness::of(&function),
         edges_into,
         merges: FxHashMap::default(),
-        paths: Vec::new(),
+        waiting: BTreeMap::new(),
     };
     compiler.enter();
-    while let Some(path) = compiler.paths.pop() {
+    // In this order, most merges are reached by all their edges before they are compiled.
+    while let Some((pc, mut paths)) = compiler.waiting.pop_first() {
+        let path =
+            if compiler.edges_into[pc as usize] == 1 { paths.remove(0) } else { compiler.merge(pc, paths) };
         compiler.compile_op(path);
     }
     compiler.graph
@@ -75,7 +81,7 @@ impl Path {
     }
 
     fn get(&self, index: usize) -> ValueId {
-        let Slot::Value(value) = self.slots.get(index) else { unreachable!("every slot holds a value") };
+        let Slot::Value(value) = self.slots.get(index) else { unreachable!("a slot that is read is live") };
         value
     }
 
@@ -98,8 +104,17 @@ struct Compiler<'a> {
     function: &'a Function,
     flow: Rc<Flow>,
     edges_into: Vec<u32>,
-    merges: FxHashMap<Pc, BlockId>,
-    paths: Vec<Path>,
+    liveness: Liveness,
+    merges: FxHashMap<Pc, Merge>,
+    /// The paths that have come to each pc that is still to be compiled.
+    waiting: BTreeMap<Pc, Vec<Path>>,
+}
+
+#[derive(Clone)]
+struct Merge {
+    block: BlockId,
+    /// Each with its slot.
+    phis: Vec<(usize, ValueId)>,
 }
 
 impl Compiler<'_> {
@@ -210,29 +225,49 @@ impl Compiler<'_> {
     }
 
     fn go_to(&mut self, path: Path, pc: Pc) {
-        if self.edges_into[pc as usize] == 1 {
-            return self.paths.push(Path { pc, ..path });
+        match self.merges.get(&pc).cloned() {
+            Some(merge) => self.jump(&path, &merge),
+            None => self.waiting.entry(pc).or_default().push(Path { pc, ..path }),
         }
-        let merge = self.merges.get(&pc).copied().unwrap_or_else(|| self.open_merge(pc, path.slots.len()));
-        for (index, phi) in self.graph.phis(merge).collect::<Vec<_>>().into_iter().enumerate() {
-            self.emit(&path, Opcode::Upsilon, Data::Phi(phi), &[path.get(index)]);
-        }
-        let jump = self.emit(&path, Opcode::Jump, Data::None, &[]);
-        self.graph[jump].successors.push(merge);
     }
 
-    /// Each edge brings its own Upsilons, so the block can be compiled before its back edges exist.
-    fn open_merge(&mut self, pc: Pc, slots: usize) -> BlockId {
-        let mut path = Path { block: self.graph.add_block(BlockKind::Normal), pc, slots: Slots::default() };
-        for _ in 0..slots {
-            let phi = self.emit(&path, Opcode::Phi, Data::Repr(Repr::Boxed), &[]);
-            path.push(phi);
+    /// Each edge brings its own Upsilons, so the block can be compiled before its back edges exist. Then
+    /// any slot may differ.
+    fn merge(&mut self, pc: Pc, paths: Vec<Path>) -> Path {
+        let mut merged =
+            Path { block: self.graph.add_block(BlockKind::Normal), pc, slots: paths[0].slots.clone() };
+        let mut differing: Vec<usize> = if paths.len() == self.edges_into[pc as usize] as usize {
+            paths.windows(2).flat_map(|pair| pair[0].slots.differences(&pair[1].slots)).collect()
+        } else {
+            (0..merged.slots.len()).collect()
+        };
+        differing.sort_unstable();
+        differing.dedup();
+        let mut merge = Merge { block: merged.block, phis: Vec::new() };
+        for slot in differing {
+            let local = Local(slot as u32);
+            if local.0 < self.function.locals && !self.liveness.is_live(pc, local) {
+                merged.slots.set(slot, Slot::OptimizedOut);
+                continue;
+            }
+            let phi = self.emit(&merged, Opcode::Phi, Data::Repr(Repr::Boxed), &[]);
+            merged.slots.set(slot, Slot::Value(phi));
+            merge.phis.push((slot, phi));
         }
-        let block = path.block;
-        self.graph[block].resume = Some(self.resume_point(&path));
-        self.merges.insert(pc, block);
-        self.paths.push(path);
-        block
+        self.graph[merge.block].resume = Some(self.resume_point(&merged));
+        for path in &paths {
+            self.jump(path, &merge);
+        }
+        self.merges.insert(pc, merge);
+        merged
+    }
+
+    fn jump(&mut self, path: &Path, merge: &Merge) {
+        for &(slot, phi) in &merge.phis {
+            self.emit(path, Opcode::Upsilon, Data::Phi(phi), &[path.get(slot)]);
+        }
+        let jump = self.emit(path, Opcode::Jump, Data::None, &[]);
+        self.graph[jump].successors.push(merge.block);
     }
 
     fn resume_point(&mut self, path: &Path) -> ResumeId {

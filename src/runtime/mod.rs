@@ -15,6 +15,7 @@ mod forms;
 mod globals;
 mod heap;
 mod host;
+pub(crate) mod inert;
 mod intrinsic;
 mod kinds;
 mod known;

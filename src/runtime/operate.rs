@@ -42,7 +42,7 @@ impl Realm {
         operation: Operation,
         operands: &[Value],
     ) -> Result<Value, Throw> {
-        let result = self.attend_before(operation).and_then(|()| match (operation, operands) {
+        let result = self.attend_before(operation, operands).and_then(|()| match (operation, operands) {
             // Calls come first and apart, to keep the stack frames of a recursion small.
             (Operation::Call(_), [callee, this, arguments @ ..]) => match callee.as_function() {
                 Some(_) => self.call(callee, this, arguments),
@@ -57,8 +57,13 @@ impl Realm {
     }
 
     #[inline(always)]
-    fn attend_before(&self, operation: Operation) -> Result<(), Throw> {
-        if self.needs_attention() && operation.may_throw() { self.poll_or_throw() } else { Ok(()) }
+    fn attend_before(&self, operation: Operation, operands: &[Value]) -> Result<(), Throw> {
+        if self.needs_attention() && operation.may_throw() && !super::inert::is_inert_on(operation, operands)
+        {
+            self.poll_or_throw()
+        } else {
+            Ok(())
+        }
     }
 
     /// The operations that are common and quick.

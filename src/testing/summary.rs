@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::oracle::{Aspect, Mismatch, Observation, Refutation, StageVerdict};
 use super::{CheckOptions, Outcome, Program, Report, check, check_with, load};
 use crate::bytecode::Function;
-use crate::ir::{Cfg, Opcode};
+use crate::ir::hints::SHORT_FRAME;
+use crate::ir::{BailoutKind, BlockKind, Cfg, Claim, Entry, Opcode, Slot};
 use crate::names::named_enum;
 use crate::optimizer::Stage;
 
@@ -94,8 +95,21 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub const SHAPES: [&str; 6] =
-        ["loop", "phi", "loop with a phi", "irreducible loop", "osr entry", "inlined call"];
+    pub const SHAPES: [&str; 13] = [
+        "loop",
+        "phi",
+        "loop with a phi",
+        "irreducible loop",
+        "osr entry",
+        "inlined call",
+        "two entries",
+        "guarded osr block",
+        "long frame",
+        "flushed variable",
+        "exit from a flushed variable",
+        "rounded phi",
+        "inert operation",
+    ];
 
     pub fn add(&mut self, other: Coverage) {
         add_counts(&mut self.opcodes, other.opcodes);
@@ -262,8 +276,27 @@ impl Seen {
                 (cfg.is_cycle_head(block), graph.phis(block).any(|phi| graph[phi].opcode == Opcode::Phi));
             let enters_sideways = |&from| cfg.is_retreating(from, block) && !cfg.dominates(block, from);
             let is_irreducible = cfg.predecessors(block).iter().any(enters_sideways);
-            let is_osr = graph[block].kind == crate::ir::BlockKind::Osr;
-            let here = [is_loop, has_phi, is_loop && has_phi, is_irreducible, is_osr, graph.frames.len() > 1];
+            let is_osr = graph[block].kind == BlockKind::Osr;
+            let has_two_entries = matches!(graph.entry, Entry::Both(_));
+            let insts = || graph[block].insts.iter().map(|&id| &graph[id]);
+            let exits = || insts().filter_map(|inst| inst.resume).map(|resume| &graph[resume].slots);
+            let has_flushed = !graph.flush_formats.is_empty();
+            let here = [
+                is_loop,
+                has_phi,
+                is_loop && has_phi,
+                is_irreducible,
+                is_osr,
+                graph.frames.len() > 1,
+                has_two_entries,
+                has_two_entries && is_osr && insts().any(|inst| inst.reason == BailoutKind::SpeculativePhi),
+                exits().any(|slots| slots.len() > SHORT_FRAME),
+                has_flushed,
+                has_flushed
+                    && exits().any(|slots| slots.iter().any(|slot| matches!(slot, Slot::Variable(_)))),
+                graph[block].claims.iter().any(|claim| matches!(claim, Claim::Rounds { .. })),
+                insts().any(|inst| graph.is_inert(inst)),
+            ];
             for (seen, here) in self.shapes.iter_mut().zip(here) {
                 *seen |= here;
             }

@@ -13,7 +13,7 @@ use super::matching::slot_name;
 use super::walk::Walk;
 use crate::bytecode::Local;
 use crate::bytecode::text::format_op;
-use crate::ir::{BlockId, Graph, Opcode, Place, Prim, ValueId, VerifyError, meaning};
+use crate::ir::{BlockId, Entry, Graph, Opcode, Place, Prim, ValueId, VerifyError, meaning};
 
 /// How many of each graph's last steps are shown.
 const MAX_STEPS: usize = 16;
@@ -97,8 +97,9 @@ impl Walk<'_> {
         let (roots, first) = (setting.roots(), self.session.effort as u64 * VARIATIONS);
         let (mut found, mut end) = (None, first + VARIATIONS);
         let specifications = &mut *self.session.specifications;
+        let (graph, way_in) = (self.graph, setting.ways_in[0]);
         let mut experiment =
-            Experiment { graph: self.graph, cfg: &self.cfg, specifications, setting, steps_left: STEPS };
+            Experiment { graph, cfg: &self.cfg, specifications, setting, way_in, steps_left: STEPS };
         let (mut seed, terms) = (first, &self.session.prover.terms);
         while seed < end && experiment.steps_left > 0 && !self.session.prover.is_cancelled() {
             let replay = state.replay(terms, definitions, &roots, Some(seed).filter(|seed| *seed != first));
@@ -210,7 +211,9 @@ impl Walk<'_> {
         let mut path: Vec<_> =
             self.results_before(self.block, self.place).into_iter().map(|(_, id, term)| (id, term)).collect();
         path.retain(|(id, _)| !throwing.contains(id));
+        let taken = self.dominators(self.block).into_iter().find_map(|block| graph.entry_of(block));
         Setting {
+            ways_in: taken.unwrap_or(graph.entry).ways_in(),
             head: head.map(|head| self.loop_start(head)),
             memories: parts.iter().map(|part| heap.memory(self.session.prover, part)).collect(),
             results: graph.insts.keys().filter_map(|id| Some((id, self.head_value(id)?))).collect(),
@@ -224,7 +227,7 @@ impl Walk<'_> {
         let state = &self.head_states[&block];
         let mut frames = Vec::new();
         for frame in &state.reference.frames {
-            let slots = frame.slots.iter().map(|&slot| Some(slot).filter(|slot| !self.is_dead_slot(*slot)));
+            let slots = frame.slots.iter().map(|slot| Some(slot).filter(|slot| !self.is_dead_slot(*slot)));
             frames.push((frame.function, frame.pc, slots.collect()));
         }
         let mut values: Vec<_> = self
@@ -236,7 +239,7 @@ impl Walk<'_> {
         values.retain(|(id, _)| {
             self.graph[*id].successors.first().is_none_or(|normal| self.cfg.dominates(*normal, block))
         });
-        let variables = state.variables.iter().map(|(variable, term)| (*variable, *term)).collect();
+        let variables = state.variables.iter().collect();
         LoopStart { block, values, variables, frames }
     }
 }
@@ -261,6 +264,13 @@ impl Report<'_, '_> {
     ) {
         let (graph, function) = (self.walk.graph, self.walk.graph.function_of(Graph::root()));
         found.structural = false;
+        if setting.head.is_none() && setting.ways_in.len() > 1 {
+            // The failure is past the meeting of the two entries, so neither's values are on its path.
+            let way = if difference.way_in == Entry::Call { "a call" } else { "OSR" };
+            found.state.push(("entered by".to_owned(), way.to_owned()));
+            let slots = difference.slots.iter().enumerate().skip(Local::THIS.index()).take(MAX_STEPS);
+            found.state.extend(slots.map(|(slot, shown)| (slot_name(function, slot), shown.clone())));
+        }
         for (block, id, value) in self.walk.results_before(self.walk.block, self.walk.place) {
             if matches!(graph[id].opcode, Opcode::Argument | Opcode::OsrValue) {
                 let slot = *graph[id].data.index() as usize;

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::failure::Checked;
@@ -11,6 +10,7 @@ use super::logic::{Effort, Epoch, Sort, Term, Unknown};
 use super::matching::Purpose;
 use super::memory::SymbolicHeap;
 use super::reference::Destination;
+use super::variables::Variables;
 use super::walk::{State, Walk};
 use crate::bytecode::Operation;
 use crate::ir::assumptions::{self, Assuming, Assumption};
@@ -38,17 +38,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn variable(&mut self, state: &State, variable: Variable) -> Checked<Term> {
-        self.variable_in(&state.variables, variable)
-    }
-
-    pub fn variable_in(
-        &mut self,
-        variables: &FxHashMap<Variable, Term>,
-        variable: Variable,
-    ) -> Checked<Term> {
-        match variables.get(&variable) {
-            Some(value) => Ok(*value),
+    pub fn variable(&mut self, variables: &Variables, variable: Variable) -> Checked<Term> {
+        match variables.get(variable) {
+            Some(value) => Ok(value),
             None => {
                 self.session.unreachable(|| format!("{variable} is read where it has no value"))?;
                 Ok(self.session.prover.constant(&Constant::UNDEFINED))
@@ -60,7 +52,7 @@ impl<'a> Walk<'a> {
     fn operands(&mut self, id: ValueId) -> Checked<Operands> {
         let (graph, inst) = (self.graph, &self.graph[id]);
         let mut operands = Operands::new();
-        for (index, &arg) in inst.args.iter().enumerate() {
+        for (index, &arg) in graph.inputs(inst).iter().enumerate() {
             let value = self.value(arg);
             if let Some(repr) = graph.operand_repr(inst, index).filter(|repr| *repr != Repr::Boxed) {
                 let fits = meaning::fits(self.session.prover, &value, repr);
@@ -122,16 +114,17 @@ impl<'a> Walk<'a> {
         let inst = &self.graph[id];
         match control {
             Control::EntryValue => return Ok(Some(self.entry_slot(*inst.data.index()))),
-            Control::GetLocal => return self.variable(state, *inst.data.variable()).map(Some),
+            Control::GetLocal => return self.variable(&state.variables, *inst.data.variable()).map(Some),
             Control::Catch => return Ok(state.exception.take()),
             Control::Generic => {
                 let operation = *inst.data.operation();
                 return self
                     .with_checkpoint(state, |walk, state| walk.opaque(state, id, operation, operands));
             }
-            Control::SetLocal => _ = state.variables.insert(*inst.data.variable(), operands[0]),
+            Control::SetLocal => state.variables.set(*inst.data.variable(), Some(operands[0])),
             Control::Upsilon => _ = state.sent.insert(*inst.data.phi(), operands[0]),
-            Control::Poll | Control::Count | Control::Bailout => {}
+            // Each block after an `entry_switch` starts from a state of its own.
+            Control::Poll | Control::Count | Control::Bailout | Control::EntrySwitch => {}
             Control::Branch => {
                 self.pass_branch(state, inst.site);
                 let condition = self.held(id, operands)[0];
@@ -272,7 +265,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The reference must do the same operation on the same operands and heap. Both then go on from
-    /// one unknown result or exception, and one unknown heap.
+    /// one unknown result or exception, and one unknown heap unless the operation is inert.
     fn opaque(
         &mut self,
         state: &mut State,
@@ -300,7 +293,10 @@ impl<'a> Walk<'a> {
             })?;
         }
         self.session.require_same_heap(&state.heap, &reference.heap)?;
-        if operation.may_throw() && reference.has_handler() && !inst.ends_block() {
+        // The operands' declared types have been proved, where each was defined.
+        let is_inert = self.graph.is_inert(inst);
+        let may_throw = operation.may_throw() && !is_inert;
+        if may_throw && reference.has_handler() && !inst.ends_block() {
             self.session.unreachable(|| {
                 "an exception from here has a handler, and this graph has no edge to it".into()
             })?;
@@ -308,10 +304,12 @@ impl<'a> Walk<'a> {
 
         let result = operation.has_result().then(|| self.opaque_result(id, operation, operands));
         let p = &mut *self.session.prover;
-        state.heap = Heap::unknown(Epoch::After(id));
+        if !is_inert {
+            state.heap = Heap::unknown(Epoch::After(id));
+        }
         reference.heap = state.heap.clone();
         state.is_anchored_at_merge = false;
-        if let Some(&catch) = inst.successors.get(1).filter(|_| operation.may_throw()) {
+        if let Some(&catch) = inst.successors.get(1).filter(|_| may_throw) {
             let (exception, mut thrown) =
                 (p.terms.variable(Unknown::Exception(id), Sort::Value), reference.clone());
             thrown.unwind(&mut self.session, exception);

@@ -2,24 +2,23 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::failure::{Checked, Failure};
 use super::heap::Heap;
-use super::logic::{Effort, Sort, Term, Unknown};
+use super::logic::{Effort, Term};
 use super::reference::{Activation, Destination, Machine};
+use super::rows::{Agreement, Terms};
 use super::session::Session;
+use super::variables::Variables;
 use super::walk::{State, Walk};
 use crate::bytecode::{Function, Local};
-use crate::ir::{BlockId, Resume, ResumeId, Site, Slot, Variable};
-
-/// A frame's slots as terms. `None` is optimized out.
-type Row = Vec<Option<Term>>;
+use crate::ir::{BlockId, Resume, ResumeId, Site};
 
 /// The state that the reference must be shown to pass through.
 struct Target<'a> {
     /// Each frame's resume point and slots, outermost first.
-    rows: Vec<(&'a Resume, Row)>,
+    rows: Vec<(&'a Resume, Terms)>,
     destination: Destination,
     purpose: Purpose,
 }
@@ -72,45 +71,25 @@ impl<'a> Walk<'a> {
     }
 
     /// The resume point's frames, outermost first.
-    fn rows(
-        &mut self,
-        resume: ResumeId,
-        variables: &FxHashMap<Variable, Term>,
-    ) -> Checked<Vec<(&'a Resume, Row)>> {
-        let graph = self.graph;
+    fn rows(&mut self, resume: ResumeId, variables: &Variables) -> Checked<Vec<(&'a Resume, Terms)>> {
+        let frames: SmallVec<[&Resume; 4]> = self.graph.resume_chain(resume).collect();
         let mut rows = Vec::new();
-        for frame in graph.resume_chain(resume) {
-            let term = |slot: Slot| match slot {
-                Slot::OptimizedOut => Ok(None),
-                Slot::Variable(variable) => self.variable_in(variables, variable).map(Some),
-                Slot::Value(value) if graph[value].recover => self.recover(value).map(Some),
-                Slot::Value(value) => Ok(Some(self.value(value))),
-            };
-            rows.push((frame, frame.slots.iter().map(term).collect::<Checked<Row>>()?));
+        for (depth, frame) in frames.into_iter().rev().enumerate() {
+            rows.push((frame, self.terms_of(&frame.slots, depth, variables)?));
         }
-        rows.reverse();
         Ok(rows)
     }
 
     /// The reference as a merge's resume point describes it. Every edge into the merge has proved that.
-    pub fn reference_at(
-        &mut self,
-        resume: ResumeId,
-        variables: &FxHashMap<Variable, Term>,
-        heap: Heap,
-    ) -> Checked<Machine> {
+    pub fn reference_at(&mut self, resume: ResumeId, variables: &Variables, heap: Heap) -> Checked<Machine> {
         let mut frames = Vec::new();
-        for (depth, (frame, row)) in (0..).zip(self.rows(resume, variables)?) {
-            let terms = &mut self.session.prover.terms;
-            let slots = (0..).zip(row).map(|(index, slot)| {
-                slot.unwrap_or_else(|| terms.variable(Unknown::Dead(depth, index), Sort::Value))
-            });
+        for (depth, (frame, row)) in self.rows(resume, variables)?.into_iter().enumerate() {
             let specification = self.session.specifications.of(self.graph.function_of(frame.site.frame));
             frames.push(Activation {
                 function: self.graph.frames[frame.site.frame].function,
                 specification,
                 pc: frame.site.pc,
-                slots: slots.collect(),
+                slots: self.reference_row(row, depth),
             });
         }
         Ok(Machine::new(frames, heap))
@@ -196,28 +175,34 @@ impl<'a> Walk<'a> {
     /// On success the reference takes the optimized graph's terms, so that later ones stay identical.
     fn compare(&mut self, reference: &mut Machine, target: &Target, heap: &Heap) -> Checked {
         let (s, Target { rows, purpose, .. }) = (&mut self.session, target);
+        let mut compared: SmallVec<[_; 2]> = SmallVec::new();
         for (depth, (frame, (resume, row))) in reference.frames.iter().zip(rows).enumerate() {
             let function = &frame.specification.function;
             let name = |slot: usize| match rows.len() {
                 1 => format!("{purpose}, {}", slot_name(function, slot)),
                 _ => format!("{purpose}, {} of `{}`", slot_name(function, slot), function.name),
             };
-            let caller_needs = (depth + 1 < rows.len()).then(|| frame.specification.live_across(frame.pc));
-            let is_live = |slot: usize| match &caller_needs {
-                Some(live) => live.contains(slot),
-                None => frame.specification.is_live(frame.pc, slot),
+            let live = if depth + 1 < rows.len() {
+                frame.specification.live_across(frame.pc)
+            } else {
+                frame.specification.live_at(frame.pc).clone()
             };
-            for (slot, (&ours, &theirs)) in row.iter().zip(&frame.slots).enumerate() {
-                match ours {
-                    Some(ours) if ours != theirs => s.require_same(ours, theirs, || name(slot))?,
-                    None if is_live(slot) => {
+            let now = Agreement { ours: row.clone(), theirs: frame.slots.clone(), live };
+            let (slots, mut is_by_contradiction) =
+                (now.slots_to_check(&self.rows.at(depth).agreement), false);
+            for &slot in &slots {
+                match (row[slot], frame.slots[slot]) {
+                    (Some(ours), theirs) if ours != theirs => s.require_same(ours, theirs, || name(slot))?,
+                    (None, _) if now.live.contains(slot) => {
                         s.unreachable(|| {
                             format!("{} is optimized out, and the reference still reads it", name(slot))
                         })?;
+                        is_by_contradiction = true;
                     }
                     _ => {}
                 }
             }
+            compared.push((now, slots, is_by_contradiction));
             for &(slot, kinds) in &resume.known {
                 if let Some(value) = row[slot as usize] {
                     s.require_kind(value, kinds, || {
@@ -227,9 +212,15 @@ impl<'a> Walk<'a> {
             }
         }
         s.require_same_heap(heap, &reference.heap)?;
-        for (frame, (_, row)) in reference.frames.iter_mut().zip(rows) {
-            for (theirs, ours) in frame.slots.iter_mut().zip(row) {
-                *theirs = ours.unwrap_or(*theirs);
+        for (depth, (mut now, slots, is_by_contradiction)) in compared.into_iter().enumerate() {
+            for slot in slots {
+                if let Some(ours) = now.ours[slot] {
+                    now.theirs.set(slot, ours);
+                }
+            }
+            reference.frames[depth].slots = now.theirs.clone();
+            if !is_by_contradiction {
+                self.rows.at(depth).agreement = now;
             }
         }
         reference.heap = heap.clone();

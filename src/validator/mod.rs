@@ -22,7 +22,9 @@ mod matching;
 mod memory;
 mod ownership;
 mod reference;
+mod rows;
 mod session;
+mod variables;
 mod walk;
 
 pub use counterexample::Counterexample;

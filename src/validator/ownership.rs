@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::ir::hints::ResumeInputs;
 use crate::ir::{BlockId, Cfg, Form, Graph, Opcode, Ownership, Place, Repr, ValueId, VerifyError};
 use crate::runtime::Kinds;
 
@@ -29,6 +30,7 @@ pub fn check_ownership(graph: &Graph) -> Result<(), VerifyError> {
     }
     let cfg = Cfg::new(graph);
     let mut starts: FxHashMap<BlockId, Counts> = FxHashMap::default();
+    let mut resume_inputs = ResumeInputs::default();
     for &block in cfg.order() {
         let mut counts = starts.entry(block).or_default().clone();
         if cfg.is_cycle_head(block) {
@@ -39,7 +41,7 @@ pub fn check_ownership(graph: &Graph) -> Result<(), VerifyError> {
                 place: Place::Inst(id),
                 message: format!("`{}`: {problem}", graph.summary(id)),
             };
-            counts.run(graph, id).map_err(at)?;
+            counts.run(graph, id, &mut resume_inputs).map_err(at)?;
             for (edge, &next) in graph[id].successors.iter().enumerate() {
                 let mut arriving = Counts { in_transit: false, ..counts.clone() };
                 if edge == 0 {
@@ -77,14 +79,15 @@ fn is_held(graph: &Graph, mut origin: ValueId) -> bool {
 }
 
 impl Counts {
-    fn run(&mut self, graph: &Graph, id: ValueId) -> Result<(), String> {
+    fn run(&mut self, graph: &Graph, id: ValueId, resume_inputs: &mut ResumeInputs) -> Result<(), String> {
         let (inst, info) = (&graph[id], graph[id].opcode.info());
         if info.unwinds {
             self.recent.clear();
         }
         let mut used: SmallVec<[ValueId; 32]> = SmallVec::from_slice(&inst.args);
         if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
-            graph.each_resume_input(resume, |value| used.push(value));
+            let may_be_freed = |value| counted(graph, value).is_some_and(|origin| !is_held(graph, origin));
+            used.extend(resume_inputs.at(graph, resume, may_be_freed));
         }
         for origin in used.into_iter().filter_map(|value| counted(graph, value)) {
             if !(self.owned.contains_key(&origin) || self.recent.contains(&origin) || is_held(graph, origin))

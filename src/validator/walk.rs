@@ -17,19 +17,19 @@ use super::logic::{Effort, Epoch, Mark, Sort, Term, Unknown};
 use super::matching::Purpose;
 use super::memory::parts_written;
 use super::reference::{Activation, Machine};
+use super::rows::RowCaches;
 use super::session::Session;
+use super::variables::Variables;
 use crate::bytecode::Local;
 use crate::ir::assumptions;
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{
-    BlockId, Callee, Cfg, Claim, Data, Entry, Graph, Opcode, Place, Prim, ValueId, Variable, term,
-};
+use crate::ir::{BlockId, Callee, Cfg, Claim, Data, Entry, Graph, Opcode, Place, Prim, ValueId, term};
 
 /// Both graphs' state at one point of the optimized graph.
 #[derive(Clone)]
 pub struct State {
     pub heap: Heap,
-    pub variables: FxHashMap<Variable, Term>,
+    pub variables: Variables,
     /// What Upsilons have sent to the next block.
     pub sent: FxHashMap<ValueId, Term>,
     pub exception: Option<Term>,
@@ -50,6 +50,7 @@ pub struct Arrival {
     pub condition: Term,
     pub inputs: Vec<Term>,
     pub heap: Heap,
+    variables: Variables,
     has_moved: bool,
 }
 
@@ -60,6 +61,7 @@ pub struct Walk<'a> {
     /// Each result, as a JavaScript value.
     pub values: SecondaryMap<ValueId, Option<Term>>,
     pub recovered: FxHashMap<ValueId, Recovered>,
+    pub rows: RowCaches,
     pub arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
     /// The block being visited, and the instruction.
     pub block: BlockId,
@@ -91,6 +93,7 @@ impl<'a> Walk<'a> {
             session,
             values: graph.value_map(),
             recovered: FxHashMap::default(),
+            rows: RowCaches::default(),
             arrivals: SecondaryMap::new(),
             block: graph.start,
             place: Place::Block(graph.start),
@@ -165,10 +168,13 @@ impl<'a> Walk<'a> {
         if self.cfg.predecessors(block).len() > 1 {
             return self.enter_merge(block);
         }
-        let start = if block == self.graph.start {
-            Some((self.entry_state(), None))
-        } else {
-            self.pending.remove(&block)
+        let start = match (self.graph.entry_of(block), self.graph.entry) {
+            (Some(way), _) => Some((self.entry_state(way), None)),
+            // What is known after OSR, of the callee and the linked objects, is known after a call too.
+            (None, Entry::Both(pc)) if block == self.graph.start => {
+                Some((self.entry_state(Entry::Osr(pc)), None))
+            }
+            (None, _) => self.pending.remove(&block),
         };
         let Some((mut state, condition)) = start else { return Ok(None) };
         if let Some(condition) = condition {
@@ -184,26 +190,24 @@ impl<'a> Walk<'a> {
     }
 
     /// Nothing is known but that the callee is a closure of the compiled function, and the objects' classes.
-    fn entry_state(&mut self) -> State {
+    /// Both ways in use the same unknowns, since a run takes only one.
+    fn entry_state(&mut self, way: Entry) -> State {
         let (root, function) =
             (self.graph.frames[Graph::root()].function, self.graph.function_of(Graph::root()));
-        let count = match self.graph.entry {
-            Entry::Call => function.entry_locals(),
-            Entry::Osr(pc) => function.locals + self.graph.linkage.flow(root).depth(pc).unwrap_or(0),
-        };
+        let count = self.graph.entry_slots(way);
         let slots: Vec<Term> = (0..count).map(|slot| self.entry_slot(slot)).collect();
         let callee = slots[Local::CALLEE.index()];
-        let frame = match self.graph.entry {
-            Entry::Call => Activation::called(&mut self.session, root, slots),
-            Entry::Osr(pc) => Activation {
+        let frame = match way.osr_pc() {
+            None => Activation::called(&mut self.session, root, slots),
+            Some(pc) => Activation {
                 function: root,
                 specification: self.session.specifications.of(function),
                 pc,
-                slots,
+                slots: slots.into_iter().collect(),
             },
         };
         // An earlier bailout may have left a dead callee optimized out.
-        if self.graph.entry == Entry::Call || frame.specification.is_live(frame.pc, Local::CALLEE.index()) {
+        if way == Entry::Call || frame.specification.is_live(frame.pc, Local::CALLEE.index()) {
             assumptions::of_entry_callee(
                 self.session.prover,
                 &self.graph.linkage,
@@ -212,7 +216,7 @@ impl<'a> Walk<'a> {
             );
         }
         assumptions::of_linked_objects(self.session.prover, &self.graph.linkage);
-        State::new(Machine::new(vec![frame], Heap::unknown(Epoch::Entry)), FxHashMap::default())
+        State::new(Machine::new(vec![frame], Heap::unknown(Epoch::Entry)), Variables::default())
     }
 
     /// Gives each phi of the block the value that comes along this edge.
@@ -220,14 +224,20 @@ impl<'a> Walk<'a> {
         let mut inputs = Vec::new();
         for phi in self.graph.phis(block) {
             let input = match self.graph[phi].data {
-                Data::Variable(variable) => self.variable(state, variable)?,
+                Data::Variable(variable) => self.variable(&state.variables, variable)?,
                 _ => state.sent[&phi],
             };
-            self.values[phi] = Some(input);
+            self.bind_phi(phi, Some(input));
             inputs.push(input);
         }
         state.sent.clear();
         Ok(inputs)
+    }
+
+    /// Any other value gets its term only once.
+    fn bind_phi(&mut self, phi: ValueId, value: Option<Term>) {
+        self.values[phi] = value;
+        self.rows.note_rebound(phi);
     }
 
     /// Proves the phis' types and the claims, for the values that the phis have now.
@@ -258,6 +268,11 @@ impl<'a> Walk<'a> {
                 let sides = [self.value(phi), self.value(value)];
                 self.session.prover.apply(Prim::Same, &sides)
             }
+            Claim::Rounds { phi, number } => {
+                let (phi, number, p) = (self.value(phi), self.value(number), &mut *self.session.prover);
+                let is_number = meaning::has_kind(p, &number, crate::runtime::Kinds::NUMBER);
+                term!(p, (And is_number (Same phi {meaning::rounded(p, number)})))
+            }
             Claim::Holds(read) => self.still_holds(read, heap),
         }
     }
@@ -272,18 +287,20 @@ impl<'a> Walk<'a> {
         let inputs = self.bind_phis(&mut state, to)?;
         self.match_resume(&mut state, resume, Purpose::Edge(from, to))?;
         self.prove_head(&state, to)?;
-        for (phi, value) in self.displaced.drain(..) {
-            self.values[phi] = value;
+        for (phi, value) in std::mem::take(&mut self.displaced) {
+            self.bind_phi(phi, value);
         }
         if self.session.prover.is_contradictory() {
             return Ok(());
         }
         if self.cfg.is_retreating(from, to) {
+            self.require_variables_kept(&state.variables, to)?;
             return self.require_heap_kept(&state.heap, to);
         }
         let dominator = self.cfg.immediate_dominator(to).expect("a merge is not the start");
         let condition = self.conjunction_since(self.ends[&dominator]);
-        let arrival = Arrival { condition, inputs, heap: state.heap, has_moved: state.reference.has_moved };
+        let State { heap, variables, reference, .. } = state;
+        let arrival = Arrival { condition, inputs, heap, variables, has_moved: reference.has_moved };
         self.arrivals[to].push(arrival);
         Ok(())
     }
@@ -301,6 +318,22 @@ impl<'a> Walk<'a> {
             known.push((fact, all));
         }
         known.last().map_or_else(|| p.truth(true), |(_, all)| *all)
+    }
+
+    /// Checks that each variable which the head of the cycle kept, with no phi, really is unchanged.
+    fn require_variables_kept(&mut self, variables: &Variables, head: BlockId) -> Checked {
+        let (mut kept, graph) = (self.head_states[&head].variables.clone(), self.graph);
+        for phi in graph.phis(head) {
+            if let Data::Variable(variable) = graph[phi].data {
+                kept.set(variable, None);
+            }
+        }
+        match kept.differences(variables).find(|variable| kept.get(*variable).is_some()) {
+            Some(variable) => {
+                Err(self.session.failure(None, format!("{variable} changes on the way round to {head}")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Checks that the parts of the heap which the head of the cycle kept really are unchanged.
@@ -333,20 +366,23 @@ impl<'a> Walk<'a> {
         }
         let heaps: Vec<&Heap> = arrivals.iter().map(|arrival| &arrival.heap).collect();
         let mut heap = Heap::join(self.session.prover, &heaps, Epoch::Merge(block));
+        let mut variables = Variables::common(arrivals.iter().map(|arrival| &arrival.variables));
         if is_head {
-            self.forget_what_changes(&mut heap, block);
+            self.forget_what_changes(&mut heap, &mut variables, block);
         }
-        let mut variables = FxHashMap::default();
+        let claimed: FxHashMap<ValueId, ValueId> = graph[block]
+            .claims
+            .iter()
+            .filter_map(
+                |claim| if let Claim::Same { phi, value } = *claim { Some((phi, value)) } else { None },
+            )
+            .collect();
         let mut cases: Vec<Term> = arrivals.iter().map(|arrival| arrival.condition).collect();
         for (index, phi) in graph.phis(block).enumerate() {
-            let claimed = graph[block].claims.iter().find_map(|claim| match claim {
-                Claim::Same { phi: own, value } if *own == phi => Some(*value),
-                _ => None,
-            });
             let agreed = arrivals.first().map(|first| first.inputs[index]);
             let agreed = agreed
                 .filter(|input| !is_head && arrivals.iter().all(|arrival| arrival.inputs[index] == *input));
-            let value = claimed.map(|value| self.value(value)).or(agreed).unwrap_or_else(|| {
+            let value = claimed.get(&phi).map(|value| self.value(*value)).or(agreed).unwrap_or_else(|| {
                 let (held, p) = (self.phi_variable(phi), &mut *self.session.prover);
                 for (case, arrival) in cases.iter_mut().zip(arrivals.iter()) {
                     let input = meaning::from_value(p, arrival.inputs[index], graph.repr(phi));
@@ -355,9 +391,17 @@ impl<'a> Walk<'a> {
                 }
                 meaning::to_value(p, held, graph.repr(phi))
             });
-            self.values[phi] = Some(value);
+            self.bind_phi(phi, Some(value));
             if let Data::Variable(variable) = graph[phi].data {
-                variables.insert(variable, value);
+                variables.set(variable, Some(value));
+            }
+        }
+        // The reference will round the number itself, and the two terms should be one.
+        for claim in &graph[block].claims {
+            if let Claim::Rounds { phi, number } = *claim {
+                let number = self.value(number);
+                let rounded = meaning::rounded(self.session.prover, number);
+                self.bind_phi(phi, Some(rounded));
             }
         }
         for phi in graph.phis(block) {
@@ -393,22 +437,28 @@ impl<'a> Walk<'a> {
     }
 
     /// This is only a forecast: each back edge checks it.
-    fn forget_what_changes(&mut self, heap: &mut Heap, head: BlockId) {
-        let graph = self.graph;
-        for id in self.cfg.blocks_since_dominator(head).into_iter().flat_map(|block| &graph[block].insts) {
-            if graph[*id].opcode == Opcode::Generic {
-                *heap = Heap::unknown(Epoch::Merge(head));
-                return;
+    fn forget_what_changes(&mut self, heap: &mut Heap, variables: &mut Variables, head: BlockId) {
+        let (graph, mut runs_unknown_code) = (self.graph, false);
+        for &id in self.cfg.blocks_since_dominator(head).into_iter().flat_map(|block| &graph[block].insts) {
+            match graph[id].opcode {
+                Opcode::SetLocal | Opcode::LocalPhi => variables.set(*graph[id].data.variable(), None),
+                Opcode::Generic => runs_unknown_code |= !graph.is_inert(&graph[id]),
+                _ if runs_unknown_code => {}
+                _ => {
+                    for part in parts_written(graph, id) {
+                        heap.forget(self.session.prover, &part, Epoch::Merge(head));
+                    }
+                }
             }
-            for part in parts_written(graph, *id) {
-                heap.forget(self.session.prover, &part, Epoch::Merge(head));
-            }
+        }
+        if runs_unknown_code {
+            *heap = Heap::unknown(Epoch::Merge(head));
         }
     }
 }
 
 impl State {
-    fn new(reference: Machine, variables: FxHashMap<Variable, Term>) -> State {
+    fn new(reference: Machine, variables: Variables) -> State {
         let (heap, anchor) = (reference.heap.clone(), Rc::new(reference.clone()));
         State {
             heap,

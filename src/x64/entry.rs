@@ -53,17 +53,21 @@ impl Unit {
         let arguments =
             function.uses_arguments.then(|| self.realm().new_arguments(callee, arguments, function.strict));
         arguments.iter().for_each(|arguments| slots.push(arguments.as_value().bits()));
-        self.enter(&slots)
+        self.enter(slots, false)
     }
 
     /// Runs the code on the slots that its entry wants: those of the waiting frame, for an OSR entry.
     pub fn run(&self, slots: &[Value]) -> Result<Value, Throw> {
-        self.enter(&slots.iter().map(Value::bits).collect::<SmallVec<[u64; 16]>>())
+        self.enter(slots.iter().map(Value::bits).collect(), true)
     }
 
     #[inline]
-    fn enter(&self, slots: &[u64]) -> Result<Value, Throw> {
+    fn enter(&self, mut slots: SmallVec<[u64; 16]>, is_osr: bool) -> Result<Value, Throw> {
         let (loaded, machine) = (self.loaded(), &self.linked.machine);
+        if let Entry::Both(_) = self.graph.entry {
+            slots.resize(loaded.entry_slots - 1, Value::UNDEFINED.bits());
+            slots.push(u64::from(is_osr));
+        }
         assert!(slots.len() >= loaded.entry_slots, "the code reads more slots than it was given");
         machine.entries.update(|entries| entries + 1);
         machine.activations.update(|activations| activations + 1);

@@ -6,7 +6,7 @@ use super::bare_stores::is_of_floats;
 use super::helpers::{self, THREW};
 use super::{Bailout, BailoutCause, Unit};
 use crate::evaluator;
-use crate::ir::{Graph, Opcode, Repr, ValueId};
+use crate::ir::{Entry, Opcode, Repr, Slot, ValueId};
 use crate::optimizer::Fault;
 use crate::runtime::{Kinds, Value};
 
@@ -29,7 +29,19 @@ pub struct Input {
     pub repr: Repr,
 }
 
-/// A value that the exit reads and that is not among its inputs is a constant or a folded condition.
+/// What is the same for all a unit's exits.
+#[derive(Default)]
+pub struct SharedRecord {
+    /// Values that are in the frame for as long as any exit may want them.
+    pub inputs: FxHashMap<ValueId, Input>,
+    /// Where flushed variable 0 is. The others follow.
+    pub variables_offset: i32,
+    /// With two entries, where the frame says which was taken.
+    pub way_in_offset: i32,
+}
+
+/// A value that the exit reads and that is not among its inputs, or the shared ones, is a constant or a
+/// folded condition.
 pub struct Exit {
     pub at: ValueId,
     pub inputs: Box<[Input]>,
@@ -42,47 +54,76 @@ pub struct Saved {
     float: [u64; 16],
 }
 
-/// Each value here has a count of its own, so that nothing is freed while frames are being built.
+/// The frame at an exit. What is read from it gets a count of its own, so that nothing is freed while
+/// frames are being built.
 struct Values<'a> {
-    graph: &'a Graph,
+    unit: &'a Unit,
+    saved: *const Saved,
     read: FxHashMap<ValueId, Value>,
     same: FxHashMap<ValueId, ValueId>,
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    /// # Safety
+    /// `saved` is what the stub made of the frame at this exit, and outlives the result.
+    unsafe fn new(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> Values<'a> {
+        let mut values = Values { unit, saved, read: FxHashMap::default(), same: FxHashMap::default() };
+        let mut inputs = exit.inputs.to_vec();
+        // Planted fault.
+        if unit.options.fault == Some(Fault::BailoutLocation) {
+            let mut ints = inputs.iter_mut().filter(|input| input.repr == Repr::Int32);
+            if let (Some(first), Some(second)) = (ints.next(), ints.next()) {
+                std::mem::swap(&mut first.location, &mut second.location);
+            }
+        }
+        for Input { value, location, repr } in inputs {
+            if let Location::Same(same) = location {
+                values.same.insert(value, same);
+            } else {
+                values.read.insert(value, values.load(location, repr));
+            }
+        }
+        values
+    }
+
     fn get(&self, id: ValueId) -> Value {
-        let id = self.same.get(&id).copied().unwrap_or(id);
+        let (graph, id) = (&self.unit.graph, self.same.get(&id).copied().unwrap_or(id));
         if let Some(value) = self.read.get(&id) {
             return value.clone();
         }
-        if let Some(constant) = self.graph.as_constant(self.graph.origin(id)) {
-            return constant.to_value(&self.graph.linkage);
+        if let Some(constant) = graph.as_constant(graph.origin(id)) {
+            return constant.to_value(&graph.linkage);
         }
-        let operands: Vec<Value> = self.graph[id].args.iter().map(|arg| self.get(*arg)).collect();
-        self.graph.compute(id, &operands).expect("a folded condition is pure")
+        if let Some(input) = self.unit.loaded().shared_record.inputs.get(&id) {
+            return self.load(input.location, input.repr);
+        }
+        let operands: Vec<Value> = graph[id].args.iter().map(|arg| self.get(*arg)).collect();
+        graph.compute(id, &operands).expect("a folded condition is pure")
     }
-}
 
-/// # Safety
-/// `saved` is what the stub made of the frame at this exit.
-unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> Values<'a> {
-    let mut values = Values { graph: &unit.graph, read: FxHashMap::default(), same: FxHashMap::default() };
-    let mut inputs = exit.inputs.to_vec();
-    // Planted fault.
-    if unit.options.fault == Some(Fault::BailoutLocation) {
-        let mut ints = inputs.iter_mut().filter(|input| input.repr == Repr::Int32);
-        if let (Some(first), Some(second)) = (ints.next(), ints.next()) {
-            std::mem::swap(&mut first.location, &mut second.location);
+    fn slot(&self, slot: Slot) -> Value {
+        match slot {
+            Slot::Value(value) => self.get(value),
+            Slot::OptimizedOut => Value::OPTIMIZED_OUT,
+            Slot::Variable(variable) => {
+                let offset = self.unit.loaded().shared_record.variables_offset + 8 * variable.as_u32() as i32;
+                self.load(Location::Frame(offset), self.unit.graph.flush_formats[variable])
+            }
         }
     }
-    for Input { value, location, repr } in inputs {
-        // SAFETY: the allocator put the value there.
+
+    fn way_in(&self) -> Entry {
+        let Entry::Both(pc) = self.unit.graph.entry else { return self.unit.graph.entry };
+        let flag = self.load(Location::Frame(self.unit.loaded().shared_record.way_in_offset), Repr::Bool);
+        if flag.is_truthy() { Entry::Osr(pc) } else { Entry::Call }
+    }
+
+    fn load(&self, location: Location, repr: Repr) -> Value {
+        let (unit, saved) = (self.unit, self.saved);
+        // SAFETY: the location is from the unit's records, so the code has put the value there.
         let bits = unsafe {
             match (location, repr) {
-                (Location::Same(same), _) => {
-                    values.same.insert(value, same);
-                    continue;
-                }
+                (Location::Same(same), _) => return self.get(same),
                 (Location::Register(number), Repr::Float64 | Repr::Float32) => {
                     (*saved).float[usize::from(number)]
                 }
@@ -95,7 +136,7 @@ unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> V
                 (Location::Frame(offset), _) => saved.add(1).byte_add(offset as usize).cast::<u64>().read(),
             }
         };
-        let read = match repr {
+        match repr {
             // Planted fault.
             Repr::Int32 if unit.options.fault == Some(Fault::BailoutUnsigned) => Value::from(bits as u32),
             Repr::Int32 => Value::int32(bits as i32),
@@ -104,10 +145,8 @@ unsafe fn read_inputs<'a>(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> V
             Repr::Bool => Value::boolean(bits != 0),
             // SAFETY: the ownership checker has shown that what an exit reads is alive.
             Repr::Boxed => Value::clone(&*unsafe { helpers::borrow(bits) }),
-        };
-        values.read.insert(value, read);
+        }
     }
-    values
 }
 
 /// Gives what the unit is to return.
@@ -118,7 +157,7 @@ pub unsafe extern "sysv64" fn leave(unit: &Unit, index: u32, saved: *const Saved
     let (graph, exit) = (&unit.graph, &unit.loaded().exits[index as usize]);
     let inst = &graph[exit.at];
     // SAFETY: the stub has just saved the registers.
-    let values = unsafe { read_inputs(unit, exit, saved) };
+    let values = unsafe { Values::new(unit, exit, saved) };
     let give_up_counts = |values: Values| {
         for &owned in inst.releases.iter().filter(|owned| graph[**owned].ty.may_be(Kinds::COUNTED)) {
             // A string constant is given up as the very string that was retained.
@@ -133,7 +172,8 @@ pub unsafe extern "sysv64" fn leave(unit: &Unit, index: u32, saved: *const Saved
         return THREW;
     };
     helpers::to_native(&unit.linked.machine, || {
-        let frames = evaluator::rebuild_frames(graph, resume, |value| values.get(value));
+        let (way_in, frames) =
+            (values.way_in(), evaluator::rebuild_frames(graph, resume, |slot| values.slot(slot)));
         give_up_counts(values);
         unit.linked.machine.aside.free();
         let is_outdated = unit.linked.floats_were_private && !unit.realm().has_private_floats();
@@ -144,6 +184,6 @@ pub unsafe extern "sysv64" fn leave(unit: &Unit, index: u32, saved: *const Saved
         } else {
             BailoutCause::Failed
         };
-        (unit.on_bailout)(unit.realm(), Bailout { graph, at: exit.at, cause, frames })
+        (unit.on_bailout)(unit.realm(), Bailout { graph, way_in, at: exit.at, cause, frames })
     })
 }

@@ -25,7 +25,7 @@ use std::cell::OnceCell;
 use std::num::NonZeroU32;
 use std::rc::Rc;
 
-use crate::ir::{BlockId, Form, Graph, ValueId};
+use crate::ir::{BlockId, Entry, Form, Graph, ValueId};
 use crate::optimizer::Fault;
 use crate::runtime::{FrameState, Realm, Throw, Value};
 pub use entry::call_installed;
@@ -78,6 +78,8 @@ pub enum BailoutCause {
 
 pub struct Bailout<'a> {
     pub graph: &'a Graph,
+    /// How this activation was entered.
+    pub way_in: Entry,
     pub at: ValueId,
     pub cause: BailoutCause,
     /// Outermost first, or the post-condition that was false.
@@ -115,6 +117,7 @@ struct Loaded {
     entry_slots: usize,
     stack_bytes: usize,
     exits: Vec<exit::Exit>,
+    shared_record: exit::SharedRecord,
     notes: Vec<(usize, Note)>,
 }
 
@@ -145,14 +148,31 @@ pub fn compile(
     }
     let linked = Linked::new(realm, machine, &graph, options.forcing);
     let unit = Rc::new(Unit { graph, linked, options, on_bailout, loaded: OnceCell::new() });
-    let emit::Emitted { bytes, code_bytes, rust_entry, entry_slots, frame_bytes, exits, notes } =
-        emit::emit(&unit)?;
+    let emit::Emitted {
+        bytes,
+        code_bytes,
+        rust_entry,
+        entry_slots,
+        frame_bytes,
+        exits,
+        shared_record,
+        notes,
+    } = emit::emit(&unit)?;
     // If every unit began a page, their hot first lines would all compete for one set of the caches.
     let start = machine.units.replace(machine.units.get() + 1) * 37 % 64 * 64;
     let (pages, code) = (Pages::load(&bytes, start)?, start..start + code_bytes);
     let rust_entry = pages[start + rust_entry..].as_ptr();
     let stack_bytes = frame_bytes + 8 * entry_slots;
-    unit.loaded.get_or_init(|| Loaded { pages, code, rust_entry, entry_slots, stack_bytes, exits, notes });
+    unit.loaded.get_or_init(|| Loaded {
+        pages,
+        code,
+        rust_entry,
+        entry_slots,
+        stack_bytes,
+        exits,
+        shared_record,
+        notes,
+    });
     Ok(unit)
 }
 

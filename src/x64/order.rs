@@ -39,11 +39,14 @@ fn find_cold(graph: &Graph, cfg: &Cfg) -> SecondaryMap<BlockId, bool> {
 }
 
 /// For each block, the ranks of the loop headers round it, outermost first, and then its own. A cycle
-/// with several entries counts as no loop.
+/// with several entries counts as no loop, and nor do the outer levels of a very deep nest.
 fn loop_nests(cfg: &Cfg) -> SecondaryMap<BlockId, SmallVec<[u32; 4]>> {
     let mut nests: SecondaryMap<BlockId, SmallVec<[u32; 4]>> = SecondaryMap::new();
     for (rank, &header) in (0..).zip(cfg.order()) {
         nests[header].push(rank);
+        if cfg.heads_deep_nest(header) {
+            continue;
+        }
         let latches = cfg.predecessors(header).iter().filter(|from| cfg.dominates(header, **from));
         let mut pending: Vec<BlockId> = latches.copied().collect();
         while let Some(block) = pending.pop() {

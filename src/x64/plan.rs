@@ -8,17 +8,23 @@
 //!   starts between there and a use.
 //! - An exit reads an argument where the caller left it, a boxed value in its unboxed form, and a
 //!   folded condition's operands. So exits keep as little as they can in registers.
+//! - A value that many exits of a long frame read is *kept*: stored once, in a slot of the frame that is its
+//!   own. No exit's record lists it, and the register allocator need not keep it alive for them.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
 use crate::bytecode::Operation;
+use crate::ir::hints::ResumeInputs;
 use crate::ir::{Cfg, Data, Graph, Opcode, Region, Repr, ValueId};
 use crate::runtime::Kinds;
 
 /// Bounds the recursion of those who emit or recompute folded values.
 const MAX_FOLD_DEPTH: u8 = 4;
+/// An exit with more inputs than this counts towards keeping them, and this many such exits do keep one.
+const CROWDED_EXIT: usize = 24;
+const EXITS_BEFORE_KEEPING: u8 = 8;
 
 #[derive(Clone, Default)]
 struct Facts {
@@ -39,6 +45,9 @@ struct Facts {
     /// It has a use other than as the list in what may be a call of `apply`.
     escapes: bool,
     keeps_elements: bool,
+    /// How many crowded exits have read it.
+    crowded_exits: u8,
+    kept_slot: Option<u32>,
     upsilons: SmallVec<[ValueId; 2]>,
 }
 
@@ -46,6 +55,12 @@ pub struct Plan<'a> {
     graph: &'a Graph,
     facts: SecondaryMap<ValueId, Facts>,
     deferred_arguments: Option<ValueId>,
+    /// For each instruction that may bail out, the inputs of its resume point that its record must list.
+    listed_inputs: SecondaryMap<ValueId, Box<[ValueId]>>,
+    /// The inputs that no record lists, since every exit finds them in the same place.
+    pub unlisted_inputs: Vec<ValueId>,
+    /// The frame's own slots: one for each flushed variable, and then one for each value that is kept.
+    pub frame_slots: u32,
 }
 
 /// Where an exit gets a value.
@@ -59,7 +74,14 @@ pub enum ExitSource {
 
 impl<'a> Plan<'a> {
     pub fn new(graph: &'a Graph, cfg: &Cfg) -> Plan<'a> {
-        let mut plan = Plan { graph, facts: graph.value_map(), deferred_arguments: None };
+        let mut plan = Plan {
+            graph,
+            facts: graph.value_map(),
+            deferred_arguments: None,
+            listed_inputs: graph.value_map(),
+            unlisted_inputs: Vec::new(),
+            frame_slots: graph.flush_formats.len() as u32,
+        };
         let mut stretch = 0;
         for &block in cfg.order() {
             stretch += 1;
@@ -70,6 +92,7 @@ impl<'a> Plan<'a> {
             }
         }
         let insts = || cfg.order().iter().flat_map(|block| graph[*block].insts.iter().copied());
+        plan.list_exit_inputs(insts());
         plan.find_needed(insts().filter(|id| plan.has_effect(*id)).collect());
         insts().for_each(|id| plan.decide_folding(id));
         plan.find_kept_elements(cfg);
@@ -85,6 +108,48 @@ impl<'a> Plan<'a> {
             plan.deferred_arguments = Some(only).filter(|only| !plan.facts[*only].escapes);
         }
         plan
+    }
+
+    /// An input is listed by the first few crowded exits that read it, and then by none. So there are only
+    /// a few entries for each exit and for each value, however long the frame is.
+    fn list_exit_inputs(&mut self, insts: impl Iterator<Item = ValueId>) {
+        let (graph, mut resume_inputs) = (self.graph, ResumeInputs::default());
+        for id in insts {
+            let Some(resume) = graph[id].resume.filter(|_| graph[id].may_bail_out()) else { continue };
+            let inputs = resume_inputs
+                .at(graph, resume, |input| self.facts[input].crowded_exits < EXITS_BEFORE_KEEPING);
+            if inputs.len() > CROWDED_EXIT {
+                for &input in &inputs {
+                    self.count_crowded_exit(input);
+                }
+            }
+            self.listed_inputs[id] = inputs[..].into();
+        }
+    }
+
+    fn count_crowded_exit(&mut self, input: ValueId) {
+        let source = self.exit_source(input);
+        // Nothing can follow a terminator to store its result.
+        if matches!(source, ExitSource::Value(value) if self.graph[value].ends_block()) {
+            return;
+        }
+        self.facts[input].crowded_exits = self.facts[input].crowded_exits.saturating_add(1);
+        if self.facts[input].crowded_exits != EXITS_BEFORE_KEEPING {
+            return;
+        }
+        self.unlisted_inputs.push(input);
+        if let ExitSource::Value(value) = source
+            && self.facts[value].kept_slot.is_none()
+        {
+            self.facts[value].kept_slot = Some(self.frame_slots);
+            self.facts[value].must_be_in_register = true;
+            self.frame_slots += 1;
+        }
+    }
+
+    /// The slot of the frame that the value is to be stored in, as soon as it is made.
+    pub fn kept_slot(&self, id: ValueId) -> Option<u32> {
+        self.facts[id].kept_slot
     }
 
     /// Whether this guard of a typed array leaves the address of the elements in a register.
@@ -127,7 +192,7 @@ impl<'a> Plan<'a> {
     fn spread_payload(&mut self, id: ValueId) -> bool {
         let inst = &self.graph[id];
         let receiver = if let Data::Phi(phi) = inst.data { phi } else { id };
-        let gets_one = (inst.opcode == Opcode::LoadTyped
+        let gets_one = (matches!(inst.opcode, Opcode::LoadTyped | Opcode::LocalPhi | Opcode::GetLocal)
             || inst.args.iter().any(|arg| self.may_have_payload(*arg)))
             && matches!(self.graph.repr(receiver), Repr::Float64 | Repr::Float32);
         gets_one && !std::mem::replace(&mut self.facts[receiver].may_have_payload, true)
@@ -176,11 +241,11 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Visits what leaving the function at this instruction reads.
+    /// Visits what the record of this instruction's exit lists.
     pub fn each_exit_input(&self, id: ValueId, mut visit: impl FnMut(ValueId)) {
         let inst = &self.graph[id];
-        if let Some(resume) = inst.resume.filter(|_| inst.may_bail_out()) {
-            self.graph.each_resume_input(resume, &mut visit);
+        for &input in &self.listed_inputs[id] {
+            visit(input);
         }
         inst.releases.iter().copied().filter(|value| self.may_be_counted(*value)).for_each(visit);
     }
@@ -209,6 +274,7 @@ impl<'a> Plan<'a> {
         let inst = &self.graph[id];
         match inst.opcode {
             Opcode::Argument | Opcode::OsrValue | Opcode::Phi | Opcode::Upsilon | Opcode::Pin => false,
+            Opcode::LocalPhi | Opcode::GetLocal => false,
             Opcode::Retain | Opcode::Release => self.may_be_counted(inst.args[0]),
             opcode => opcode.info().pinned || inst.may_bail_out(),
         }

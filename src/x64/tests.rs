@@ -228,7 +228,7 @@ impl Bench {
                 second.clone(),
                 Value::UNDEFINED,
             ];
-            let expected = match program.run(&self.realm, &slots) {
+            let expected = match program.run(&self.realm, Entry::Call, &slots) {
                 Outcome::Finished(result) => (result.unwrap(), None),
                 Outcome::BailedOut { mut frames, .. } => (Value::UNDEFINED, Some(frames.remove(0).slots)),
                 Outcome::Broken(_) => continue,

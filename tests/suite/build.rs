@@ -28,7 +28,10 @@ fn each_entry(visit: impl Fn(&Realm, &Rc<Code>, Option<OsrRequest>) + Send + Syn
                 let hints = (0..)
                     .zip(&code.function.code)
                     .filter(|(pc, op)| **op == Op::LoopHint && flow.depth(*pc).is_some());
-                let entries = hints.map(|(pc, _)| Some(OsrRequest { pc, slots: Vec::new() }));
+                let entries = hints.flat_map(|(pc, _)| {
+                    [false, true]
+                        .map(|may_serve_calls| Some(OsrRequest { pc, slots: Vec::new(), may_serve_calls }))
+                });
                 entries.chain([None]).for_each(|osr| visit(&realm, &code, osr));
             }
         }

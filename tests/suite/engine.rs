@@ -9,10 +9,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use phidelity::bytecode::Function;
-use phidelity::engine::{Engine, EngineOptions, Failure, Forcing, Hooks, Stats, Tier, Validation};
+use phidelity::engine::{
+    CompilationRecord, Engine, EngineOptions, Failure, Forcing, Hooks, Stats, Tier, Validation,
+};
 use phidelity::ir::{Cfg, Graph, Opcode};
-use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass};
-use phidelity::runtime;
+use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass, Request};
+use phidelity::runtime::{self, Kinds};
 use phidelity::testing::oracle::Snapshot;
 use phidelity::x64::Unit;
 use pretty_assertions::assert_eq;
@@ -267,7 +269,7 @@ fn a_switch_that_keeps_reaching_new_cases_is_not_compiled_for_each() {
         format!("function f(x) {{ switch (x) {{ {cases} }} }} for (var i = 0; i < 1200; i++) f(i % 400);");
     let (_, stats) = observe(&source, checked(Tier::Native));
     let switch = stats.functions.iter().find(|function| function.name == "f").unwrap();
-    assert!(switch.compilations <= 3, "{} compilations", switch.compilations);
+    assert!(switch.compilations <= 4, "{} compilations", switch.compilations);
     assert!(stats.native_entries > 100);
 }
 
@@ -290,4 +292,86 @@ fn a_merge_of_many_cases_is_dominated_by_their_first_test() {
         assert_eq!(cfg.predecessors(merge).len(), 21);
         assert_eq!(cfg.immediate_dominator(merge), Some(cfg.order()[1]));
     }
+}
+
+fn entries(engine: &Engine) -> Vec<(bool, bool)> {
+    let records = engine.take_compilations().into_iter().filter(|record| record.function.name == "f");
+    records.map(|record| (record.takes_calls, record.osr.is_some())).collect()
+}
+
+#[test]
+fn code_for_a_loop_serves_later_calls_until_they_earn_their_own() {
+    for tier in [Tier::Ir, Tier::Native] {
+        let engine = Engine::new(EngineOptions { validation: Validation::Require, ..checked(tier) }).unwrap();
+        let define =
+            "function f(n) { for (var s = 0, i = 0; i < n; i++) s += i; return s; } print(f(3), f(1000));";
+        engine.run_source("first.js", define).unwrap();
+        assert_eq!(entries(&engine), [(true, true)]);
+        engine.run_source("few.js", "for (var k = 0, t = 0; k < 20; k++) t += f(100); print(t);").unwrap();
+        assert_eq!((entries(&engine), engine.stats().osr_entries), (vec![], 1));
+        assert!(tier == Tier::Ir || engine.stats().native_entries == 21);
+        engine.run_source("many.js", "for (var k = 0, t = 0; k < 90; k++) t += f(100); print(t);").unwrap();
+        assert_eq!(entries(&engine), [(true, false)]);
+        assert_eq!(engine.take_output(), "3 499500\n99000\n445500\n");
+    }
+}
+
+/// The kinds that each OSR compilation was told to expect.
+#[derive(Default)]
+struct Expectations(RefCell<Vec<Vec<Kinds>>>);
+
+impl Hooks for Expectations {
+    fn recall(&self, request: &Request, _: &Graph) -> Option<(Graph, CompilationRecord)> {
+        self.0.borrow_mut().extend(request.osr.as_ref().map(|osr| osr.slots.clone()));
+        None
+    }
+}
+
+#[test]
+fn an_exits_post_conditions_seed_the_next_compilation() {
+    // `size` is a double when the loop is first compiled, and is whole from the bailout on.
+    let source = "function f(size) {
+        for (var i = 0; i < 5000; i++) size = i < 2000 ? size + 0.25 : 3;
+        return size;
+    } f(0.125);";
+    let hooks = Rc::new(Expectations::default());
+    observe_engine(source, || Engine::with_hooks(checked(Tier::Native), hooks.clone()).unwrap());
+    let of_size: Vec<Kinds> = hooks.0.borrow().iter().map(|slots| slots[3]).collect();
+    assert_eq!(of_size, [Kinds::DOUBLE, Kinds::NUMBER]);
+}
+
+fn with_locals(count: usize, first: &str, last: &str) -> String {
+    let each = |line: &str| (0..count).map(|index| line.replace('#', &index.to_string())).collect::<String>();
+    format!("function f(x) {{ var s = 0; {} {} return s; }} f(1); print(f(2));", each(first), each(last))
+}
+
+#[derive(Default)]
+struct TextLength(std::cell::Cell<usize>);
+
+impl Hooks for TextLength {
+    fn compiled(&self, _: &Rc<Function>, graph: &Graph, _: Option<&Unit>) {
+        self.0.set(self.0.get().max(graph.to_string().len()));
+    }
+}
+
+#[test]
+fn a_graph_grows_with_its_hints_and_not_with_its_frames() {
+    let length = |count| {
+        let (hooks, options) =
+            (Rc::new(TextLength::default()), EngineOptions { eager: true, ..checked(Tier::Native) });
+        let source = with_locals(count, "var v# = x + #;", "s += v#;");
+        observe_engine(&source, || Engine::with_hooks(options, hooks.clone()).unwrap());
+        hooks.0.get()
+    };
+    let (small, large) = (length(60), length(600));
+    assert!(small > 0 && large < 15 * small, "{small} and {large} bytes");
+}
+
+#[test]
+fn a_function_over_the_budget_stays_in_the_interpreter() {
+    // Each call would have to list the counts of all the arrays.
+    let source = with_locals(800, "var v# = [x];", "s += String(v#).length;");
+    let (seen, stats) = observe(&source, EngineOptions { eager: true, ..checked(Tier::Native) });
+    assert!(seen.starts_with("800\n") && stats.native_entries == 0, "{seen}");
+    assert!(stats.functions.iter().any(|function| function.name == "f" && function.compilations == 1));
 }

@@ -52,12 +52,13 @@ proptest! {
 }
 
 #[test]
-fn the_sample_of_version_1_reads_back_and_is_proved() {
-    let sample = include_str!("../formats/version-1.ir");
-    let graph = parse(sample).unwrap().graph;
-    assert_eq!(print(&graph), sample);
-    let verdict = Validator::new(Budget::default()).validate(&graph);
-    assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
+fn the_sample_of_each_version_reads_back_and_is_proved() {
+    for sample in [include_str!("../formats/version-1.ir"), include_str!("../formats/version-2.ir")] {
+        let graph = parse(sample).unwrap().graph;
+        assert_eq!(print(&graph), sample.replace("phidelity ir 1\n", "phidelity ir 2\n"));
+        let verdict = Validator::new(Budget::default()).validate(&graph);
+        assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
+    }
 }
 
 #[test]

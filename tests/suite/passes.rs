@@ -96,9 +96,11 @@ impl Tiers for Watcher {
 
     fn loop_is_hot(&self, _: &Realm, code: &Rc<Code>, pc: Pc, slots: &mut [Value]) -> Osr {
         if is_subject(code) {
-            self.0
-                .borrow_mut()
-                .get_or_insert(OsrRequest { pc, slots: slots.iter().map(Value::kind).collect() });
+            self.0.borrow_mut().get_or_insert(OsrRequest {
+                pc,
+                slots: slots.iter().map(Value::kind).collect(),
+                may_serve_calls: false,
+            });
         }
         Osr::Declined
     }
@@ -123,7 +125,10 @@ fn compile_script(
         let request = Request {
             realm: &realm,
             code: realm.codes().into_iter().find(|code| is_subject(code)).expect("a function `f`"),
-            osr: directives(text, "osr").next().map(|_| watcher.0.take().expect("a hot loop")),
+            osr: directives(text, "osr").next().map(|entries| OsrRequest {
+                may_serve_calls: entries == "and calls",
+                ..watcher.0.take().expect("a hot loop")
+            }),
             failures: &|_, _, kind| directives(text, "failed:").any(|failed| failed == kind.name()),
             prune: true,
         };
@@ -307,7 +312,7 @@ fn extra_passes_run_where_they_ask_to() {
         Ok(())
     })
     .unwrap();
-    assert!(names.join(" ").contains(" gvn a c b range "), "{names:?}");
+    assert!(names.join(" ").contains(" specialize-generics a c b range "), "{names:?}");
 }
 
 #[test]

@@ -68,6 +68,13 @@ cases! {
     every_trip_must_make_progress: "progress.ir",
     a_recover_expression_follows_its_phi: "recovered-each-trip.ir",
     an_opaque_result_has_the_kinds_that_its_operands_allow: "sum-of-either-kind.ir",
+    each_of_two_entries_is_proved_from_its_own_state: "two-entries.ir",
+    a_read_is_linked_to_what_it_sees: "threaded.ir",
+    a_long_frame_is_checked_wherever_it_may_have_changed: "hints.ir",
+    a_flushed_variable_holds_the_reference_s_value: "flushed.ir",
+    a_rounded_phi_is_proved_on_every_edge: "rounded.ir",
+    only_the_types_make_an_operation_inert: "inert.ir",
+    each_result_of_a_division_has_its_checks: "two-results.ir",
     counts_balance_on_every_path: "counts.ir",
 }
 

@@ -13,7 +13,8 @@ pub use print::print;
 use crate::bytecode::text::{Cursor, TextError};
 use crate::names::Named;
 
-const VERSION: u32 = 1;
+/// Each version reads all those before it.
+const VERSION: u32 = 2;
 
 fn parse_word<T: Named>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
     if let Some(found) = choices.iter().find(|choice| cursor.eat(choice.name())) {

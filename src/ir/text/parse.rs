@@ -8,8 +8,8 @@ use super::parse_linkage::{eat_definition, parse_linkage};
 use super::{VERSION, eat_id, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError};
 use crate::ir::{
-    BailoutKind, BlockId, BlockKind, Claim, Data, DataKind, Entry, Form, Frame, Graph, Inst, Opcode, Place,
-    Resume, ResumeId, Site, Slot, Slots, ValueId,
+    BailoutKind, BlockId, BlockKind, Cfg, Claim, Data, DataKind, Entry, Form, Frame, Graph, Inst, Opcode,
+    Place, Repr, Resume, ResumeId, Site, Slot, Slots, ValueId,
 };
 
 /// A graph, and where its parts are in the text that it was read from.
@@ -36,11 +36,13 @@ pub fn parse(text: &str) -> Result<Parsed, TextError> {
     let cursor = &mut Cursor::new(text.trim_start_matches('\u{feff}'));
     let skipped = text.len() - text.trim_start_matches('\u{feff}').len();
     if !(cursor.eat("phidelity") && cursor.eat("ir")) {
-        return Err(cursor.expected(&format!("the line `phidelity ir {VERSION}`")));
+        return Err(cursor.expected("a line such as `phidelity ir 1`"));
     }
     let start = *cursor;
-    if cursor.integer::<u32>()? != VERSION {
-        return Err(start.error(format!("this phidelity reads version {VERSION} of the IR's text form")));
+    if !(1..=VERSION).contains(&cursor.integer::<u32>()?) {
+        return Err(
+            start.error(format!("this phidelity reads versions 1 to {VERSION} of the IR's text form"))
+        );
     }
     let mut parser = Parser::new(
         Graph::new(parse_linkage(cursor)?, Entry::Call, Form::Cps),
@@ -55,6 +57,9 @@ pub fn parse(text: &str) -> Result<Parsed, TextError> {
         parser.used.iter().find(|(prefix, index, _)| !parser.defined.contains(&(*prefix, *index)))
     {
         return Err(place.error(format!("{prefix}{index} is never defined")));
+    }
+    if parser.graph.form == Form::Threaded {
+        parser.graph.find_block_variables(&Cfg::new(&parser.graph));
     }
     parser.offsets.values_mut().for_each(|offset| *offset += skipped);
     Ok(Parsed { graph: parser.graph, offsets: parser.offsets })
@@ -92,11 +97,17 @@ impl<'a> Parser<'a> {
             let caller = Some(self.site(cursor)?);
             self.graph.frames.push(Frame { function, caller });
         }
+        while eat_definition(cursor, 'x', self.graph.flush_formats.len())? {
+            cursor.expect("flushed")?;
+            self.graph.flush_formats.push(parse_word(cursor, &Repr::ALL)?);
+        }
         cursor.expect("graph")?;
         self.graph.form = parse_word(cursor, &Form::ALL)?;
+        let takes_calls = cursor.eat("call");
         if cursor.eat("osr") {
             cursor.expect("@")?;
-            self.graph.entry = Entry::Osr(cursor.integer()?);
+            let pc = cursor.integer()?;
+            self.graph.entry = if takes_calls { Entry::Both(pc) } else { Entry::Osr(pc) };
         }
         cursor.expect("{")
     }
@@ -176,12 +187,12 @@ impl<'a> Parser<'a> {
         cursor.expect("=")?;
         cursor.expect("resume")?;
         let site = self.site(cursor)?;
-        cursor.expect("[")?;
-        let slots = parse_list(cursor, "]", |cursor| match cursor.peek() {
-            Some('_') => cursor.expect("_").map(|()| Slot::OptimizedOut),
-            Some('x') => parse_id(cursor, 'x', MAX_ID).map(Slot::Variable),
-            _ => self.value(cursor).map(Slot::Value),
-        })?;
+        let slots = if cursor.eat("like") {
+            self.hinted_slots(cursor, id)?
+        } else {
+            cursor.expect("[")?;
+            parse_list(cursor, "]", |cursor| self.slot(cursor))?.into_iter().collect()
+        };
         let caller = cursor.eat("in").then(|| self.mention(cursor, 'r')).transpose()?;
         let mut known = Vec::new();
         if cursor.eat("knowing") {
@@ -192,8 +203,45 @@ impl<'a> Parser<'a> {
                 Ok((slot, parse_type(cursor)?.kinds()))
             })?;
         }
-        self.graph[id] = Resume { site, slots: slots.into_iter().collect(), caller, known };
+        self.graph[id] = Resume { site, slots, caller, known };
         Ok(())
+    }
+
+    fn slot(&mut self, cursor: &mut Cursor<'a>) -> Result<Slot, TextError> {
+        match cursor.peek() {
+            Some('_') => cursor.expect("_").map(|()| Slot::OptimizedOut),
+            Some('x') => parse_id(cursor, 'x', MAX_ID).map(Slot::Variable),
+            _ => self.value(cursor).map(Slot::Value),
+        }
+    }
+
+    /// `r1 length 40 {3: v7}`
+    fn hinted_slots(&mut self, cursor: &mut Cursor<'a>, own: ResumeId) -> Result<Slots, TextError> {
+        let start = *cursor;
+        let earlier: ResumeId = self.mention(cursor, 'r')?;
+        if earlier == own || !self.defined.contains(&('r', earlier.index())) {
+            return Err(start.error(format!("{earlier} must be defined before one that is like it")));
+        }
+        let mut slots = self.graph[earlier].slots.clone();
+        cursor.expect("length")?;
+        let length: usize = cursor.integer()?;
+        slots.resize(length.min(slots.len()));
+        cursor.expect("{")?;
+        parse_list(cursor, "}", |cursor| {
+            let start = *cursor;
+            let index: usize = cursor.integer()?;
+            if index >= length || index > slots.len() {
+                return Err(start.error(format!("slot {index} is past the end, or leaves a gap")));
+            }
+            cursor.expect(":")?;
+            slots.resize(slots.len().max(index + 1));
+            slots.set(index, self.slot(cursor)?);
+            Ok(())
+        })?;
+        if slots.len() < length {
+            return Err(start.error(format!("neither {earlier} nor a hint gives slot {}", slots.len())));
+        }
+        Ok(slots)
     }
 
     fn claim(&mut self, cursor: &mut Cursor<'a>) -> Result<Claim, TextError> {
@@ -204,8 +252,11 @@ impl<'a> Parser<'a> {
         if cursor.eat("is") {
             return Ok(Claim::Same { phi: value, value: self.value(cursor)? });
         }
+        if cursor.eat("rounds") {
+            return Ok(Claim::Rounds { phi: value, number: self.value(cursor)? });
+        }
         if !(cursor.eat("in") && cursor.eat("[")) {
-            return Err(cursor.expected("`in [min, max]`, `is` or `holds`"));
+            return Err(cursor.expected("`in [min, max]`, `is`, `rounds` or `holds`"));
         }
         let min = cursor.integer()?;
         cursor.expect(",")?;

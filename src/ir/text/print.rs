@@ -2,13 +2,15 @@
 
 use std::fmt::{self, Write};
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::VERSION;
 use crate::bytecode::text::{format_number, format_operation, format_string, print_function};
+use crate::ir::hints::SHORT_FRAME;
 use crate::ir::{
-    BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Graph, Inst, Linkage, Lookup,
-    ResumeId, Site, Slot, ValueId,
+    BlockId, BlockKind, Callee, Cfg, Checks, Claim, Constant, Data, Entry, Form, FrameId, Graph, Inst,
+    Linkage, Lookup, Opcode, ResumeId, Site, Slot, Slots, ValueId,
 };
 
 /// A whole `.ir` file. `Display` for a graph gives its last part alone.
@@ -82,13 +84,22 @@ impl fmt::Display for Graph {
                 writeln!(f, "{id} = inline {} {call}", frame.function)?;
             }
         }
+        for (variable, format) in &self.flush_formats {
+            writeln!(f, "{variable} = flushed {}", format.name())?;
+        }
         write!(f, "graph {}", self.form.name())?;
-        if let Entry::Osr(pc) = self.entry {
-            write!(f, " osr @{pc}")?;
+        match self.entry {
+            Entry::Call => {}
+            Entry::Osr(pc) => write!(f, " osr @{pc}")?,
+            Entry::Both(pc) => write!(f, " call osr @{pc}")?,
         }
         writeln!(f, " {{")?;
-        let mut printer =
-            Printer { graph: self, resumes: FxHashSet::default(), recovers: FxHashSet::default() };
+        let mut printer = Printer {
+            graph: self,
+            resumes: FxHashSet::default(),
+            recovers: FxHashSet::default(),
+            last_resume: SecondaryMap::new(),
+        };
         Cfg::new(self).order().iter().try_for_each(|block| printer.block(f, *block))?;
         writeln!(f, "}}")
     }
@@ -99,6 +110,7 @@ struct Printer<'a> {
     graph: &'a Graph,
     resumes: FxHashSet<ResumeId>,
     recovers: FxHashSet<ValueId>,
+    last_resume: SecondaryMap<FrameId, Option<ResumeId>>,
 }
 
 impl Printer<'_> {
@@ -124,13 +136,29 @@ impl Printer<'_> {
         let chain = std::iter::successors(innermost, |id| graph[*id].caller);
         let unprinted: Vec<ResumeId> = chain.take_while(|id| self.resumes.insert(*id)).collect();
         for &id in unprinted.iter().rev() {
-            let roots = graph[id].slots.values().filter(|value| graph[*value].recover);
+            let slots = &graph[id].slots;
+            let last = self.last_resume[graph[id].site.frame].replace(id);
+            let earlier = last.map_or_else(Slots::default, |last| graph[last].slots.clone());
+            let hints: Vec<(usize, Slot)> = slots.hints(&earlier).collect();
+            let roots =
+                hints.iter().filter_map(|(_, slot)| slot.value()).filter(|value| graph[*value].recover);
             for step in
                 roots.flat_map(|root| graph.recover_order(root)).filter(|step| self.recovers.insert(*step))
             {
                 writeln!(f, "      {}", graph.spell_inst(step))?;
             }
-            writeln!(f, "      {}", graph.spell_resume(id))?;
+            let line = match last {
+                Some(last) if slots.len() > SHORT_FRAME && hints.len() < slots.len() / 2 => {
+                    let hints =
+                        hints.iter().map(|(index, slot)| format!("{index}: {}", graph.spell_slot(*slot)));
+                    graph.spell_resume_with(
+                        id,
+                        &format!("like {last} length {} {{{}}}", slots.len(), list(hints)),
+                    )
+                }
+                _ => graph.spell_resume(id),
+            };
+            writeln!(f, "      {line}")?;
         }
         Ok(())
     }
@@ -147,19 +175,30 @@ impl Graph {
         match claim {
             Claim::Range { value, min, max } => format!("{} in [{min}, {max}]", self.spell_value(value)),
             Claim::Same { phi, value } => format!("{} is {}", self.spell_value(phi), self.spell_value(value)),
+            Claim::Rounds { phi, number } => {
+                format!("{} rounds {}", self.spell_value(phi), self.spell_value(number))
+            }
             Claim::Holds(value) => format!("{} holds", self.spell_value(value)),
         }
     }
 
     /// The resume point's whole line.
     pub fn spell_resume(&self, id: ResumeId) -> String {
-        let resume = &self[id];
-        let slots = resume.slots.iter().map(|slot| match slot {
+        let slots = self[id].slots.iter().map(|slot| self.spell_slot(slot));
+        self.spell_resume_with(id, &format!("[{}]", list(slots)))
+    }
+
+    fn spell_slot(&self, slot: Slot) -> String {
+        match slot {
             Slot::OptimizedOut => "_".to_owned(),
             Slot::Value(value) => self.spell_value(value),
             Slot::Variable(variable) => variable.to_string(),
-        });
-        let mut line = format!("{id} = resume {} [{}]", resume.site, list(slots));
+        }
+    }
+
+    fn spell_resume_with(&self, id: ResumeId, slots: &str) -> String {
+        let resume = &self[id];
+        let mut line = format!("{id} = resume {} {slots}", resume.site);
         if let Some(caller) = resume.caller {
             _ = write!(line, " in {caller}");
         }
@@ -177,7 +216,9 @@ impl Graph {
     pub fn summary(&self, id: ValueId) -> String {
         let inst = &self[id];
         let claimed = inst.opcode.info().reads != crate::ir::Region::Nothing;
-        let mut line = if self.has_result(id) || claimed { format!("{id} = ") } else { String::new() };
+        let linked = inst.opcode == Opcode::SetLocal && self.form == Form::Threaded;
+        let mut line =
+            if self.has_result(id) || claimed || linked { format!("{id} = ") } else { String::new() };
         line += if inst.recover { "recover " } else { "" };
         line += inst.opcode.name();
         if inst.data != Data::None {

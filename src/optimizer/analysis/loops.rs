@@ -19,6 +19,12 @@ pub fn natural_loops(cfg: &Cfg) -> Vec<Loop> {
     cfg.order().iter().rev().filter_map(|&header| loop_at(cfg, header)).collect()
 }
 
+/// The same, without the outer levels of a very deep nest, whose bodies would add up to the square of its size.
+pub(crate) fn shallow_loops(cfg: &Cfg) -> Vec<Loop> {
+    let headers = cfg.order().iter().rev().filter(|&&header| !cfg.heads_deep_nest(header));
+    headers.filter_map(|&header| loop_at(cfg, header)).collect()
+}
+
 fn loop_at(cfg: &Cfg, header: BlockId) -> Option<Loop> {
     let (&preheader, latches) = cfg.predecessors(header).split_first()?;
     if !latches.iter().all(|&latch| cfg.dominates(header, latch)) {

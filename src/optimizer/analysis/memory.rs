@@ -44,7 +44,9 @@ impl Memory {
             }
         }
         self.rows[block] = row;
-        if cfg.is_cycle_head(block) {
+        if cfg.heads_deep_nest(block) {
+            self.write(block, [AliasClass::All]);
+        } else if cfg.is_cycle_head(block) {
             for inside in cfg.blocks_since_dominator(block) {
                 for &id in &graph[inside].insts {
                     self.run(graph, block, id);
@@ -55,12 +57,15 @@ impl Memory {
 
     /// Notes what the instruction writes.
     pub fn run(&mut self, graph: &Graph, block: BlockId, id: ValueId) {
-        if graph[id].opcode.info().writes == Region::Nothing {
-            return;
+        if graph[id].opcode.info().writes != Region::Nothing {
+            self.write(block, graph.effects(id).writes);
         }
+    }
+
+    fn write(&mut self, block: BlockId, classes: impl IntoIterator<Item = AliasClass>) {
         self.clock += 1;
         let row = Rc::make_mut(&mut self.rows[block]);
-        for class in graph.effects(id).writes {
+        for class in classes {
             let next = self.columns.len();
             let column = *self.columns.entry(class).or_insert(next);
             row.resize(row.len().max(column + 1), 0);

@@ -6,6 +6,7 @@ mod order;
 mod slots;
 mod uses;
 
+pub(crate) use loops::shallow_loops;
 pub use loops::{Loop, natural_loops};
 pub use memory::{Memory, Stamp};
 pub use order::{aliases, dominator_preorder, instructions, unconverted};

@@ -8,9 +8,7 @@ use std::rc::Rc;
 use super::plan::Plan;
 use super::{Activation, Builder, Next};
 use crate::bytecode::{FunctionKind, Local, Operation};
-use crate::ir::{
-    BailoutKind, Callee, Constant, Data, Field, Frame, Graph, Lookup, Opcode, Site, ValueId, text,
-};
+use crate::ir::{BailoutKind, Callee, Constant, Data, Entry, Field, Frame, Lookup, Opcode, ValueId, text};
 use crate::optimizer::tracker::Fact;
 use crate::optimizer::{Cancelled, Fault};
 use crate::runtime::{self, Code, Intrinsic, Kinds, Target};
@@ -72,7 +70,8 @@ impl Builder<'_> {
             return None;
         }
         let function = self.graph.linkage.link_code(&code);
-        let plan = self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(&code, None))).clone();
+        let make_plan = || Rc::new(Plan::new(&code, Entry::Call, self.request));
+        let plan = self.plans.entry(function).or_insert_with(make_plan).clone();
         // Nothing is known at the head of an irreducible cycle, so the callers' slots would be lost there.
         if !plan.is_reducible() {
             return None;
@@ -88,12 +87,12 @@ impl Builder<'_> {
         let size = code.function.code.len().max(code.function.locals as usize);
         let budget = if size <= TINY_SIZE { 2 * MAX_TOTAL_SIZE } else { MAX_TOTAL_SIZE };
         let recursions = self.callers.iter().chain([&self.frame]).filter(|frame| frame.code == *code).count();
-        let entry = Site { frame: Graph::root(), pc: self.request.osr.as_ref().map_or(0, |osr| osr.pc) };
+        let lacked_stack = |pc| (self.request.failures)(&self.request.code, pc, BailoutKind::Stack);
         size <= MAX_CALLEE_SIZE
             && self.inlined_size + size <= budget
             && self.callers.len() < MAX_DEPTH
             && recursions < 2
-            && !self.context.failed_before(&self.graph, entry, BailoutKind::Stack)
+            && !self.graph.entry.ways_in().into_iter().any(|way| lacked_stack(way.osr_pc().unwrap_or(0)))
     }
 
     pub(super) fn inline(&mut self, call: Inlining) -> Result<Next, Cancelled> {
@@ -114,15 +113,16 @@ impl Builder<'_> {
         operands.truncate(call.code.function.entry_locals() as usize);
         operands.resize(call.code.function.locals as usize, undefined);
 
-        self.forget_dead_locals();
         self.inlined_size += call.code.function.code.len();
         let function = self.graph.linkage.link_code(&call.code);
         let id = self.graph.frames.push(Frame { function, caller: Some(self.frame.site()) });
         let callee = Activation::new(id, call.code, call.plan, self.path.state.depth());
-        for fact in operands {
-            self.path.state.push(Some(fact));
+        for (index, fact) in operands.into_iter().enumerate() {
+            self.path.state.push(callee.is_live(index).then_some(fact));
         }
         self.callers.push(std::mem::replace(&mut self.frame, callee));
+        let entry = self.take_path();
+        self.frame.waiting[0].push(entry);
         self.build_activation()?;
 
         let caller = self.callers.pop().expect("it was pushed above");

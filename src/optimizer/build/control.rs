@@ -1,19 +1,19 @@
 //! Walks one activation's bytecode: its blocks, branches, returns and exceptions.
 
+use std::ops::Range;
+
 use super::plan::Cycle;
 use super::{Builder, Next, Path};
 use crate::bytecode::{Local, Op, Operation, Pc};
-use crate::ir::{BailoutKind, BlockKind, Constant, Data, Entry, Inst, Opcode, Site, ValueId};
+use crate::ir::{BailoutKind, BlockKind, Constant, Data, Inst, Opcode, Site, ValueId};
 use crate::optimizer::tracker::Fact;
-use crate::optimizer::{Cancelled, Fault};
+use crate::optimizer::{Cancelled, Fault, budget};
 use crate::runtime::{Event, Kinds};
 
 impl Builder<'_> {
-    /// Builds every block that the current path can reach in the innermost frame.
+    /// Builds every block of the innermost frame that its waiting paths can reach.
     pub(super) fn build_activation(&mut self) -> Result<(), Cancelled> {
         let plan = self.frame.plan.clone();
-        let entry = self.take_path();
-        self.frame.waiting[0].push(entry);
         for (rank, node) in plan.nodes.iter().enumerate() {
             let ways_in = std::mem::take(&mut self.frame.waiting[rank]);
             // A block that is built later may be the only way into an irreducible cycle.
@@ -21,23 +21,28 @@ impl Builder<'_> {
                 continue;
             }
             self.context.poll()?;
+            budget::check_instructions(&self.graph)?;
             (self.frame.rank, self.frame.pc) = (rank, node.pcs.start);
             match &node.cycle {
                 Some(cycle) => self.open_loop(rank, cycle, ways_in),
                 None => self.merge(ways_in),
             }
-            let mut next = Next::FallsThrough;
-            for pc in node.pcs.clone() {
-                if next == Next::FallsThrough {
-                    self.frame.pc = pc;
-                    next = self.step()?;
-                }
-            }
-            if next == Next::FallsThrough {
+            if self.build_block(node.pcs.clone())? == Next::FallsThrough {
                 self.go_to(node.pcs.end);
             }
         }
         Ok(())
+    }
+
+    fn build_block(&mut self, pcs: Range<Pc>) -> Result<Next, Cancelled> {
+        for pc in pcs {
+            self.frame.pc = pc;
+            if self.step()? == Next::Ended {
+                return Ok(Next::Ended);
+            }
+            self.frame.forget_dead_locals(&mut self.path.state, pc + 1);
+        }
+        Ok(Next::FallsThrough)
     }
 
     fn step(&mut self) -> Result<Next, Cancelled> {
@@ -90,7 +95,7 @@ impl Builder<'_> {
     /// code, but not into a loop, which might turn out to be hot.
     fn prune_unreached(&mut self, op: Op) -> bool {
         let is_candidate = op == Op::LoopHint || (matches!(op, Op::Do(_)) && !self.path.cold);
-        let is_entry = self.graph.entry == Entry::Osr(self.frame.pc) && self.callers.is_empty();
+        let is_entry = self.graph.entry.osr_pc() == Some(self.frame.pc) && self.callers.is_empty();
         if !is_candidate || is_entry || self.seen().executed() {
             return false;
         }
@@ -116,7 +121,7 @@ impl Builder<'_> {
         let (side, untaken) = if taken[0] { (0, 1) } else { (1, 0) };
         if taken[side]
             && !taken[untaken]
-            && !self.leaves_osr_loop(targets[untaken])
+            && !self.frame.plan.leaves_osr_loop(self.frame.pc, targets[untaken])
             && let Some(reason) = self.guess_unreached()
         {
             // A test that has just been made is redone on a bailout, so that its result need not be kept.
@@ -129,7 +134,7 @@ impl Builder<'_> {
                 &[condition],
                 self.frame.site(),
             );
-            self.graph.append(self.path.block, guard.with_exit(resume, reason));
+            self.append(guard.with_exit(resume, reason));
             self.pop_operands();
             return self.go_to(targets[side]);
         }
@@ -157,17 +162,6 @@ impl Builder<'_> {
         if self.request.prune && next.saw(Event::Taken) != next.saw(Event::NotTaken) {
             self.exit();
         }
-    }
-
-    /// Whether a jump to `target` leaves a loop that the OSR entry is in. Such an exit is not pruned though
-    /// it has never been taken, because the loop is still running.
-    fn leaves_osr_loop(&self, target: Pc) -> bool {
-        let (Entry::Osr(entry), true) = (self.graph.entry, self.callers.is_empty()) else { return false };
-        let loops =
-            (0..).zip(&self.frame.function().code).filter_map(|(pc, op)| Some(op.jump_target()?..=pc));
-        loops
-            .into_iter()
-            .any(|body| body.contains(&entry) && body.contains(&self.frame.pc) && !body.contains(&target))
     }
 
     /// JavaScript's ToBoolean, which is a constant if the value's type settles it.

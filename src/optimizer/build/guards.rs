@@ -5,7 +5,7 @@
 
 use super::{Activation, Builder};
 use crate::bytecode::{Op, Operation};
-use crate::ir::{BailoutKind, Data, Graph, Inst, Opcode, Resume, ResumeId, Slot, Slots, ValueId};
+use crate::ir::{BailoutKind, Data, Graph, Inst, Opcode, Resume, ResumeId, ValueId};
 use crate::optimizer::tracker::Tracker;
 use crate::runtime::Kinds;
 
@@ -40,14 +40,7 @@ impl Builder<'_> {
         reason: BailoutKind,
     ) -> ValueId {
         let inst = Inst::new(opcode, data, operands, self.frame.site()).with_exit(self.exit(), reason);
-        let guard = self.graph.append(self.path.block, inst);
-        // An object keeps its class and its code for good, so later operations can skip these guards.
-        let is_lasting = matches!(opcode, Opcode::GuardClass | Opcode::GuardCallee);
-        if opcode.info().passes_through && (is_lasting || self.graph[guard].ty != self.graph[operands[0]].ty)
-        {
-            self.path.state.refine(&self.graph, guard);
-        }
-        guard
+        self.append(inst)
     }
 
     pub(super) fn guard_kinds(&mut self, value: ValueId, kinds: Kinds, reason: BailoutKind) -> ValueId {
@@ -136,15 +129,14 @@ impl Builder<'_> {
         if let Some((_, resume)) = self.path.exit.filter(|(made_at, _)| *made_at == site) {
             return resume;
         }
-        let state = std::mem::take(&mut self.path.state);
-        let resume = self.describe_frames(&state, Purpose::Exit);
-        self.path.state = state;
+        let resume = self.describe_frames(Purpose::Exit);
         self.path.exit = Some((site, resume));
         resume
     }
 
-    /// A chain of resume points for every frame of `state`.
-    pub(super) fn describe_frames(&mut self, state: &Tracker, purpose: Purpose) -> ResumeId {
+    /// A chain of resume points, one for each frame.
+    pub(super) fn describe_frames(&mut self, purpose: Purpose) -> ResumeId {
+        let state = &self.path.state;
         let mut describer = Describer { graph: &mut self.graph, state, purpose };
         let ends: Vec<usize> =
             self.callers.iter().skip(1).chain([&self.frame]).map(|callee| callee.base).collect();
@@ -178,26 +170,25 @@ impl Describer<'_> {
         caller: Option<ResumeId>,
         is_calling: bool,
     ) -> ResumeId {
-        let mut slots = frame.last_resume.map_or_else(Slots::default, |last| self.graph[last].slots.clone());
-        while slots.len() > end - frame.base {
-            slots.pop();
-        }
-        for (index, slot) in (frame.base..end).enumerate() {
-            let slot = if frame.is_live(index) { self.state.resume_slot(slot) } else { Slot::OptimizedOut };
-            if index < slots.len() { slots.set(index, slot) } else { slots.push(slot) }
+        let (mut slots, changed) = match &frame.last_resume {
+            Some((last, earlier)) => (self.graph[*last].slots.clone(), self.state.differences(earlier)),
+            None => Default::default(),
+        };
+        let added = frame.base + slots.len()..end;
+        slots.resize(end - frame.base);
+        for slot in changed.into_iter().filter(|slot| (frame.base..end).contains(slot)).chain(added) {
+            slots.set(slot - frame.base, self.state.resume_slot(slot));
         }
         let mut resume = Resume { site: frame.site(), slots, caller, known: Vec::new() };
         if self.purpose == Purpose::Exit {
             resume.known = self.state.post_conditions(self.graph, &resume);
         }
-        // A caller's frame seldom changes during its call, so its last resume point may serve again. One
-        // that names a variable may not, because the variable's value depends on where it is used.
-        let is_shareable = is_calling && !resume.slots.iter().any(|slot| matches!(slot, Slot::Variable(_)));
+        // A caller's frame seldom changes during its call, so its last resume point may serve again.
         let id = match frame.last_resume {
-            Some(last) if is_shareable && self.graph[last] == resume => last,
+            Some((last, _)) if is_calling && self.graph[last] == resume => last,
             _ => self.graph.resumes.push(resume),
         };
-        frame.last_resume = Some(id);
+        frame.last_resume = Some((id, self.state.clone()));
         id
     }
 }

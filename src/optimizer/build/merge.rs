@@ -1,4 +1,6 @@
 //! Where paths meet: merges, whose ways in are all known, and loop headers, whose back edges are not.
+//!
+//! Only a slot that the paths disagree on, or that the loop may change, gets a `local_phi`.
 
 use cranelift_entity::EntityRef;
 
@@ -6,8 +8,8 @@ use super::guards::Purpose;
 use super::plan::{Cycle, Rank};
 use super::{Builder, Path};
 use crate::bytecode::{Local, Op, Pc};
-use crate::ir::{BlockId, BlockKind, Claim, Data, Entry, Opcode, Type, ValueId, Variable};
-use crate::optimizer::tracker::{Fact, Tracker, common_ancestor};
+use crate::ir::{BlockId, BlockKind, Data, Opcode, Type, ValueId, Variable};
+use crate::optimizer::tracker::{Fact, Tracker};
 
 pub(super) struct Header {
     block: BlockId,
@@ -23,8 +25,9 @@ impl Builder<'_> {
     }
 
     /// Sends a path to a pc of the frame that is inlined this deep, whose slots end its row.
-    pub(super) fn send(&mut self, path: Path, level: usize, pc: Pc) {
+    pub(super) fn send(&mut self, mut path: Path, level: usize, pc: Pc) {
         let frame = self.callers.get_mut(level).unwrap_or(&mut self.frame);
+        frame.forget_dead_locals(&mut path.state, pc);
         let target = frame.plan.target(frame.rank, pc);
         if target > frame.rank {
             return frame.waiting[target].push(path);
@@ -36,7 +39,7 @@ impl Builder<'_> {
         let paused = std::mem::replace(&mut self.path, path);
         for (slot, phi) in changing {
             // A variable that this trip has left alone may turn out to be invariant.
-            if !self.path.state.is_synced(slot) || self.fact(slot).source != phi {
+            if self.fact(slot).store != Some(phi) {
                 self.store_if_refined(slot);
             }
         }
@@ -53,48 +56,37 @@ impl Builder<'_> {
         }
         let block = self.graph.add_block(BlockKind::Normal);
         let cold = paths.iter().all(|path| path.cold);
-        let live: Vec<usize> = (0..paths[0].state.depth())
-            .filter(|slot| slot.checked_sub(self.frame.base).is_none_or(|index| self.frame.is_live(index)))
-            .filter(|slot| paths.iter().all(|path| path.state.get(*slot).is_some()))
-            .collect();
-        let changing: Vec<usize> =
-            live.iter().copied().filter(|slot| !self.reconcile(&mut paths, *slot)).collect();
+        let mut differing: Vec<usize> =
+            paths.windows(2).flat_map(|pair| pair[0].state.differences(&pair[1].state)).collect();
+        differing.sort_unstable();
+        differing.dedup();
+        let (mut state, mut changing) = (paths[0].state.clone(), Vec::new());
+        for slot in differing {
+            let is_live = slot.checked_sub(self.frame.base).is_none_or(|index| self.frame.is_live(index));
+            let facts: Option<Vec<Fact>> = paths.iter().map(|path| path.state.get(slot)).collect();
+            match facts.filter(|_| is_live).map(|facts| Fact::without_phi(&self.graph, &facts)) {
+                Some(None) => changing.push(slot),
+                shared => state.set(slot, shared.flatten()),
+            }
+        }
         let mut states = Vec::new();
         for path in paths {
             self.path = path;
-            self.forget_dead_locals();
-            self.sync();
             for &slot in &changing {
                 self.store_if_refined(slot);
             }
             self.jump(block);
             states.push(self.take_path().state);
         }
-        self.open(block, states[0].depth(), cold, &live, |builder, slot, phi| {
+        self.open(Path { block, state, cold, exit: None }, &changing, |builder, slot, phi| {
             let facts = states.iter().filter_map(|state| state.get(slot));
             facts.reduce(|a, b| a.join(b, phi, &builder.graph)).unwrap_or(Fact::of_phi(phi, Type::ANY))
         });
     }
 
-    /// Whether the slot has the same value on all the paths. If so, each is made to store the same name
-    /// for it, and not the result of a guard of its own, so that the phi is trivial.
-    fn reconcile(&self, paths: &mut [Path], slot: usize) -> bool {
-        let facts = || paths.iter().filter_map(|path| path.state.get(slot));
-        let shared =
-            facts().map(|fact| fact.available).reduce(|a, b| common_ancestor(&self.graph, a?, b?)).flatten();
-        let Some(shared) = shared else {
-            return facts().zip(facts().skip(1)).all(|(a, b)| a.source == b.source);
-        };
-        for path in paths.iter_mut().filter(|path| !path.state.is_synced(slot)) {
-            let predicted = path.state.get(slot).map(|fact| fact.predicted).unwrap_or_default();
-            path.state.set(slot, Some(Fact::of(&self.graph, shared).predicting(predicted)));
-        }
-        true
-    }
-
-    /// For a slot that gets a real phi anyway: lets the phi have the type that guards have proved.
+    /// For a slot that is to get a phi: stores it if it is virtual, or if guards have proved more of it.
     fn store_if_refined(&mut self, slot: usize) {
-        let is_stale = |fact: Fact| !self.path.state.is_synced(slot) || fact.ty(&self.graph) != fact.known;
+        let is_stale = |fact: Fact| fact.store.is_none() || fact.ty(&self.graph) != fact.known;
         if self.path.state.get(slot).is_some_and(is_stale) {
             self.store(slot);
         }
@@ -104,28 +96,22 @@ impl Builder<'_> {
     pub(super) fn open_loop(&mut self, rank: Rank, cycle: &Cycle, ways_in: Vec<Path>) {
         let block = self.graph.add_block(BlockKind::PendingLoopHeader);
         let depth = self.frame.stack_base() + self.frame.plan.flow.depth(self.frame.pc).unwrap_or(0) as usize;
-        let own = (self.frame.base..depth).filter(|slot| self.frame.is_live(slot - self.frame.base));
-        let changing: Vec<usize> = own.clone().filter(|slot| self.may_change(cycle, *slot)).collect();
-        let mut live: Vec<usize> = own.collect();
-        let mut before = Path::ended();
+        let changing = self.slots_that_may_change(cycle, depth);
+        let mut path = Path::ended();
         if !ways_in.is_empty() {
             self.merge(ways_in);
             self.prepare_loop(rank, &changing);
             self.jump(block);
-            before = self.take_path();
-            live.splice(
-                0..0,
-                before.state.live().map(|(slot, _)| slot).take_while(|slot| *slot < self.frame.base),
-            );
+            path = self.take_path();
         }
-        self.open(block, depth, before.cold, &live, |builder, slot, phi| {
-            let kept = match cycle {
-                Cycle::Natural(_) => before.state.get(slot),
-                // What a guard proved on one way in need not hold on another.
-                Cycle::AroundIrreducible | Cycle::Irreducible => builder.frame.callee,
-            };
-            kept.filter(|_| changing.binary_search(&slot).is_err()).unwrap_or(Fact::of_phi(phi, Type::ANY))
-        });
+        // What a guard proved on one way into an irreducible cycle need not hold on another.
+        if !matches!(cycle, Cycle::Natural(_)) {
+            path.state = Tracker::default();
+            path.state.set(depth - 1, None);
+            let callee = Local::CALLEE.index();
+            path.state.set(callee, self.frame.callee.filter(|_| self.frame.is_live(callee)));
+        }
+        self.open(Path { block, exit: None, ..path }, &changing, |_, _, phi| Fact::of_phi(phi, Type::ANY));
         let changing = changing.into_iter().map(|slot| (slot, self.fact(slot).source)).collect();
         self.frame.headers.insert(rank, Header { block, changing });
         if self.frame.op() != Op::LoopHint {
@@ -133,63 +119,51 @@ impl Builder<'_> {
         }
     }
 
-    fn may_change(&self, cycle: &Cycle, slot: usize) -> bool {
-        let local = Local((slot - self.frame.base) as u32);
-        match cycle {
-            Cycle::Natural(assigned) => slot >= self.frame.stack_base() || assigned.contains(&local),
-            Cycle::AroundIrreducible | Cycle::Irreducible => local != Local::CALLEE,
-        }
+    /// Those that are live, of the innermost frame.
+    fn slots_that_may_change(&self, cycle: &Cycle, depth: usize) -> Vec<usize> {
+        let live = self.frame.plan.liveness.at(self.frame.pc);
+        let mut locals = match cycle {
+            Cycle::Natural(assigned) => assigned.members(),
+            Cycle::AroundIrreducible | Cycle::Irreducible => live.members(),
+        };
+        locals.retain(|&mut local| local != Local::CALLEE.index() && live.contains(local));
+        locals
+            .into_iter()
+            .map(|local| self.frame.base + local)
+            .chain(self.frame.stack_base()..depth)
+            .collect()
     }
 
-    /// Builds the preheader. For the OSR loop, the block where the entry meets the way in from an enclosing
-    /// loop serves as one.
+    /// Builds the preheader. For the OSR loop, the block where the entry meets the other ways in serves as
+    /// one.
     fn prepare_loop(&mut self, rank: Rank, changing: &[usize]) {
-        self.forget_dead_locals();
-        self.sync();
+        let is_osr_loop = self.callers.is_empty() && self.graph.entry.osr_pc() == Some(self.frame.pc);
+        let block = &self.graph[self.path.block];
+        let follows_merge = block.resume.is_some_and(|resume| self.graph[resume].site == self.frame.site());
         if self.frame.plan.nodes[rank].pcs.is_empty() {
-            return;
-        }
-        let is_osr_loop = self.callers.is_empty() && self.graph.entry == Entry::Osr(self.frame.pc);
-        let follows_merge = self.graph[self.path.block]
-            .resume
-            .is_some_and(|resume| self.graph[resume].site == self.frame.site());
-        if !(is_osr_loop && follows_merge) {
+            // This is that block, and it heads the cycle of an enclosing loop.
+        } else if !(is_osr_loop && follows_merge) {
             let preheader = self.graph.add_block(BlockKind::Preheader);
             self.jump(preheader);
             self.path.block = preheader;
+        } else if block.kind == BlockKind::Normal {
+            self.graph[self.path.block].kind = BlockKind::Preheader;
         }
         for &slot in changing {
             self.store_if_refined(slot);
         }
     }
 
-    /// Starts a block with a phi for each live slot, and says which of them keep an earlier value.
-    fn open(
-        &mut self,
-        block: BlockId,
-        depth: usize,
-        cold: bool,
-        live: &[usize],
-        fact_at: impl Fn(&Self, usize, ValueId) -> Fact,
-    ) {
-        self.path = Path { block, cold, ..Path::ended() };
-        let mut variables = Tracker::default();
-        for _ in 0..depth {
-            variables.push(None);
-        }
-        self.path.state = variables.clone();
-        for &slot in live {
+    /// Makes the path the current one, and starts its block with a phi for each of these slots.
+    fn open(&mut self, path: Path, changing: &[usize], fact_at: impl Fn(&Self, usize, ValueId) -> Fact) {
+        self.path = path;
+        for &slot in changing {
             let phi = self.emit_with(Opcode::LocalPhi, Data::Variable(Variable::new(slot)), &[]);
-            let fact = fact_at(self, slot, phi);
+            let fact = Fact { available: None, source: phi, ..fact_at(self, slot, phi) };
             self.graph[phi].ty = fact.known;
-            if let Some(value) = fact.available {
-                self.graph[block].claims.push(Claim::Same { phi, value });
-            }
             self.path.state.set(slot, Some(fact));
-            variables.set(slot, Some(Fact::of_phi(phi, fact.known)));
         }
-        self.path.state.mark_synced();
-        self.graph[block].resume = Some(self.describe_frames(&variables, Purpose::Head));
+        self.graph[self.path.block].resume = Some(self.describe_frames(Purpose::Head));
     }
 
     fn jump(&mut self, to: BlockId) {

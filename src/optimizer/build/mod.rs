@@ -38,7 +38,7 @@ use rustc_hash::FxHashMap;
 
 use self::plan::{Plan, Rank};
 use super::tracker::{Fact, Tracker};
-use super::{Cancelled, Context, Request};
+use super::{Cancelled, Context, Request, budget};
 use crate::bytecode::{Function, Pc};
 use crate::ir::{
     BlockId, BlockKind, Cfg, Constant, Data, Entry, Form, FrameId, FunctionId, Graph, Inst, Linkage, Opcode,
@@ -47,25 +47,41 @@ use crate::ir::{
 use crate::runtime::{self, Code, Object};
 
 pub fn build(request: &Request, context: &Context) -> Result<Graph, Cancelled> {
-    let osr = request.osr.as_ref().map(|osr| osr.pc);
-    let graph = Graph::new(Linkage::new(&request.code), osr.map_or(Entry::Call, Entry::Osr), Form::Cps);
-    let plan = Rc::new(Plan::new(&request.code, osr));
+    budget::check_bytecode(&request.code.function)?;
+    let (entry, plan) = choose_entry(request);
+    let graph = Graph::new(Linkage::new(&request.code), entry, Form::Cps);
     let mut builder = Builder {
         request,
         context,
         path: Path { block: graph.start, ..Path::ended() },
         graph,
-        frame: Activation::new(Graph::root(), request.code.clone(), plan, 0),
+        frame: Activation::new(Graph::root(), request.code.clone(), Rc::new(plan), 0),
         callers: Vec::new(),
         plans: FxHashMap::default(),
         inlined_size: 0,
         constructors: FxHashMap::default(),
     };
-    let entrance = builder.enter();
+    let entrances = builder.enter();
     builder.build_activation()?;
-    builder.guard_stack(entrance);
+    for entrance in entrances {
+        builder.guard_stack(entrance);
+    }
     label_loops(&mut builder.graph);
     Ok(builder.graph)
+}
+
+/// A second way into an inner loop would make the loops around it irreducible. A graph that starts at that
+/// loop has only natural ones, so it is the faster.
+fn choose_entry(request: &Request) -> (Entry, Plan) {
+    let planned = |entry| (entry, Plan::new(&request.code, entry, request));
+    let Some(osr) = &request.osr else { return planned(Entry::Call) };
+    if osr.may_serve_calls {
+        let (both, plan) = planned(Entry::Both(osr.pc));
+        if plan.is_reducible() {
+            return (both, plan);
+        }
+    }
+    planned(Entry::Osr(osr.pc))
 }
 
 struct Builder<'a> {
@@ -119,8 +135,8 @@ struct Activation {
     headers: FxHashMap<Rank, merge::Header>,
     /// The paths that have returned, each with the result on its caller's stack.
     returns: Vec<Path>,
-    /// The next resume point shares what it can with this one.
-    last_resume: Option<ResumeId>,
+    /// The next resume point is made from this one, and from what has changed since this state.
+    last_resume: Option<(ResumeId, Tracker)>,
 }
 
 impl Activation {
@@ -168,7 +184,13 @@ impl Builder<'_> {
     }
 
     fn emit_with(&mut self, opcode: Opcode, data: Data, operands: &[ValueId]) -> ValueId {
-        self.graph.append(self.path.block, Inst::new(opcode, data, operands, self.frame.site()))
+        self.append(Inst::new(opcode, data, operands, self.frame.site()))
+    }
+
+    fn append(&mut self, inst: Inst) -> ValueId {
+        let id = self.graph.append(self.path.block, inst);
+        self.path.state.apply(&self.graph, id);
+        id
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[ValueId]) -> ValueId {

@@ -7,9 +7,9 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Activation, Builder};
-use crate::bytecode::{Local, Op};
+use crate::bytecode::{Local, Op, Pc};
 use crate::ir::{Data, Opcode, ValueId, Variable};
-use crate::optimizer::tracker::Fact;
+use crate::optimizer::tracker::{Fact, Tracker};
 use crate::runtime::Kinds;
 
 impl Activation {
@@ -17,6 +17,16 @@ impl Activation {
     /// the handler of its call.
     pub(super) fn is_live(&self, index: usize) -> bool {
         index >= self.function().locals as usize || self.plan.liveness.is_live(self.pc, Local(index as u32))
+    }
+
+    /// Drops the locals that die on the way from the current instruction to this one.
+    pub(super) fn forget_dead_locals(&self, state: &mut Tracker, next: Pc) {
+        let live = self.plan.liveness.at(next);
+        for local in self.plan.liveness.at(self.pc).differences(live) {
+            if !live.contains(local) {
+                state.set(self.base + local, None);
+            }
+        }
     }
 
     pub(super) fn op(&self) -> Op {
@@ -35,7 +45,6 @@ impl Builder<'_> {
         fact.available.unwrap_or_else(|| {
             let value = self.emit_with(Opcode::GetLocal, Data::Variable(Variable::new(slot)), &[]);
             self.graph[value].ty = fact.known;
-            self.path.state.set(slot, Some(Fact { available: Some(value), ..fact }));
             value
         })
     }
@@ -43,40 +52,24 @@ impl Builder<'_> {
     /// What another slot is to know, if it takes this one's value.
     pub(super) fn copy(&mut self, slot: usize) -> Fact {
         let value = self.read(slot);
+        self.path.state.note_read(slot);
         Fact::of(&self.graph, value).predicting(self.fact(slot).predicted)
     }
 
     /// Stores the slot's value, with all that guards have proved of it, in its variable.
     pub(super) fn store(&mut self, slot: usize) {
-        let fact = self.copy(slot);
-        self.emit_with(Opcode::SetLocal, Data::Variable(Variable::new(slot)), &[fact.source]);
-        self.path.state.set(slot, Some(fact));
+        let value = self.read(slot);
+        self.emit_with(Opcode::SetLocal, Data::Variable(Variable::new(slot)), &[value]);
     }
 
-    /// Brings the virtual slots into their variables.
-    pub(super) fn sync(&mut self) {
-        for slot in 0..self.path.state.depth() {
-            if !self.path.state.is_synced(slot) && self.path.state.get(slot).is_some() {
-                self.store(slot);
-            }
-        }
-        self.path.state.mark_synced();
-    }
-
+    /// An inlined call's locals stay virtual.
     pub(super) fn set_local(&mut self, local: Local) {
         let (slot, top) = (self.frame.base + local.index(), self.operand_slot(0));
         let fact = self.frame.plan.liveness.is_live(self.frame.pc + 1, local).then(|| self.copy(top));
         self.path.state.truncate(top);
         self.path.state.set(slot, fact);
-        if fact.is_some() && self.path.state.is_synced(slot) {
+        if fact.is_some() && self.callers.is_empty() {
             self.store(slot);
-        }
-    }
-
-    /// Drops the innermost frame's dead locals. A caller's were dropped at its call.
-    pub(super) fn forget_dead_locals(&mut self) {
-        for index in (0..self.frame.function().locals as usize).filter(|index| !self.frame.is_live(*index)) {
-            self.path.state.set(self.frame.base + index, None);
         }
     }
 

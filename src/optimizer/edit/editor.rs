@@ -14,7 +14,7 @@ use crate::ir::{
 };
 use crate::optimizer::analysis::instructions;
 use crate::optimizer::tracker::replay::Replay;
-use crate::optimizer::{Cancelled, Context};
+use crate::optimizer::{Cancelled, Context, thread};
 
 /// Edits a graph, and keeps it whole.
 ///
@@ -209,7 +209,7 @@ impl<'a> Editor<'a> {
         }
         self.pending.removed.insert(id);
         self.changed = true;
-        self.pending.needs_restoring |= self[id].opcode == Opcode::SetLocal && self.form == Form::Cps;
+        self.pending.needs_restoring |= matches!(self[id].data, Data::Variable(_)) && self.form < Form::Ssa;
     }
 
     /// Takes a pure instruction that only resume points use out of its block. A bailout computes it.
@@ -262,8 +262,11 @@ impl<'a> Editor<'a> {
         if !std::mem::take(&mut self.pending.needs_restoring) {
             return Ok(());
         }
-        if self.form == Form::Cps {
+        if self.form < Form::Ssa {
             self.replay()?.refresh_post_conditions(self.graph);
+            if self.form == Form::Threaded {
+                thread::link(self.graph, &self.cfg);
+            }
             return Ok(());
         }
         restore(self.graph, &self.cfg, &self.context)
@@ -272,7 +275,7 @@ impl<'a> Editor<'a> {
     /// Carries out the edits, and gives whether there were any, as [`Pass::run`](crate::Pass::run) does.
     ///
     /// Blocks that nothing reaches any more are emptied, and phis that lost their other inputs go. Types
-    /// are brought up to date. So are the post-conditions of a graph with variables, and the conversions
+    /// are brought up to date. So are the post-conditions and links of a graph with variables, and the conversions
     /// of a converted one.
     pub fn finish(mut self) -> Result<bool, Cancelled> {
         self.commit()?;
@@ -323,7 +326,7 @@ impl Editor<'_> {
 
     /// The next commit establishes the form's types and conversions.
     pub(crate) fn set_form(&mut self, form: Form) {
-        if self.form == Form::Cps {
+        if self.form < Form::Ssa {
             // `build` leaves code in its dead blocks, and no pass will bring that to the new form.
             relabel_blocks(self.graph, &self.cfg);
         }

@@ -15,6 +15,7 @@ pub use edges::tidy_blocks;
 pub use editor::Editor;
 pub use phis::forward_trivial_phis;
 pub use replace::{Replacements, remove_instructions};
+pub(crate) use resume::rewrite_next_resume;
 pub use resume::{resume_on_edge, rewrite_resume};
 #[expect(deprecated, reason = "passes outside the crate may still call them")]
 pub use superseded::{end_with_bailout, insert_at_end, keep_one_successor};

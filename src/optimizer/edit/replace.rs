@@ -62,6 +62,7 @@ impl Replacements {
         for block in graph.blocks.values_mut() {
             block.claims.retain(|&claim| match claim {
                 Claim::Same { phi: subject, .. }
+                | Claim::Rounds { phi: subject, .. }
                 | Claim::Range { value: subject, .. }
                 | Claim::Holds(subject) => !self.is_replaced(subject),
             });

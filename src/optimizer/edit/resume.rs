@@ -2,18 +2,28 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{BlockId, Data, Graph, Resume, ResumeId, Slot, ValueId};
+use crate::ir::hints::SlotRewriter;
+use crate::ir::{BlockId, Data, Graph, Resume, ResumeId, ValueId};
 use crate::optimizer::analysis::unconverted;
 
 /// A resume point like this one, callers and all, with other values in its slots. Frames that do not
 /// change are shared with it.
 pub fn rewrite_resume(graph: &mut Graph, resume: ResumeId, rewrite: impl Fn(ValueId) -> ValueId) -> ResumeId {
+    rewrite_next_resume(graph, &mut SlotRewriter::default(), resume, rewrite)
+}
+
+/// The same for one of many, which all get the same `rewrite`.
+pub(crate) fn rewrite_next_resume(
+    graph: &mut Graph,
+    rewriter: &mut SlotRewriter,
+    resume: ResumeId,
+    rewrite: impl Fn(ValueId) -> ValueId,
+) -> ResumeId {
     let chain: Vec<ResumeId> = std::iter::successors(Some(resume), |&id| graph[id].caller).collect();
     let mut rewritten = None;
     for id in chain.into_iter().rev() {
         let mut copy = Resume { caller: rewritten, ..graph[id].clone() };
-        copy.slots
-            .update(|slot| if let Slot::Value(value) = slot { Slot::Value(rewrite(value)) } else { slot });
+        rewriter.rewrite_values(&mut copy, &rewrite);
         rewritten = Some(if copy == graph[id] { id } else { graph.resumes.push(copy) });
     }
     rewritten.expect("a chain has at least one frame")

@@ -58,6 +58,30 @@ pub fn repeat_a_slot_of_callers(editor: &mut Editor) {
     });
 }
 
+/// Within a block, an exit keeps each local's value from the exit before it.
+pub fn miss_hints_of_locals(editor: &mut Editor) {
+    for &block in editor.cfg().order() {
+        let mut exits = editor.insts(block);
+        exits.retain(|&id| editor[id].resume.is_some());
+        for pair in exits.windows(2) {
+            let [earlier, mut resume] =
+                [pair[0], pair[1]].map(|id| editor[editor[id].resume.unwrap()].clone());
+            if earlier.site.frame != resume.site.frame {
+                continue;
+            }
+            let locals = editor.function_of(resume.site.frame).locals as usize;
+            for (index, old) in earlier.slots.hints(&resume.slots).filter(|&(index, _)| index < locals) {
+                if matches!((old, resume.slots.get(index)), (Slot::Value(_), Slot::Value(_))) {
+                    resume.slots.set(index, old);
+                }
+            }
+            resume.known.clear();
+            let resume = editor.graph_mut().resumes.push(resume);
+            editor.set_exit(pair[1], resume, editor[pair[1]].reason);
+        }
+    }
+}
+
 /// Changes each frame of every exit. `change` is told whether the frame is in the middle of a call.
 fn change_exits(editor: &mut Editor, change: impl Fn(&Function, &mut Resume, bool)) {
     for (_, id) in editor.instructions() {

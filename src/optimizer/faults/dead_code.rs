@@ -4,8 +4,8 @@ use cranelift_entity::EntitySet;
 
 use super::select;
 use crate::bytecode::Op;
-use crate::ir::Graph;
-use crate::optimizer::dce::{keep_slots, resumes_in_use};
+use crate::ir::{Graph, Slot};
+use crate::optimizer::dce::resumes_in_use;
 use crate::optimizer::edit::Editor;
 
 pub fn drop_unused_guards(editor: &mut Editor) {
@@ -29,10 +29,12 @@ pub fn look_only_forward(graph: &mut Graph) -> bool {
         let site = graph[id].site;
         let function = graph.function_of(site.frame).clone();
         let later = &function.code[site.pc as usize..];
-        changed |= keep_slots(&mut graph[id], |slot| {
-            slot >= function.locals as usize
-                || later.iter().any(|op| matches!(op, Op::GetLocal(local) if local.index() == slot))
-        });
+        for slot in 0..function.locals as usize {
+            if !later.iter().any(|op| matches!(op, Op::GetLocal(local) if local.index() == slot)) {
+                changed |= graph[id].slots.get(slot) != Slot::OptimizedOut;
+                graph[id].slots.set(slot, Slot::OptimizedOut);
+            }
+        }
     }
     changed
 }

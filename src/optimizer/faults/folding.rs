@@ -4,6 +4,7 @@ use super::select;
 use crate::ir::{Constant, Data, Graph, Inst, Opcode, ValueId, text};
 use crate::optimizer::edit::Editor;
 use crate::runtime::Kinds;
+use crate::runtime::inert::is_inert;
 
 /// What a commutative operation comes to, given its opcode and its operands in one order.
 type Rule = fn(&Graph, Opcode, ValueId, ValueId) -> Option<ValueId>;
@@ -62,5 +63,12 @@ pub fn name_nullish_undefined(editor: &mut Editor) {
             let name = editor.constant(Constant::String(text("undefined")));
             editor.replace_with(id, name);
         }
+    }
+}
+
+pub fn drop_catch_edges_of_operators(editor: &mut Editor) {
+    let is_operator = |inst: &Inst| matches!(inst.data, Data::Operation(operation) if is_inert(operation, Kinds::NUMBER, Kinds::NUMBER));
+    for id in select(editor, |inst| inst.ends_block() && is_operator(inst)) {
+        editor.update(id, |inst| inst.successors.clear());
     }
 }

@@ -57,16 +57,20 @@ faults! {
     MissingTdzCheck "missing-tdz-check" "build" "A variable is not checked for being in its temporal dead zone";
     StaleLoopValue "stale-loop-value" "build" "A loop header keeps the value of a parameter that the loop assigns";
     OsrWrongSlot "osr-wrong-slot" "build" "The OSR entry reads a local from the slot before it";
+    MissedHint "missed-hint" "build" "An exit has a local as the exit before it had, though it has been assigned since";
     StaleLoopType "stale-loop-type" "reoptimize" "A loop's phi keeps the type that it has on entry";
     NumberTakenForInt32 "number-taken-for-int32" "reoptimize" "An int32 guard is removed from a value that is only known to be a number";
     RelaxForgetsPhis "relax-forgets-phis" "relax-guards" "A guard is dropped though a use beyond a phi needs it";
     RelaxForgetsFolds "relax-forgets-folds" "relax-guards" "A guard is dropped though a folded operation relied on it";
     StalePostConditions "stale-post-conditions" "relax-guards" "Exits keep the post-conditions of a guard that is gone";
+    LinkSkipsStore "link-skips-store" "thread" "A phi is linked to the store on its first edge, for every edge";
 
     // The passes over SSA.
     WrongUpsilon "wrong-upsilon" "ssa" "An Upsilon takes the wrong predecessor's value";
+    PreheaderIgnoresOsr "preheader-ignores-osr" "ssa" "Where the two entries meet, a variable keeps the constant that it has on the normal path";
     SumIsFloat32 "sum-is-float32" "float32" "A double sum is taken to be a float32, so a chain loses its double in the middle";
     ResumeWithRounded "resume-with-rounded" "float32" "A resume point gets the float32 result, and not the double";
+    MergeResumesRounded "merge-resumes-rounded" "float32" "A phi that is only ever rounded is replaced by its float32 twin, in resume points too";
     Int32PhiTakesDouble "int32-phi-takes-double" "specialize-phis" "An int32 phi takes a double input with no guard";
     UnguardedOsrValue "unguarded-osr-value" "specialize-phis" "An OSR value is taken to be of its phi's type, with no guard";
     EntryGuardSwapsSlots "entry-guard-swaps-slots" "specialize-phis" "A guard on a loop's entry resumes with one phi's input in another's slot";
@@ -82,6 +86,7 @@ faults! {
     CallWritesNothing "call-writes-nothing" "gvn" "A load is reused across a call";
     ViewsDoNotAlias "views-do-not-alias" "gvn" "A typed array's element is reused across a store to another view";
     ForwardTypedStore "forward-typed-store" "gvn" "A store to a typed array is forwarded to a load, without its conversion";
+    OperatorsNeverThrow "operators-never-throw" "specialize-generics" "An operator loses its catch edge, though an operand may be an object";
     HoistLengthPastAppend "hoist-length-past-append" "licm" "An array's length is hoisted from a loop that grows an array";
     HoistCellPastCall "hoist-cell-past-call" "licm" "A captured variable's load is hoisted from a loop that may write it";
     HoistedGuardResumesEarly "hoisted-guard-resumes-early" "licm" "A hoisted guard resumes from before the preheader's stores";
@@ -98,6 +103,8 @@ faults! {
     ResumeWithWrapped "resume-with-wrapped" "range" "A resume point gets the wrapped result, and not the exact one";
     DropUnusedGuard "drop-unused-guard" "dce" "A guard whose result is unused is removed";
     LivenessIgnoresLoops "liveness-ignores-loops" "dce" "A slot that only an earlier part of the loop reads is optimized out";
+    QuotientIsRemainder "quotient-is-remainder" "pair-divisions" "A use of a division's second result gets its first";
+    FlushOnlyOnce "flush-only-once" "flush" "A flushed variable keeps the constant that it was first given";
     BorrowAcrossCall "borrow-across-call" "refcounts" "A loaded value is not retained across a call that may free it";
     StoreWithoutRetain "store-without-retain" "refcounts" "A value that is stored, and used again, gets no second count";
     BailoutLeaks "bailout-leaks" "refcounts" "A bailout does not give up the counts that are owned";

@@ -57,16 +57,20 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         MissingTdzCheck => build::let_uninitialized_through(editor),
         StaleLoopValue => variables::keep_first_parameter_round_loops(editor)?,
         OsrWrongSlot => build::read_earlier_osr_slots(editor),
+        MissedHint => build::miss_hints_of_locals(editor),
 
         NumberTakenForInt32 => variables::take_numbers_for_int32s(editor),
         RelaxForgetsPhis => variables::drop_guards_that_only_phis_need(editor)?,
         // The pass has deleted the pins that tell of folds, so a second run does not see them.
         RelaxForgetsFolds => return super::relax_guards::run(graph, context),
         StalePostConditions => return Ok(variables::bring_back_post_conditions(graph, before)),
+        LinkSkipsStore => return Ok(variables::repeat_first_links(graph)),
+        PreheaderIgnoresOsr => variables::ignore_osr_values(editor),
         WrongUpsilon => variables::send_first_constants(editor),
 
         SumIsFloat32 => representations::take_sums_for_float32s(editor),
         ResumeWithRounded => resume_with_cheaper(editor, |double| double.info().float32),
+        MergeResumesRounded => representations::replace_phis_with_rounded(editor),
         Int32PhiTakesDouble => representations::make_mixed_phis_int32(editor),
         UnguardedOsrValue => representations::trust_osr_values(editor),
         EntryGuardSwapsSlots => representations::mix_up_entry_slots(editor),
@@ -84,6 +88,7 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         ViewsDoNotAlias => memory::reuse(editor, Some(Opcode::StoreTyped), memory::same_read),
         ForwardTypedStore => memory::reuse(editor, None, memory::stored_element),
 
+        OperatorsNeverThrow => folding::drop_catch_edges_of_operators(editor),
         HoistLengthPastAppend => memory::hoist_loads(editor, &AliasClass::Lengths),
         HoistCellPastCall => memory::hoist_loads(editor, &AliasClass::Cells),
         HoistedGuardResumesEarly => memory::resume_hoisted_guards_at_entry(editor),
@@ -104,6 +109,9 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
 
         DropUnusedGuard => dead_code::drop_unused_guards(editor),
         LivenessIgnoresLoops => return Ok(dead_code::look_only_forward(graph)),
+
+        QuotientIsRemainder => bypass(editor, |_, inst| inst.opcode == Opcode::Quotient),
+        FlushOnlyOnce => variables::drop_later_flushes(editor),
 
         BorrowAcrossCall => counts::never_own_loads(editor),
         StoreWithoutRetain => counts::store_without_retaining(editor),

@@ -1,7 +1,7 @@
 //! Wrong steps in choosing how values are held, from `float32` to `insert-conversions`.
 
 use super::select;
-use crate::ir::{BailoutKind, Constant, Data, Graph, Inst, Opcode, Repr, ValueId};
+use crate::ir::{BailoutKind, Claim, Constant, Data, Graph, Inst, Opcode, Repr, ValueId};
 use crate::optimizer::analysis::{PhiInputs, Uses, aliases};
 use crate::optimizer::edit::Editor;
 use crate::optimizer::float32::{compute_in_float32, rounded_opcode};
@@ -84,5 +84,15 @@ pub fn make_nullish_phis_undefined(editor: &mut Editor) {
     for phi in select(editor, |inst| inst.opcode == Opcode::Phi && inst.ty.within(Kinds::NULLISH)) {
         let undefined = editor.constant(Constant::UNDEFINED);
         editor.replace_with(phi, undefined);
+    }
+}
+
+pub fn replace_phis_with_rounded(editor: &mut Editor) {
+    for &block in editor.cfg().order() {
+        for claim in editor[block].claims.clone() {
+            if let Claim::Rounds { phi, number } = claim {
+                editor.replace_with(number, phi);
+            }
+        }
     }
 }

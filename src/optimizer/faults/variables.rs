@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 
 use super::select;
 use crate::bytecode::Local;
-use crate::ir::{Claim, Data, Graph, Opcode, Slot};
+use crate::ir::{BlockKind, Claim, Data, Graph, Opcode, Slot};
 use crate::optimizer::Cancelled;
 use crate::optimizer::analysis::{PhiInputs, Uses, natural_loops};
 use crate::optimizer::edit::Editor;
@@ -82,4 +82,40 @@ pub fn send_first_constants(editor: &mut Editor) {
         }
     }
     editor.forward_trivial_phis();
+}
+
+pub fn repeat_first_links(graph: &mut Graph) -> bool {
+    let mut changed = false;
+    for phi in graph.insts.values_mut().filter(|inst| inst.opcode == Opcode::LocalPhi && inst.args.len() > 1)
+    {
+        let first = phi.args[0];
+        phi.args.fill(first);
+        changed = true;
+    }
+    changed
+}
+
+pub fn ignore_osr_values(editor: &mut Editor) {
+    let inputs = PhiInputs::new(editor, &editor.cfg());
+    for &(_, phi) in inputs.phis() {
+        if let [normal, osr] = inputs.of(phi)
+            && editor[osr.from].kind == BlockKind::Osr
+            && editor.as_constant(normal.value).is_some()
+        {
+            editor.replace_with(phi, normal.value);
+        }
+    }
+}
+
+/// Once a flushed variable has been given a constant, it is not stored again.
+pub fn drop_later_flushes(editor: &mut Editor) {
+    let mut has_constant = EntitySet::new();
+    for store in select(editor, |inst| inst.opcode == Opcode::SetLocal) {
+        let variable = *editor[store].data.variable();
+        if has_constant.contains(variable) {
+            editor.remove(store);
+        } else if editor.as_constant(editor[store].args[0]).is_some() {
+            has_constant.insert(variable);
+        }
+    }
 }

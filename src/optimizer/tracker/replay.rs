@@ -28,14 +28,16 @@ impl Replay {
         while let Some(start) = first_outdated.take() {
             for &block in &cfg.order()[start as usize..] {
                 context.poll()?;
-                let end = Some(replay.sweep(graph, block));
+                let end = replay.sweep(graph, block);
+                let has_changed =
+                    || replay.ends[block].as_ref().is_none_or(|old| !old.differences(&end).is_empty());
                 // A change that goes forward is taken in by this very sweep.
                 for &head in graph.successors(block) {
-                    if cfg.is_retreating(block, head) && replay.ends[block] != end {
+                    if cfg.is_retreating(block, head) && has_changed() {
                         first_outdated = first_outdated.into_iter().chain(cfg.rank(head)).min();
                     }
                 }
-                replay.ends[block] = end;
+                replay.ends[block] = Some(end);
             }
             if context.fault(Fault::StaleLoopType) {
                 break; // Planted fault.
@@ -59,7 +61,7 @@ impl Replay {
     pub fn refresh_post_conditions(&self, graph: &mut Graph) {
         let mut found: Vec<Option<Vec<(u32, Kinds)>>> = vec![None; graph.resumes.len()];
         for &block in self.cfg.order() {
-            let mut state = self.inherited(graph, block);
+            let mut state = self.inherited(block);
             for &id in &graph[block].insts {
                 let chain = std::iter::successors(graph[id].resume, |resume| graph[*resume].caller);
                 for resume in chain {
@@ -80,7 +82,7 @@ impl Replay {
     }
 
     fn sweep(&mut self, graph: &mut Graph, block: BlockId) -> Tracker {
-        let mut state = self.inherited(graph, block);
+        let mut state = self.inherited(block);
         for index in 0..graph[block].insts.len() {
             let id = graph[block].insts[index];
             let read = match graph[id].opcode {
@@ -95,12 +97,11 @@ impl Replay {
         state
     }
 
-    /// The state before a block's first instruction. Nothing survives a merge but through its phis.
-    fn inherited(&self, graph: &Graph, block: BlockId) -> Tracker {
-        match self.cfg.predecessors(block) {
-            [from] if graph.phis(block).next().is_none() => self.ends[*from].clone().unwrap_or_default(),
-            _ => Tracker::default(),
-        }
+    /// The state before a block's first instruction. A variable that has been stored since the dominator
+    /// has a phi here, or else is not read.
+    fn inherited(&self, block: BlockId) -> Tracker {
+        let dominator = self.cfg.immediate_dominator(block);
+        dominator.and_then(|dominator| self.ends[dominator].clone()).unwrap_or_default()
     }
 
     fn join(&self, graph: &Graph, block: BlockId, phi: ValueId) -> Fact {
@@ -110,19 +111,14 @@ impl Replay {
             Claim::Same { phi: own, value } if own == phi => Some(value),
             _ => None,
         });
-        Fact { available: claimed.or(joined.available), source: phi, ..joined }
+        Fact { available: claimed.or(joined.available), source: phi, store: Some(phi), ..joined }
     }
 
     fn step(&self, graph: &Graph, state: &mut Tracker, id: ValueId) {
-        let inst = &graph[id];
-        let fact = match inst.opcode {
-            Opcode::SetLocal => Some(Fact::of(graph, inst.args[0])),
-            Opcode::LocalPhi => self.reads[id],
-            Opcode::GetLocal => {
-                self.reads[id].map(|fact| Fact { available: fact.available.or(Some(id)), ..fact })
-            }
-            _ => return,
-        };
-        state.set(inst.data.variable().index(), fact);
+        if graph[id].opcode == Opcode::LocalPhi {
+            state.set(graph[id].data.variable().index(), self.reads[id]);
+        } else {
+            state.apply(graph, id);
+        }
     }
 }

@@ -217,9 +217,10 @@ impl Mutator {
         }
         let (min, max) =
             (self.random.choice([i32::MIN, -1, 0, 1])?, self.random.choice([3, 100, 1 << 20, i32::MAX - 1])?);
-        let claim = match self.random.bool() {
-            true => Claim::Range { value: self.id, min, max },
-            false => Claim::Same { phi: self.id, value: self.earlier_value()? },
+        let claim = match self.random.u8(..5) {
+            0 | 1 => Claim::Range { value: self.id, min, max },
+            2 | 3 => Claim::Same { phi: self.id, value: self.earlier_value()? },
+            _ => Claim::Rounds { phi: self.id, number: self.earlier_value()? },
         };
         self.graph[self.block].claims.insert(0, claim);
         for inst in self.graph.insts.values_mut().filter(|inst| inst.args.contains(&self.id)) {

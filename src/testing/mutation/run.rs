@@ -7,10 +7,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::mutate::{Mutant, mutate};
-use crate::bytecode::{Function, Pc};
+use crate::bytecode::{Function, FunctionKind, Pc};
 use crate::evaluator::{Outcome, Program};
 use crate::interpreter;
-use crate::ir::{Graph, ValueId};
+use crate::ir::{Entry, Graph, ValueId};
 use crate::optimizer::{self, OsrRequest, Request};
 use crate::runtime::{self, Cause, Code, Invocation, Osr, Realm, Throw, Tiers, Value};
 
@@ -103,9 +103,24 @@ impl MutantTiers {
         mutant
     }
 
-    fn evaluate(&self, realm: &Realm, (program, at): (Rc<Program>, ValueId), slots: &[Value]) -> Osr {
+    fn mutant_with_two_entries(&self, code: &Rc<Code>) -> Option<(Rc<Program>, ValueId)> {
+        let compilations = self.compilations.borrow();
+        let mutant = compilations
+            .iter()
+            .filter(|known| Rc::ptr_eq(&known.code, code))
+            .find_map(|known| known.mutant.clone());
+        mutant.filter(|(program, _)| matches!(program.graph().entry, Entry::Both(_)))
+    }
+
+    fn evaluate(
+        &self,
+        realm: &Realm,
+        (program, at): (Rc<Program>, ValueId),
+        way_in: Entry,
+        slots: &[Value],
+    ) -> Osr {
         let forces = self.mutation.is_some_and(|mutation| mutation.forces_bailouts);
-        let outcome = program.run_watching(realm, slots, &mut |id| {
+        let outcome = program.run_watching(realm, way_in, slots, &mut |id| {
             self.steps.update(|steps| steps + 1);
             self.executed.borrow_mut().insert(id);
             if id == at {
@@ -132,10 +147,11 @@ impl Tiers for MutantTiers {
     fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
         let is_warm = code.calls.get() >= CALLS_BEFORE_COMPILING;
         let mutant = if is_warm { self.mutant_for(realm, code, None) } else { None };
+        let mutant = mutant.or_else(|| self.mutant_with_two_entries(code));
         let outcome = mutant.map_or(Osr::Declined, |mutant| {
             let mut slots = Vec::new();
             realm.push_entry_locals(code, invocation, &mut slots);
-            self.evaluate(realm, mutant, &slots)
+            self.evaluate(realm, mutant, Entry::Call, &slots)
         });
         match outcome {
             Osr::Declined => interpreter::call(realm, code, invocation),
@@ -151,8 +167,9 @@ impl Tiers for MutantTiers {
     fn loop_is_hot(&self, realm: &Realm, code: &Rc<Code>, pc: Pc, slots: &mut [Value]) -> Osr {
         // A mutant may bail out at this very loop hint, so the interpreter gets some trips in between.
         code.loop_threshold.set(code.loops.get().saturating_add(TRIPS_BEFORE_COMPILING));
-        let osr = OsrRequest { pc, slots: slots.iter().map(Value::kind).collect() };
+        let may_serve_calls = code.function.kind != FunctionKind::Script;
+        let osr = OsrRequest { pc, slots: slots.iter().map(Value::kind).collect(), may_serve_calls };
         self.mutant_for(realm, code, Some(osr))
-            .map_or(Osr::Declined, |mutant| self.evaluate(realm, mutant, slots))
+            .map_or(Osr::Declined, |mutant| self.evaluate(realm, mutant, Entry::Osr(pc), slots))
     }
 }

@@ -142,6 +142,8 @@ pub struct Compilation {
     pub function: String,
     /// Whether it is entered at a loop.
     pub osr: bool,
+    /// Its ways in: `call`, `osr`, or both.
+    pub entries: Vec<&'static str>,
     /// The graph's size after `build`.
     pub instructions: usize,
     /// The time to compile, without validation.
@@ -166,6 +168,12 @@ impl Compilation {
         Compilation {
             function: display_name(&record.function).to_owned(),
             osr: record.osr.is_some(),
+            entries: record
+                .takes_calls
+                .then_some("call")
+                .into_iter()
+                .chain(record.osr.map(|_| "osr"))
+                .collect(),
             instructions: record.instructions,
             compile_ms: milliseconds(record.compile_time),
             passes: record.stages.iter().map(PassReport::of).collect(),

@@ -103,7 +103,7 @@ impl<'a, 'b> Importer<'a, 'b> {
         match *unknown {
             Unknown::Slot(slot) => {
                 let possible = match entry {
-                    Entry::Osr(_) => Kinds::ANY - Kinds::OPTIMIZED_OUT,
+                    Entry::Osr(_) | Entry::Both(_) => Kinds::ANY - Kinds::OPTIMIZED_OUT,
                     Entry::Call => ORDINARY,
                 };
                 if value.is(possible) {

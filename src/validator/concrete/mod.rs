@@ -18,6 +18,7 @@ mod value;
 mod world;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use self::import::Importer;
 use self::inputs::Inputs;
@@ -41,6 +42,8 @@ const MAX_SLOWDOWN: usize = 20;
 pub struct Setting {
     /// `None` for the graph's entry.
     pub head: Option<LoopStart>,
+    /// The ways in that may lead to the failure. Runs take them in turn.
+    pub ways_in: SmallVec<[Entry; 2]>,
     /// Each part of the heap at the start.
     pub memories: Vec<Term>,
     /// Each result that has a term.
@@ -79,6 +82,7 @@ impl Setting {
 pub struct Difference {
     /// The value of each slot at the entry, unless the runs started at a loop.
     pub slots: Vec<String>,
+    pub way_in: Entry,
     pub heap: Vec<(String, String)>,
     /// The instruction at which the optimized graph bailed out, and whether it was made to.
     pub bailout: Option<(ValueId, bool)>,
@@ -126,6 +130,8 @@ pub struct Experiment<'a> {
     pub cfg: &'a Cfg,
     pub specifications: &'a mut Specifications,
     pub setting: &'a Setting,
+    /// That of the latest run.
+    pub way_in: Entry,
     /// How many more steps all its runs may take, give or take one run.
     pub steps_left: usize,
 }
@@ -134,10 +140,11 @@ impl Experiment<'_> {
     /// The replay has run the setting's roots. The seed chooses all that it leaves open.
     pub fn run(&mut self, terms: &Terms, replay: &Replay, seed: u64) -> Option<Difference> {
         let setting = self.setting;
+        self.way_in = setting.ways_in[seed as usize % setting.ways_in.len()];
         let memories: Vec<_> = setting.memories.iter().map(|memory| replay.known(*memory).clone()).collect();
         let mut inputs = Inputs::new(&self.graph.linkage, seed);
         let mut importer = Importer::new(&mut inputs, terms, replay);
-        importer.import(self.graph.entry, &memories);
+        importer.import(self.way_in, &memories);
         for &(id, term) in setting.results.iter().filter(|(_, term)| replay.has_run(*term)) {
             let value = importer.value(replay.known(term));
             importer.inputs.expected.insert(id, value);
@@ -179,13 +186,10 @@ impl Experiment<'_> {
             (Key::of(callee, Item::Class), Content::int32(Class::Function as i32)),
             (Key::of(callee, Item::Callee), Content::int32(root.index() as i32)),
         ]);
-        if graph.entry == Entry::Call {
+        if self.way_in == Entry::Call {
             inputs.settle_call(function, callee);
         }
-        let (pc, count) = match graph.entry {
-            Entry::Call => (0, function.entry_locals()),
-            Entry::Osr(pc) => (pc, function.locals + graph.linkage.flow(root).depth(pc).unwrap_or(0)),
-        };
+        let (pc, count) = (self.way_in.osr_pc().unwrap_or(0), graph.entry_slots(self.way_in));
         let slots = (0..count).map(|slot| inputs.peek(Key::of_realm(Item::Slot(slot))).as_value()).collect();
         Start {
             block: None,
@@ -220,6 +224,7 @@ impl Experiment<'_> {
             world: &mut world,
             specifications: self.specifications,
             registers: start.registers.clone(),
+            way_in: self.way_in,
             place: self.setting.place,
             forced,
             log: Log::default(),
@@ -269,8 +274,8 @@ impl Experiment<'_> {
             frames: Vec::new(),
             depth: 0,
         };
-        if start.block.is_none() && self.graph.entry == Entry::Call {
-            interpreter.enter(start.frames[0].code, start.frames[0].slots.clone());
+        if start.block.is_none() && self.way_in == Entry::Call {
+            interpreter.enter(start.frames[0].code, start.frames[0].slots.iter().collect());
         } else {
             interpreter.frames = start.frames.clone();
         }
@@ -312,18 +317,18 @@ impl Experiment<'_> {
         let (heap, outcome) = (describe::heap(inputs), describe::finding(inputs, finding));
         let (mut slots, mut arguments) = (Vec::new(), None);
         if self.setting.head.is_none() {
-            let values = self.entry_start(inputs).frames.remove(0).slots;
+            let values: Vec<Value> = self.entry_start(inputs).frames[0].slots.iter().collect();
             slots = values.iter().map(|value| describe::value(inputs, *value)).collect();
             arguments = self.plain_call(inputs, &values);
         }
         let bailout = log.bailout.as_ref().map(|bailout| (bailout.at, bailout.is_forced));
-        Difference { slots, heap, bailout, outcome, arguments, follows_replay }
+        Difference { slots, way_in: self.way_in, heap, bailout, outcome, arguments, follows_replay }
     }
 
     /// Runs both graphs again with nothing but the arguments, to be sure that they are all that matters.
     fn plain_call(&mut self, inputs: &Inputs, slots: &[Value]) -> Option<Vec<String>> {
         let function = self.graph.function_of(Graph::root());
-        if self.graph.entry != Entry::Call {
+        if self.way_in != Entry::Call {
             return None;
         }
         let (mut plain, mut arguments) = (Inputs::new(&self.graph.linkage, 0), Vec::new());

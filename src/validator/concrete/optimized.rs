@@ -9,9 +9,10 @@ use super::value::{Content, Item, Key, Value};
 use super::world::{Abrupt, Completion, World};
 use crate::ir::meaning::{self, Meaning};
 use crate::ir::{
-    BlockId, Cfg, Claim, Control, Data, Graph, Opcode, Place, Repr, ResumeId, Semantics, Slot, Type, ValueId,
-    Variable, assumptions,
+    BlockId, Cfg, Claim, Control, Data, Entry, Graph, Opcode, Place, Repr, ResumeId, Semantics, Slot, Type,
+    ValueId, Variable, assumptions,
 };
+use crate::persistent::Row;
 use crate::validator::reference::Specifications;
 
 /// The graph's own state, apart from the heap.
@@ -37,6 +38,7 @@ pub struct Execution<'a, 'b, 'c> {
     pub world: &'a mut World<'b, 'c>,
     pub specifications: &'a mut Specifications,
     pub registers: Registers,
+    pub way_in: Entry,
     /// Where the obligation failed.
     pub place: Place,
     /// Which instruction to force a bailout at, of those that may bail out from `place` on.
@@ -143,12 +145,10 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
         for (phi, value) in sent {
             self.define(phi, value)?;
         }
-        let mut surviving = FxHashMap::default();
         for phi in graph.phis(block) {
             if let Data::Variable(variable) = graph[phi].data {
                 let value = self.variable(variable)?;
                 self.define(phi, value)?;
-                surviving.insert(variable, value);
             }
         }
         self.pass(Place::Block(block));
@@ -159,7 +159,6 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
             }
         }
         if self.cfg.predecessors(block).len() > 1 {
-            self.registers.variables = surviving;
             self.frames_at(graph[block].resume.expect("a merge has a resume point"))?;
         }
         Ok(())
@@ -173,6 +172,10 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
                 value.is(Repr::Int32.kinds()) && f64::from(min) <= number && number <= f64::from(max)
             }
             Claim::Same { phi, value } => self.value(phi)? == self.value(value)?,
+            Claim::Rounds { phi, number } => {
+                let rounded = self.value(number)?.as_number().map(|number| Value::number(number as f32));
+                rounded == Some(self.value(phi)?)
+            }
             Claim::Holds(id) => {
                 let (inst, held) = (&self.graph[id], self.hold_operands(id)?);
                 match inst.opcode.meaning(self.world, &inst.data, &held).ok_or(Abrupt::Undecided)? {
@@ -190,7 +193,7 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
     /// The operands as registers would hold them.
     fn hold_operands(&mut self, id: ValueId) -> Completion<Vec<Content>> {
         let (graph, mut held) = (self.graph, Vec::new());
-        for (index, &arg) in graph[id].args.iter().enumerate() {
+        for (index, &arg) in graph.inputs(&graph[id]).iter().enumerate() {
             let value = Content::Value(self.value(arg)?);
             let repr = graph.operand_repr(&graph[id], index).unwrap_or(Repr::Boxed);
             if !meaning::fits(self.world, &value, repr).is_true() {
@@ -211,7 +214,8 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
         let Semantics::Control(control) = inst.opcode.info().semantics else {
             return self.compute(id, &held);
         };
-        let operands: Vec<Value> = inst.args.iter().map(|arg| self.value(*arg)).collect::<Completion<_>>()?;
+        let operands: Vec<Value> =
+            self.graph.inputs(inst).iter().map(|arg| self.value(*arg)).collect::<Completion<_>>()?;
         match control {
             Control::EntryValue => {
                 let value = self.world.get(Key::of_realm(Item::Slot(*inst.data.index())));
@@ -226,6 +230,9 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
             Control::Jump => return Ok(Next::Block(inst.successors[0])),
             Control::Branch => {
                 return Ok(Next::Block(inst.successors[if held[0].is_true() { 0 } else { 1 }]));
+            }
+            Control::EntrySwitch => {
+                return Ok(Next::Block(inst.successors[usize::from(self.way_in != Entry::Call)]));
             }
             Control::Return => return Ok(Next::Return(operands[0])),
             Control::Throw => return Err(Abrupt::Throw(operands[0])),
@@ -293,7 +300,7 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
     fn frames_at(&mut self, resume: ResumeId) -> Completion<Vec<Frame>> {
         let (graph, mut frames) = (self.graph, Vec::new());
         for frame in graph.resume_chain(resume) {
-            let mut slots = Vec::new();
+            let mut slots = Row::default();
             for slot in frame.slots.iter() {
                 slots.push(match slot {
                     Slot::OptimizedOut => Value::OPTIMIZED_OUT,

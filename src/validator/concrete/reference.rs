@@ -8,6 +8,7 @@ use super::world::{Abrupt, Completion, World};
 use crate::bytecode::Pc;
 use crate::ir::Prim;
 use crate::ir::meaning::Domain;
+use crate::persistent::Row;
 use crate::validator::reference::{Action, Edge, Specification, Specifications};
 
 #[derive(Clone, PartialEq)]
@@ -16,7 +17,7 @@ pub struct Frame {
     pub code: i32,
     pub pc: Pc,
     /// A caller's are without the operands of its call.
-    pub slots: Vec<Value>,
+    pub slots: Row<Value>,
 }
 
 pub struct Interpreter<'a, 'b, 'c> {
@@ -31,7 +32,7 @@ pub struct Interpreter<'a, 'b, 'c> {
 impl Interpreter<'_, '_, '_> {
     /// Starts a call, from the locals that it fills.
     pub fn enter(&mut self, code: i32, slots: Vec<Value>) {
-        self.frames.push(Frame { code, pc: 0, slots });
+        self.frames.push(Frame { code, pc: 0, slots: slots.into_iter().collect() });
         let specification = self.specification();
         self.follow(&specification.entry, Value::UNDEFINED);
     }

@@ -6,6 +6,7 @@ use super::specification::{Action, Edge, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{FunctionId, Prim, assumptions};
+use crate::persistent::Row;
 use crate::validator::failure::Checked;
 use crate::validator::heap::Heap;
 use crate::validator::logic::{Part, Term};
@@ -22,7 +23,7 @@ pub struct Activation {
     pub specification: Rc<Specification>,
     pub pc: Pc,
     /// A caller's are without the operands of its call.
-    pub slots: Vec<Term>,
+    pub slots: Row<Term>,
 }
 
 /// The reference's state.
@@ -73,6 +74,7 @@ impl Activation {
     /// The function at its first instruction, given the locals that a call fills.
     pub fn called(s: &mut Session, function: FunctionId, slots: Vec<Term>) -> Activation {
         let specification = s.specifications.of(s.linkage.function(function));
+        let slots = slots.into_iter().collect();
         let mut activation = Activation { function, specification: specification.clone(), pc: 0, slots };
         activation.follow(s, &specification.entry, None);
         activation
@@ -324,14 +326,14 @@ impl Session<'_> {
 
     fn join(&mut self, condition: Term, mut then: Machine, otherwise: Machine) -> Checked<Machine> {
         let same_heap = then.heap.differing_parts(self.prover, &otherwise.heap).is_empty();
-        let mut choose = |a: &mut Term, b: Term| *a = self.prover.apply(Prim::Ite, &[condition, *a, b]);
+        let mut choose = |a: Term, b: Term| self.prover.apply(Prim::Ite, &[condition, a, b]);
         for (ours, theirs) in then.frames.iter_mut().zip(&otherwise.frames) {
-            for (a, b) in ours.slots.iter_mut().zip(&theirs.slots) {
-                choose(a, *b);
+            for slot in ours.slots.differences(&theirs.slots) {
+                ours.slots.set(slot, choose(ours.slots[slot], theirs.slots[slot]));
             }
         }
         match (&mut then.finished, otherwise.finished) {
-            (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if same_heap => choose(a, b),
+            (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if same_heap => *a = choose(*a, b),
             (None, None) if same_heap => {}
             _ => {
                 let never = self.prover.truth(false);

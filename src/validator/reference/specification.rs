@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::bytecode::{Function, Operation, Pc};
-use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Linkage, Opcode, Resume, Slot, ValueId};
+use crate::bytecode::{Function, Op, Operation, Pc};
+use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Linkage, Opcode, Resume, Slot, Slots, ValueId};
+use crate::persistent::{BitSet, Row, solve_backward};
 
 /// Where a value comes from, in terms of the state before the step.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,9 +43,9 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn move_slots<T: Copy>(
+    pub fn move_slots<T: Copy + PartialEq>(
         &self,
-        slots: &mut Vec<T>,
+        slots: &mut Row<T>,
         outcome: Option<T>,
         mut constant: impl FnMut(&Constant) -> T,
     ) {
@@ -55,7 +57,7 @@ impl Edge {
         let values: SmallVec<[T; 4]> = self.moves.iter().map(value).collect();
         slots.truncate(self.slots);
         for ((slot, _), value) in self.moves.iter().zip(values) {
-            if *slot < slots.len() { slots[*slot] = value } else { slots.push(value) }
+            slots.put(*slot, value, value);
         }
     }
 }
@@ -72,7 +74,7 @@ pub struct Specification {
     /// From the slots that a call fills, to pc 0.
     pub entry: Edge,
     steps: Vec<Option<Step>>,
-    live: Vec<FixedBitSet>,
+    live: Vec<BitSet>,
 }
 
 #[derive(Default)]
@@ -87,22 +89,18 @@ impl Specifications {
 impl Specification {
     fn new(function: &Rc<Function>) -> Specification {
         let graph = crate::reference::compile(Linkage::detached(function.clone()));
-        let cutter = Cutter { cfg: Cfg::new(&graph), graph: &graph };
+        let cutter = Cutter::new(&graph, function.locals);
         let mut steps = vec![None; function.code.len()];
-        let mut order = Vec::new();
         for &block in cutter.cfg.order() {
             for (index, id) in graph[block].insts.iter().enumerate() {
                 if let Some(resume) = graph[*id].resume.map(|resume| &graph[resume]) {
                     steps[resume.site.pc as usize] = Some(cutter.cut(Some(resume), block, index));
-                    order.push(resume.site.pc);
                 }
             }
         }
         let entry = cutter.cut(None, graph.start, 0).edges.remove(0);
-        let live = vec![FixedBitSet::new(); steps.len()];
-        let mut specification = Specification { function: function.clone(), entry, steps, live };
-        specification.find_live_slots(&order);
-        specification
+        let live = find_live_slots(&steps);
+        Specification { function: function.clone(), entry, steps, live }
     }
 
     /// The pc must be reachable.
@@ -112,39 +110,16 @@ impl Specification {
 
     /// Whether the slot's value, just before `pc`, can ever reach an operand. Being copied is no use.
     pub fn is_live(&self, pc: Pc, slot: usize) -> bool {
-        self.live[pc as usize].contains(slot)
+        self.live_at(pc).contains(slot)
+    }
+
+    pub fn live_at(&self, pc: Pc) -> &BitSet {
+        &self.live[pc as usize]
     }
 
     /// The slots that are live once the step at `pc` has taken its operands, on any of its edges.
-    pub fn live_across(&self, pc: Pc) -> FixedBitSet {
-        let mut live = FixedBitSet::new();
-        for edge in &self.step(pc).edges {
-            let after = &self.live[edge.pc as usize];
-            let mut before = after.clone();
-            edge.moves
-                .iter()
-                .filter(|(slot, _)| *slot < after.len())
-                .for_each(|(slot, _)| before.remove(*slot));
-            for (slot, source) in &edge.moves {
-                if let (true, Source::Slot(source)) = (after.contains(*slot), source) {
-                    before.grow_and_insert(*source);
-                }
-            }
-            live.union_with(&before);
-        }
-        live
-    }
-
-    fn find_live_slots(&mut self, order: &[Pc]) {
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &pc in order.iter().rev() {
-                let mut live = self.live_across(pc);
-                self.step(pc).operands.iter().for_each(|slot| live.grow_and_insert(*slot));
-                changed |= live.count_ones(..) != self.live[pc as usize].count_ones(..);
-                self.live[pc as usize] = live;
-            }
-        }
+    pub fn live_across(&self, pc: Pc) -> BitSet {
+        self.step(pc).live_across(&self.live)
     }
 
     /// Whether `to` can be reached from `from` without going round a loop first.
@@ -163,12 +138,60 @@ impl Specification {
     }
 }
 
+impl Step {
+    /// `live` has a set for each pc.
+    fn live_across(&self, live: &[BitSet]) -> BitSet {
+        let mut across = BitSet::default();
+        for edge in &self.edges {
+            let after = &live[edge.pc as usize];
+            let mut before = after.clone();
+            for (slot, _) in &edge.moves {
+                before.set(*slot, false);
+            }
+            for (slot, source) in &edge.moves {
+                if let (true, Source::Slot(source)) = (after.contains(*slot), source) {
+                    before.set(*source, true);
+                }
+            }
+            across.union_with(&before);
+        }
+        across
+    }
+}
+
+fn find_live_slots(steps: &[Option<Step>]) -> Vec<BitSet> {
+    let successors = |pc: usize| steps[pc].iter().flat_map(|step| &step.edges).map(|edge| edge.pc as usize);
+    solve_backward(steps.len(), successors, |pc, sets| {
+        let Some(step) = &steps[pc] else { return BitSet::default() };
+        let mut live = step.live_across(sets);
+        for &operand in &step.operands {
+            live.set(operand, true);
+        }
+        live
+    })
+}
+
 struct Cutter<'a> {
     graph: &'a Graph,
     cfg: Cfg,
+    /// For each value, the last local that a resume point has it in. Only a guide to where to look.
+    local_of: SecondaryMap<ValueId, Option<u32>>,
 }
 
 impl Cutter<'_> {
+    fn new(graph: &Graph, locals: u32) -> Cutter<'_> {
+        let (mut local_of, mut earlier) = (graph.value_map(), &Slots::default());
+        for resume in graph.resumes.values() {
+            for (index, slot) in resume.slots.hints(earlier) {
+                if let Some(value) = slot.value().filter(|_| index < locals as usize) {
+                    local_of[value] = Some(index as u32);
+                }
+            }
+            earlier = &resume.slots;
+        }
+        Cutter { graph, cfg: Cfg::new(graph), local_of }
+    }
+
     /// Follows the graph from one resume point, or from the entry, to those that come next.
     fn cut(&self, before: Option<&Resume>, block: BlockId, index: usize) -> Step {
         let graph = self.graph;
@@ -179,22 +202,22 @@ impl Cutter<'_> {
             let inst = &graph[id];
             let source = |value: ValueId| self.source(before, &sources, value);
             if let Some(after) = inst.resume.filter(|_| !is_first).map(|resume| &graph[resume]) {
-                let untouched = |slot: usize, value: ValueId| {
-                    before.is_some_and(|before| {
-                        slot < before.slots.len() && before.slots.get(slot) == Slot::Value(value)
-                    }) && !sources.contains_key(&value)
-                };
-                let touched =
-                    after.slots.values().enumerate().filter(|(slot, value)| !untouched(*slot, *value));
-                let moves = touched
+                // A slot that names the same value as before is untouched, unless that is a phi which this
+                // step has fed again.
+                let mut touched =
+                    after.slots.differences(&before.map(|before| before.slots.clone()).unwrap_or_default());
+                if retreats {
+                    touched = (0..after.slots.len()).collect();
+                }
+                let values =
+                    touched.into_iter().filter_map(|slot| Some((slot, after.slots.try_get(slot)?.value()?)));
+                let moves = values
                     .map(|(slot, value)| (slot, source(value)))
                     .filter(|(slot, source)| *source != Source::Slot(*slot));
-                step.edges.push(Edge {
-                    pc: after.site.pc,
-                    slots: after.slots.len(),
-                    moves: moves.collect(),
-                    retreats,
-                });
+                let mut moves: Vec<_> = moves.collect();
+                moves.extend(self.moves_to_dead_slots(before, after));
+                moves.sort_by_key(|(slot, _)| *slot);
+                step.edges.push(Edge { pc: after.site.pc, slots: after.slots.len(), moves, retreats });
                 continue;
             }
             let action = match (inst.opcode, &inst.data) {
@@ -241,6 +264,22 @@ impl Cutter<'_> {
         step
     }
 
+    /// The graph drops a dead local at a merge. Here it keeps its value, so that an optimized graph may.
+    fn moves_to_dead_slots(&self, before: Option<&Resume>, after: &Resume) -> Vec<(usize, Source)> {
+        let function = self.graph.function_of(Graph::root());
+        let mut moves: Vec<_> =
+            match before.map(|before| (function.code[before.site.pc as usize], before.slots.len())) {
+                None => {
+                    let locals = function.entry_locals() as usize..function.locals as usize;
+                    locals.map(|local| (local, Source::Constant(Constant::UNDEFINED))).collect()
+                }
+                Some((Op::SetLocal(local), depth)) => vec![(local.index(), Source::Slot(depth - 1))],
+                Some(_) => Vec::new(),
+            };
+        moves.retain(|(slot, _)| after.slots.get(*slot) == Slot::OptimizedOut);
+        moves
+    }
+
     fn source(
         &self,
         before: Option<&Resume>,
@@ -249,7 +288,10 @@ impl Cutter<'_> {
     ) -> Source {
         let slot = || {
             let slots = &before?.slots;
-            (0..slots.len()).rfind(|slot| slots.get(*slot) == Slot::Value(value)).map(Source::Slot)
+            let holds = |slot: &usize| slots.try_get(*slot) == Some(Slot::Value(value));
+            // A long frame is not searched for a local, which is where it was put.
+            let local = self.local_of[value].map(|local| local as usize).filter(holds);
+            local.or_else(|| (0..slots.len()).rfind(holds)).map(Source::Slot)
         };
         let constant = || self.graph.as_constant(value).cloned().map(Source::Constant);
         sources.get(&value).cloned().or_else(constant).or_else(slot).expect("a step reads only its own slots")

@@ -9,7 +9,7 @@ use crate::optimizer::Fault;
 use crate::runtime::layout;
 use crate::x64::encode::{Alu, Cc, Gpr, Label, Width::*, Xmm};
 use crate::x64::helpers;
-use crate::x64::registers::{RAX, REALM, SCRATCH};
+use crate::x64::registers::{RAX, REALM, RSP, SCRATCH};
 
 impl Emitter<'_> {
     pub(super) fn control(&mut self, id: ValueId) {
@@ -29,6 +29,12 @@ impl Emitter<'_> {
             (Opcode::Branch, &[yes, no]) => {
                 self.two_ways(yes, no, |emitter, when, target| {
                     emitter.jump_if_bool(inst.args[0], when, target)
+                });
+            }
+            (Opcode::EntrySwitch, &[call, osr]) => {
+                self.asm.alu_imm(Alu::Cmp, W64, RSP.at(self.way_in_offset()), 0);
+                self.two_ways(call, osr, |emitter, is_call, target| {
+                    emitter.asm.jump_if(if is_call { Cc::EQUAL } else { Cc::NOT_EQUAL }, target)
                 });
             }
             (Opcode::Return, _) => {
@@ -120,7 +126,10 @@ impl Emitter<'_> {
     }
 
     fn needed_phis(&self, block: BlockId) -> Vec<ValueId> {
-        self.graph.phis(block).filter(|phi| self.plan.is_needed(*phi)).collect()
+        self.graph
+            .phis(block)
+            .filter(|&phi| self.graph[phi].opcode == Opcode::Phi && self.plan.is_needed(phi))
+            .collect()
     }
 
     pub(super) fn phi_parameters(&mut self, block: BlockId) -> Vec<VReg> {

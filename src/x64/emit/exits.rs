@@ -7,7 +7,7 @@ use super::Emitter;
 use super::stubs::Stub;
 use crate::ir::{Repr, ValueId};
 use crate::x64::encode::{Alu, Cc, Label, Width::*};
-use crate::x64::exit::{Exit, Input, Location};
+use crate::x64::exit::{Exit, Input, Location, SharedRecord};
 use crate::x64::plan::ExitSource;
 use crate::x64::registers::SCRATCH;
 
@@ -51,6 +51,31 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn shared_record(&self) -> SharedRecord {
+        let inputs =
+            self.plan.unlisted_inputs.iter().filter_map(|&value| Some((value, self.in_frame(value)?)));
+        SharedRecord {
+            inputs: inputs.collect(),
+            variables_offset: self.frame_slot_offset(0),
+            way_in_offset: self.way_in_offset(),
+        }
+    }
+
+    /// Where every exit finds the value, if it needs no help from the register allocator.
+    fn in_frame(&self, value: ValueId) -> Option<Input> {
+        let (location, repr) = match self.plan.exit_source(value) {
+            ExitSource::Constant => return None,
+            ExitSource::Entry(slot) if self.plan.is_deferred_arguments(self.plan.origin(value)) => {
+                (Location::Arguments(self.entry_offset(slot)), Repr::Boxed)
+            }
+            ExitSource::Entry(slot) => (Location::Frame(self.entry_offset(slot)), Repr::Boxed),
+            ExitSource::Value(home) => {
+                (Location::Frame(self.frame_slot_offset(self.plan.kept_slot(home)?)), self.graph.repr(home))
+            }
+        };
+        Some(Input { value, location, repr })
+    }
+
     fn exit_inputs(&mut self, id: ValueId, position: OperandPos) -> Box<[Input]> {
         let (mut pending, mut inputs) = (SmallVec::<[ValueId; 32]>::new(), SmallVec::<[Input; 16]>::new());
         let stamp = self.exits.len() + 1;
@@ -59,12 +84,12 @@ impl Emitter<'_> {
             if std::mem::replace(&mut self.last_exit[value], stamp) == stamp {
                 continue;
             }
+            if let Some(input) = self.in_frame(value) {
+                inputs.push(input);
+                continue;
+            }
             let (location, repr) = match self.plan.exit_source(value) {
-                ExitSource::Constant => continue,
-                ExitSource::Entry(slot) if self.plan.is_deferred_arguments(self.plan.origin(value)) => {
-                    (Location::Arguments(self.entry_offset(slot)), Repr::Boxed)
-                }
-                ExitSource::Entry(slot) => (Location::Frame(self.entry_offset(slot)), Repr::Boxed),
+                ExitSource::Constant | ExitSource::Entry(_) => continue,
                 ExitSource::Value(same) if same != value => {
                     pending.push(same);
                     (Location::Same(same), Repr::Boxed)

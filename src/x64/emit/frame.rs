@@ -3,9 +3,12 @@
 //! ```text
 //! callee, this, new.target, arguments...    the caller's, borrowed; or an OSR entry's slots
 //! return address
+//! flushed variables, and kept values
 //! spill slots
 //! operands of the next call                 <- rsp, a multiple of 16
 //! ```
+//!
+//! With two entries, the last slot that the caller gives says which is meant: 0 for a call.
 //!
 //! A native caller counts the new frame in the realm's depth, and passes the number of arguments in
 //! `esi`. It gets an owned value in `rax`, or zero for an exception, or [`DECLINED`] if it should have the runtime
@@ -26,8 +29,12 @@ use crate::x64::{CALL_ENTRY, Note};
 
 impl Emitter<'_> {
     pub(super) fn frame_bytes(&self) -> i32 {
-        let slots = self.outgoing_slots + self.allocated.map_or(0, |allocated| allocated.num_spillslots);
-        8 * (slots | 1) as i32
+        self.frame_slot_offset(self.plan.frame_slots) | 8
+    }
+
+    /// From the stack pointer.
+    pub(super) fn frame_slot_offset(&self, slot: u32) -> i32 {
+        self.spill_offset(self.allocated.map_or(0, |allocated| allocated.num_spillslots) + slot as usize)
     }
 
     /// From the stack pointer.
@@ -68,13 +75,25 @@ impl Emitter<'_> {
         body
     }
 
+    /// How many slots the code reads above its frame.
+    fn entry_slots(&self) -> u32 {
+        let graph = self.graph;
+        if let Entry::Both(pc) = graph.entry {
+            return graph.entry_slots(Entry::Osr(pc)) + 1;
+        }
+        let read_slot = |id: &ValueId| {
+            matches!(graph[*id].opcode, Opcode::Argument | Opcode::OsrValue).then(|| *graph[*id].data.index())
+        };
+        graph[graph.start].insts.iter().filter_map(read_slot).max().unwrap_or(0) + 1
+    }
+
+    pub(super) fn way_in_offset(&self) -> i32 {
+        self.entry_offset(self.entry_slots() - 1)
+    }
+
     /// A function of the address of the entry slots. Gives its offset, and how many slots it copies.
     pub(super) fn rust_entry(&mut self, body: Label) -> (usize, usize) {
-        let read_slot = |id: &ValueId| {
-            let inst = &self.graph[*id];
-            matches!(inst.opcode, Opcode::Argument | Opcode::OsrValue).then(|| *inst.data.index() as i32)
-        };
-        let slots = self.graph[self.graph.start].insts.iter().filter_map(read_slot).max().unwrap_or(0) + 1;
+        let slots = self.entry_slots() as i32;
         self.note(Note::Part("entry for Rust"));
         let offset = self.asm.offset();
         dynasm!(self.asm.ops; .arch x64

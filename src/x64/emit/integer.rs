@@ -122,7 +122,9 @@ impl Emitter<'_> {
     pub(super) fn divide(&mut self, id: ValueId) {
         let exits = self.exits(id);
         match self.constant_int(self.graph[id].args[1]) {
-            Some(divisor) if divisor.unsigned_abs() > 1 => self.divide_by_constant(id, divisor, exits),
+            Some(divisor) if divisor.unsigned_abs() > 1 && self.graph[id].opcode != Opcode::DivRemI32 => {
+                self.divide_by_constant(id, divisor, exits)
+            }
             _ => self.divide_by_register(id, exits),
         }
     }
@@ -132,7 +134,8 @@ impl Emitter<'_> {
         let inst = &self.graph[id];
         let wants_quotient = inst.opcode == Opcode::DivI32;
         let (dividend, divisor) = (self.int(inst.args[0]), self.int(inst.args[1]));
-        self.reserve(RAX, wants_quotient.then_some(id));
+        let quotient = self.reserve(RAX, wants_quotient.then_some(id));
+        self.second_results[id] = Some(quotient);
         self.reserve(RDX, (!wants_quotient).then_some(id));
         let divided = self.asm.label();
         let special = self.detour(divided, move |emitter| {
@@ -155,6 +158,31 @@ impl Emitter<'_> {
         let Some(exit) = exits.negative_zero else { return };
         let (zero, witness) = if wants_quotient { (dividend, divisor) } else { (RDX, dividend) };
         self.exit_on_negative_zero(zero, witness, exit);
+    }
+
+    /// The division has left the quotient in a register. Only its checks are still to be made.
+    pub(super) fn take_quotient(&mut self, id: ValueId) {
+        let (division, exits) = (self.graph[id].args[0], self.exits(id));
+        let quotient = self.second_results[division].expect("the division dominates its second result");
+        let quotient = Gpr(self.virtual_in_register(quotient));
+        if self.graph[id].may_bail_out() {
+            let (dividend, divisor) =
+                (self.int(self.graph[division].args[0]), self.int(self.graph[division].args[1]));
+            if exits.overflow.is_some() {
+                self.asm.test(W32, divisor, divisor);
+                self.exit_if(Cc::ZERO, exits.overflow);
+                self.asm.mov(W32, SCRATCH, quotient);
+                self.asm.mul(W32, SCRATCH, divisor);
+                self.exit_if(Cc::OVERFLOW, exits.overflow);
+                self.asm.alu(Alu::Cmp, W32, SCRATCH, dividend);
+                self.exit_if(Cc::NOT_EQUAL, exits.overflow);
+            }
+            if let Some(exit) = exits.negative_zero {
+                self.exit_on_negative_zero(dividend, divisor, exit);
+            }
+        }
+        let result = self.result(id);
+        self.asm.mov(W32, result, quotient);
     }
 
     /// Exits if `zero` is zero and `witness` is negative. The sign is tested first, since it is the easier

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use crate::ir::{BlockId, Cfg, Graph, Opcode, ValueId};
-use crate::optimizer::analysis::natural_loops;
+use crate::optimizer::analysis::shallow_loops;
 use crate::x64::encode::{Gpr, Rm, Xmm};
 
 /// Leaves most of the registers to the loop's own values.
@@ -26,7 +26,7 @@ impl LoopLiterals {
     pub fn new(graph: &Graph, cfg: &Cfg) -> LoopLiterals {
         use Opcode::*;
         let mut literals = LoopLiterals::default();
-        for cycle in natural_loops(cfg) {
+        for cycle in shallow_loops(cfg) {
             let insts: Vec<ValueId> =
                 cycle.body.iter().flat_map(|block| &graph[*block].insts).copied().collect();
             let calls = insts.iter().any(|id| matches!(graph[*id].opcode, Generic | Math1 | Math2 | RemF64));

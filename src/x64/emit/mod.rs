@@ -14,6 +14,7 @@ mod counts;
 mod exits;
 mod float;
 mod frame;
+mod frame_slots;
 mod guards;
 mod integer;
 mod kinds;
@@ -30,7 +31,7 @@ use rustc_hash::FxHashMap;
 
 use self::loop_literals::LoopLiterals;
 use super::encode::{Alu, Assembler, Gpr, Label, Rm, Sse, Width::*, Xmm};
-use super::exit::Exit;
+use super::exit::{Exit, SharedRecord};
 use super::linked::Linked;
 use super::listing::{ListedBlock, ListedInst, Listing};
 use super::order::Order;
@@ -49,6 +50,7 @@ pub struct Emitted {
     pub entry_slots: usize,
     pub frame_bytes: usize,
     pub exits: Vec<Exit>,
+    pub shared_record: SharedRecord,
     pub notes: Vec<(usize, Note)>,
 }
 
@@ -73,6 +75,7 @@ pub fn emit(unit: &Unit) -> Result<Emitted, CompileError> {
     let (rust_entry, entry_slots) = emitter.rust_entry(body);
     emitter.stubs();
     let (code_bytes, frame_bytes) = (emitter.asm.offset(), emitter.frame_bytes() as usize);
+    let shared_record = emitter.shared_record();
     let bytes = emitter.asm.finish().map_err(|error| CompileError::Broken(error.to_string()))?;
     Ok(Emitted {
         bytes,
@@ -81,6 +84,7 @@ pub fn emit(unit: &Unit) -> Result<Emitted, CompileError> {
         entry_slots,
         frame_bytes,
         exits: emitter.exits,
+        shared_record,
         notes: emitter.notes,
     })
 }
@@ -109,6 +113,8 @@ struct Emitter<'a> {
     registers: SecondaryMap<ValueId, Option<VReg>>,
     /// For a typed array's guard, the register with the address of its elements.
     kept_elements: SecondaryMap<ValueId, Option<VReg>>,
+    /// For a division, the register with its quotient.
+    second_results: SecondaryMap<ValueId, Option<VReg>>,
     loop_literals: LoopLiterals,
     /// The room at the bottom of the frame for the operands of calls.
     outgoing_slots: usize,
@@ -160,6 +166,7 @@ impl<'a> Emitter<'a> {
             edits: 0,
             registers: graph.value_map(),
             kept_elements: SecondaryMap::new(),
+            second_results: SecondaryMap::new(),
             loop_literals,
             outgoing_slots: 0,
             labels: graph.block_map(),
@@ -255,11 +262,11 @@ impl<'a> Emitter<'a> {
         self.fresh.clear();
         for &id in &self.graph[block].insts {
             let opcode = self.graph[id].opcode;
-            if !self.plan.is_needed(id)
-                || self.plan.is_folded(id)
-                || opcode == Opcode::Phi
-                || self.plan.is_deferred_arguments(id)
-            {
+            if !self.plan.is_needed(id) || self.plan.is_folded(id) || self.plan.is_deferred_arguments(id) {
+                continue;
+            }
+            if opcode == Opcode::Phi {
+                self.keep_in_frame(id);
                 continue;
             }
             if opcode == Opcode::Upsilon {
@@ -276,6 +283,7 @@ impl<'a> Emitter<'a> {
             if self.options.counters && opcode.info().arithmetic {
                 self.count(self.linked.machine.arithmetic.as_ptr());
             }
+            self.keep_in_frame(id);
         }
     }
 

@@ -242,12 +242,13 @@ impl Emitter<'_> {
     }
 
     /// Keeps every operand out of this register. It holds the result, if one is given.
-    pub(super) fn reserve(&mut self, register: Gpr, result: Option<ValueId>) {
+    pub(super) fn reserve(&mut self, register: Gpr, result: Option<ValueId>) -> VReg {
         let holder = match result {
             Some(id) => self.virtual_of(id),
             None => self.new_virtual(RegClass::Int),
         };
         self.ask(Operand::reg_fixed_def_at_start(holder, fixed(register)));
+        holder
     }
 
     /// Leaves the flags alone.

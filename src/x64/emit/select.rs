@@ -13,8 +13,10 @@ impl Emitter<'_> {
         let inst = &self.graph[id];
         match inst.opcode {
             Argument | OsrValue => self.entry_value(id),
+            SetLocal => self.flush_variable(id),
+            GetLocal | LocalPhi => self.load_variable(id),
             Poll => self.poll(id),
-            Jump | Branch | Return | Throw => self.control(id),
+            Jump | Branch | EntrySwitch | Return | Throw => self.control(id),
             Bailout => self.always_bail_out(id),
             Retain => self.retain(id),
             Release => self.release(id),
@@ -50,7 +52,8 @@ impl Emitter<'_> {
             AddI32 => self.add_or_subtract(id, Alu::Add),
             SubI32 => self.add_or_subtract(id, Alu::Sub),
             MulI32 => self.multiply(id),
-            DivI32 | RemI32 => self.divide(id),
+            DivI32 | RemI32 | DivRemI32 => self.divide(id),
+            Quotient => self.take_quotient(id),
             NegI32 | AbsI32 => self.negate(id),
             And => self.bitwise(id, Alu::And),
             Or => self.bitwise(id, Alu::Or),
@@ -93,7 +96,7 @@ impl Emitter<'_> {
             NewCell => self.new_cell(id),
             NewClosure => self.allocate_in_runtime(id, helpers::new_closure),
 
-            Constant | GetLocal | SetLocal | LocalPhi | Phi | Upsilon | Copy | Pin | Nop => {
+            Constant | Phi | Upsilon | Copy | Pin | Nop => {
                 unreachable!("`{}` has no code of its own", inst.opcode.name())
             }
         }

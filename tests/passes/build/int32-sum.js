@@ -13,9 +13,7 @@ f(1, 2);
 //       r0 = resume @0 [_, _, _, v0, v1]
 //     v2 = guard_type(int32) v0 : int32 @0 else r0 argument
 //     v3 = guard_type(int32) v1 : int32 @0 else r0 argument
-//     set_local(x3) v2 @0
-//     set_local(x4) v3 @0
 //       r1 = resume @2 [_, _, _, _, _, v2, v3] knowing {5: int32, 6: int32}
-//     v6 = add_i32(overflow) v2, v3 : int32 @2 else r1 overflow
-//     return v6 @3
+//     v4 = add_i32(overflow) v2, v3 : int32 @2 else r1 overflow
+//     return v4 @3
 // }

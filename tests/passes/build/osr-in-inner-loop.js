@@ -23,38 +23,37 @@ f();
 //     jump @11 -> b2
 // b2 loop_header at r2:
 //     v11 = local_phi(x3) : any @11
-//     v12 = local_phi(x4) : any @11
-//     v13 = local_phi(x5) : any @11
+//     v12 = local_phi(x5) : any @11
 //       r2 = resume @11 [_, _, _, x3, x4, x5]
 //     poll @11
-//     v15 = get_local(x5) : any @12
-//       r3 = resume @14 [_, _, _, x3, x4, v15, v15, 20]
-//     v17 = guard_type(int32) v15 : int32 @14 else r3 type
-//     v18 = compare_i32(less) v17, 20 : boolean @14
-//     branch v18 @15 -> b3, b4
+//     v14 = get_local(x5) : any @12
+//       r3 = resume @14 [_, _, _, x3, x4, v14, v14, 20]
+//     v16 = guard_type(int32) v14 : int32 @14 else r3 type
+//     v17 = compare_i32(less) v16, 20 : boolean @14
+//     branch v17 @15 -> b3, b4
 // b3:
-//     v20 = get_local(x3) : any @16
-//       r4 = resume @18 [_, _, _, _, x4, v17, v20, v17] knowing {5: int32, 7: int32}
-//     v21 = guard_type(int32) v20 : int32 @18 else r4 type
-//     v22 = add_i32(overflow) v21, v17 : int32 @18 else r4 overflow
-//     set_local(x3) v22 @19
-//       r5 = resume @21 [_, _, _, v22, x4, _, v17] knowing {3: int32, 6: int32}
-//     v25 = add_i32(overflow) v17, 1 : int32 @21 else r5 overflow
-//     set_local(x5) v25 @22
+//     v19 = get_local(x3) : any @16
+//       r4 = resume @18 [_, _, _, _, x4, v16, v19, v16] knowing {5: int32, 7: int32}
+//     v20 = guard_type(int32) v19 : int32 @18 else r4 type
+//     v21 = add_i32(overflow) v20, v16 : int32 @18 else r4 overflow
+//     set_local(x3) v21 @19
+//       r5 = resume @21 [_, _, _, v21, x4, _, v16] knowing {3: int32, 6: int32}
+//     v24 = add_i32(overflow) v16, 1 : int32 @21 else r5 overflow
+//     set_local(x5) v24 @22
 //     jump @23 -> b2
 // b4:
-//     v28 = get_local(x4) : any @24
-//       r6 = resume @25 [_, _, _, x3, _, _, v28]
-//     v29 = guard_type(int32) v28 : int32 @25 else r6 type
-//     v30 = add_i32(overflow) v29, 1 : int32 @25 else r6 overflow
-//     set_local(x4) v30 @26
+//     v27 = get_local(x4) : any @24
+//       r6 = resume @25 [_, _, _, x3, _, _, v27]
+//     v28 = guard_type(int32) v27 : int32 @25 else r6 type
+//     v29 = add_i32(overflow) v28, 1 : int32 @25 else r6 overflow
+//     set_local(x4) v29 @26
 //     poll @4
-//     v34 = compare_i32(less) v30, 9 : boolean @7
-//     branch v34 @8 -> b5, b6
+//     v33 = compare_i32(less) v29, 9 : boolean @7
+//     branch v33 @8 -> b5, b6
 // b5:
 //     set_local(x5) 0 @10
 //     jump @10 -> b1
 // b6:
-//     v39 = get_local(x3) : any @28
-//     return v39 @29
+//     v38 = get_local(x3) : any @28
+//     return v38 @29
 // }

@@ -11,9 +11,8 @@ f(1);
 //     v0 = argument(3) : any @0
 //       r0 = resume @0 [_, _, _, v0]
 //     v1 = guard_type(int32) v0 : int32 @0 else r0 argument
-//     set_local(x3) v1 @0
-//     v4 = compare_i32(less) v1, 0 : boolean @2
+//     v3 = compare_i32(less) v1, 0 : boolean @2
 //       r1 = resume @2 [_, _, _, v1, v1, 0] knowing {3: int32, 4: int32}
-//     guard_false v4 @3 else r1 unreached
+//     guard_false v3 @3 else r1 unreached
 //     return v1 @10
 // }

@@ -10,23 +10,22 @@ f({ y: 2, x: 1 });
 // graph cps {
 // b0:
 //     v0 = argument(3) : any @0
-//     set_local(x3) v0 @0
-//     v2 = has_shape(s0) v0 : boolean @1
-//     branch v2 @1 -> b1, b2
+//     v1 = has_shape(s0) v0 : boolean @1
+//     branch v1 @1 -> b1, b2
 // b1:
-//     v4 = pin(object) v0 : object @1
-//     v5 = load_slot("x", 0) v4 : any @1
-//     set_local(x4) v5 @2
+//     v3 = pin(object) v0 : object @1
+//     v4 = load_slot("x", 0) v3 : any @1
+//     set_local(x4) v4 @2
 //     jump @2 -> b3
 // b2:
 //       r1 = resume @1 [_, _, _, _, v0]
-//     v6 = guard_shape(s1) v0 : object @1 else r1 shape
-//     v7 = load_slot("x", 1) v6 : any @1
-//     set_local(x4) v7 @2
+//     v5 = guard_shape(s1) v0 : object @1 else r1 shape
+//     v6 = load_slot("x", 1) v5 : any @1
+//     set_local(x4) v6 @2
 //     jump @2 -> b3
 // b3 at r2:
-//     v12 = local_phi(x4) : any @2
+//     v11 = local_phi(x4) : any @2
 //       r2 = resume @2 [_, _, _, _, x4]
-//     v13 = get_local(x4) : any @2
-//     return v13 @2
+//     v12 = get_local(x4) : any @2
+//     return v12 @2
 // }

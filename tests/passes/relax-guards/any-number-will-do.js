@@ -10,7 +10,6 @@ f(1);
 //     v0 = argument(3) : any @0
 //       r0 = resume @0 [_, _, _, v0]
 //     v1 = guard_type(number) v0 : number @0 else r0 argument
-//     set_local(x3) v1 @0
-//     v4 = mul_f64 v1, 0.5 : number @2
-//     return v4 @3
+//     v3 = mul_f64 v1, 0.5 : number @2
+//     return v3 @3
 // }

@@ -8,12 +8,11 @@ f([1]);
 // graph cps {
 // b0:
 //     v0 = argument(3) : any @0
-//     set_local(x3) v0 @0
 //       r1 = resume @2 [_, _, _, _, v0, 0]
-//     v3 = guard_class(array) v0 : object @2 else r1 class
-//     v4 = dense_length v3 : int32 @2
-//     v5 = guard_bounds 0, v4 : int32(0) @2 else r1 bounds
-//     v6 = load_element v3, v5 : any @2
-//     v7 = guard_type(number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out) v6 : number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out @2 else r1 type
-//     return v7 @3
+//     v2 = guard_class(array) v0 : object @2 else r1 class
+//     v3 = dense_length v2 : int32 @2
+//     v4 = guard_bounds 0, v3 : int32(0) @2 else r1 bounds
+//     v5 = load_element v2, v4 : any @2
+//     v6 = guard_type(number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out) v5 : number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out @2 else r1 type
+//     return v6 @3
 // }

@@ -10,11 +10,11 @@ f(2);
 //     v0 = argument(3) : any @0
 //       r0 = resume @0 [_, _, _, v0, _, _]
 //     v1 = guard_type(int32) v0 : int32 @0 else r0 argument
-//     set_local(x3) v1 @0
 //     set_local(x4) 0 @1
 //     set_local(x5) 0 @3
 //     jump @4 -> b2
 // b2 preheader:
+//     set_local(x3) v1 @4
 //     jump @4 -> b1
 // b1 loop_header at r1:
 //     v8 = local_phi(x3) : int32 @4

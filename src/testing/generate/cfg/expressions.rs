@@ -169,7 +169,7 @@ impl Writer<'_, '_> {
         self.code.emit(&format!("Push {}", self.choices.pick(pool)));
     }
 
-    fn variable(&mut self, wanted: Type) {
+    pub fn variable(&mut self, wanted: Type) {
         let fits = |&&(_, usual): &&(usize, Type)| usual == wanted;
         let mut locals: Vec<usize> = self.variables.iter().filter(fits).map(|&(local, _)| local).collect();
         if wanted == Type::Int {
@@ -185,7 +185,7 @@ impl Writer<'_, '_> {
         if wanted == Type::Float32 && is_parameter { self.math("fround", 1, get) } else { get(self) }
     }
 
-    fn math(&mut self, name: &str, count: usize, mut argument: impl FnMut(&mut Self)) {
+    pub fn math(&mut self, name: &str, count: usize, mut argument: impl FnMut(&mut Self)) {
         self.code.emit(&format!(r#"GetGlobal "Math"; GetProperty "{name}"; Push undefined"#));
         for _ in 0..count {
             argument(self);

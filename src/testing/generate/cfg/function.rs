@@ -60,14 +60,26 @@ pub struct Writer<'a, 'b> {
     /// Each loop's counter, which only its back edge assigns.
     pub counters: Vec<usize>,
     /// How many values are on the stack between statements.
-    depth: usize,
+    pub depth: usize,
+    /// The lines that declare the handlers of single statements. They come first, being the innermost.
+    pub inner_handlers: String,
+    pub labels: usize,
 }
 
 pub fn write(choices: &mut Choices, name: &str, plan: &Plan, role: Role) -> String {
     let skeleton = Skeleton::draw(choices, if role == Role::Hot { plan.max_blocks } else { MIN_BLOCKS });
     let variables: Vec<_> = (FIRST_PARAMETER..).zip(plan.parameters.iter().copied()).collect();
-    let mut writer =
-        Writer { choices, plan, role, code: Listing::default(), variables, counters: vec![], depth: 0 };
+    let mut writer = Writer {
+        choices,
+        plan,
+        role,
+        code: Listing::default(),
+        variables,
+        counters: vec![],
+        depth: 0,
+        inner_handlers: String::new(),
+        labels: 0,
+    };
     let locals = writer.initialize_locals(&skeleton);
     for index in 0..skeleton.blocks.len() {
         writer.block(&skeleton, index);
@@ -85,9 +97,12 @@ impl Writer<'_, '_> {
     /// Gives how many locals there are.
     fn initialize_locals(&mut self, skeleton: &Skeleton) -> usize {
         let mut next = FIRST_PARAMETER + self.variables.len();
-        // Now and then, more than there are registers.
-        let count =
-            if self.role == Role::Hot && self.choices.one_in(24) { 16 } else { self.choices.within(1..=3) };
+        // Now and then, more than there are registers, or than a short frame has.
+        let count = if self.role == Role::Hot && self.choices.one_in(20) {
+            self.choices.pick(&[16, 36])
+        } else {
+            self.choices.within(1..=3)
+        };
         for _ in 0..count {
             let wanted = self.choices.pick(self.plan.palette);
             if !self.choices.one_in(12) {
@@ -182,7 +197,7 @@ impl Writer<'_, '_> {
 
     /// Writes each handler's code, and gives the lines that declare them.
     fn handlers(&mut self, skeleton: &Skeleton) -> String {
-        let mut declarations = String::new();
+        let mut declarations = std::mem::take(&mut self.inner_handlers);
         for (index, block) in skeleton.blocks.iter().enumerate() {
             let Some(target) = block.handler else { continue };
             let _ = writeln!(declarations, "  try b{index} to b{} catch caught{index}", index + 1);
@@ -212,7 +227,10 @@ impl Writer<'_, '_> {
     }
 
     fn statement(&mut self) {
-        match self.choices.below(12) {
+        match self.choices.below(14) {
+            12 if self.plan.palette.contains(&Type::Float32) => self.round_a_choice(),
+            12 if self.plan.palette.contains(&Type::Int) => self.divide_if_whole(),
+            13 if self.role == Role::Hot && self.depth == 0 => self.assign_between_throws(),
             6 | 7 => self.rotate_variables(),
             8 | 9 if self.depth > 0 => self.work_on_stack(),
             10 | 11 if self.plan.uses_heap => self.store(),

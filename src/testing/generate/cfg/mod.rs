@@ -1,10 +1,11 @@
 //! Bytecode over random control-flow graphs, with shapes that no JavaScript compiles to.
 //!
-//! `skeleton` draws a graph, `function` fills its blocks, and `expressions` computes their values.
+//! `skeleton` draws a graph, `function` and `idioms` fill its blocks, and `expressions` computes their values.
 //! This file writes the script around them, which sets up a small heap and makes the calls.
 
 mod expressions;
 mod function;
+mod idioms;
 mod skeleton;
 
 use std::fmt::Write;

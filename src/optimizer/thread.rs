@@ -1,0 +1,44 @@
+//! `thread`: links each read of a variable to the store or phi that it sees, as the DFG's CPS rethreading
+//! does. Each block also learns the definition of every variable at its head and at its tail.
+//!
+//! ```text
+//! b0: set_local(x1) 0                   b0: v0 = set_local(x1) 0
+//! b1: v1 = local_phi(x1)                b1: v1 = local_phi(x1) v0, v4
+//!     v2 = get_local(x1)         =>         v2 = get_local(x1) v1
+//!     v3 = add_i32 v2, 1                    v3 = add_i32 v2, 1
+//!     set_local(x1) v3                      v4 = set_local(x1) v3
+//!     jump -> b1                            jump -> b1
+//! ```
+//!
+//! A read that sees nothing gets no link. No proof lets it run.
+
+use super::{Cancelled, Context};
+use crate::ir::{Cfg, Form, Graph, Opcode};
+
+pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
+    context.poll()?;
+    if graph.form != Form::Cps {
+        return Ok(false);
+    }
+    graph.form = Form::Threaded;
+    link(graph, &Cfg::new(graph));
+    Ok(true)
+}
+
+/// Replaces whatever links the graph had.
+pub(super) fn link(graph: &mut Graph, cfg: &Cfg) {
+    graph.find_block_variables(cfg);
+    for &block in cfg.order() {
+        let mut definitions = graph[block].variables.at_head.clone();
+        for index in 0..graph[block].insts.len() {
+            let id = graph[block].insts[index];
+            match graph[id].opcode {
+                Opcode::LocalPhi => graph[id].args = graph.incoming_links(cfg, block, id),
+                Opcode::GetLocal => {
+                    graph[id].args = definitions.get(*graph[id].data.variable()).into_iter().collect()
+                }
+                _ => definitions.apply(id, &graph[id]),
+            }
+        }
+    }
+}
