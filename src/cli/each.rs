@@ -1,4 +1,4 @@
-//! Checks many programs, for `check --each` and `test`. Each has a child process, so that a crash ends only one.
+//! Checks many programs, for `check --each` and `test`. Each has a child process, so a crash ends only one.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

@@ -139,10 +139,10 @@ pub fn crash_signature(status: ExitStatus, errors: &str) -> String {
     let is_alarm = |line: &&str| ALARMS.iter().any(|alarm| line.to_lowercase().contains(alarm));
     let message =
         errors.lines().find(is_alarm).or(errors.lines().find(|line| line.contains(char::is_alphabetic)));
+    let message = format!("{:.300}", message.unwrap_or_default().trim());
     // Addresses, process ids and values change from run to run. A line number follows a colon.
     let mut signature = format!("{} ", status.to_string().trim_end_matches(" (core dumped)"));
-    for piece in message.unwrap_or_default().trim().split_inclusive(|letter: char| !letter.is_alphanumeric())
-    {
+    for piece in message.split_inclusive(|letter: char| !letter.is_alphanumeric()) {
         let is_line_number =
             (signature.ends_with(':') || signature.ends_with("line ")) && !signature.contains(".js:");
         let is_number = piece.starts_with(|first: char| first.is_ascii_digit());

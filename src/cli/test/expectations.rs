@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::cli::conclusion::Conclusion;
-use crate::cli::diagnostic::Refusal;
+use crate::cli::diagnostic::{self, Refusal};
 use crate::cli::{discovery, files, report};
 use crate::testing::oracle::Mismatch;
 
@@ -68,7 +68,7 @@ pub struct KnownFailures {
 impl KnownFailures {
     pub fn read(list: &Path) -> Result<KnownFailures, Refusal> {
         let mut known = KnownFailures::default();
-        for (index, line) in files::read_text(list)?.lines().enumerate() {
+        for (index, (_, line)) in diagnostic::lines(&files::read_text(list)?).enumerate() {
             let name = line.split(" #").next().unwrap_or_default().trim().trim_matches('"');
             if name.is_empty() || name.starts_with('#') {
                 continue;

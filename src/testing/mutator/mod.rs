@@ -3,6 +3,7 @@
 //! `survey` lists the places that may change. A mutation replaces the text at one of them.
 
 mod assertions;
+mod loops;
 mod survey;
 
 use std::collections::BTreeMap;

@@ -1,16 +1,17 @@
 //! Walks a script, and lists the places that a mutation may change.
 //!
 //! What makes a script hot, and makes it end, is left alone: the heads of its loops, the tests that leave
-//! them, and whatever sets a variable that those read. Variables are told apart only by name, which errs on
-//! the side of leaving things alone.
+//! them, and whatever sets a variable that those read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::{BindingPattern, Expression, IdentifierReference, Program, Statement};
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
+
+use super::loops::{Loops, name_of};
 
 /// A place, and the variables that may be used there.
 #[derive(Clone)]
@@ -57,10 +58,10 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(tree: &Program) -> Survey {
-        let mut heat = Heat::default();
-        heat.visit_program(tree);
+        let mut loops = Loops::default();
+        loops.visit_program(tree);
         let mut walker = Walker {
-            heat,
+            loops,
             survey: Survey::default(),
             variables: None,
             outer: Vec::new(),
@@ -70,75 +71,7 @@ impl Survey {
         walker.visit_program(tree);
         walker.survey.names.sort_by_key(|span| span.start);
         walker.survey.names.dedup();
-        Survey { counters: walker.heat.counters, ..walker.survey }
-    }
-}
-
-/// The first walk, which learns what the loops depend on.
-#[derive(Default)]
-struct Heat {
-    /// Where each loop's head and each test that leaves a loop starts, and where it ends.
-    controls: BTreeMap<u32, u32>,
-    control_end: u32,
-    counters: BTreeSet<String>,
-    declared: BTreeSet<String>,
-    /// Each named function's parameters.
-    functions: BTreeMap<String, Vec<String>>,
-}
-
-impl Heat {
-    fn add_control(&mut self, span: Span) {
-        self.controls.insert(span.start, span.end);
-    }
-
-    fn is_counter(&self, name: Option<&str>) -> bool {
-        name.is_some_and(|name| self.counters.contains(name))
-    }
-}
-
-fn leaves(statement: &Statement) -> bool {
-    match statement {
-        Statement::BlockStatement(block) => block.body.last().is_some_and(leaves),
-        _ => matches!(statement, Statement::BreakStatement(_)),
-    }
-}
-
-fn name_of<'a>(pattern: &BindingPattern<'a>) -> Option<&'a str> {
-    pattern.get_binding_identifier().map(|identifier| identifier.name.as_str())
-}
-
-impl<'a> Visit<'a> for Heat {
-    fn enter_node(&mut self, node: AstKind<'a>) {
-        if let Some(&end) = self.controls.get(&node.span().start) {
-            self.control_end = self.control_end.max(end);
-        }
-        match node {
-            AstKind::ForStatement(for_loop) => {
-                let init = for_loop.init.as_ref().map(GetSpan::span);
-                let rest = [&for_loop.test, &for_loop.update].map(|part| part.as_ref().map(GetSpan::span));
-                for span in init.into_iter().chain(rest.into_iter().flatten()) {
-                    self.add_control(span);
-                }
-            }
-            AstKind::WhileStatement(while_loop) => self.add_control(while_loop.test.span()),
-            AstKind::DoWhileStatement(do_loop) => self.add_control(do_loop.test.span()),
-            AstKind::IfStatement(branch) if leaves(&branch.consequent) => {
-                self.add_control(branch.test.span())
-            }
-            AstKind::IdentifierReference(reference) if reference.span.start < self.control_end => {
-                self.counters.insert(reference.name.to_string());
-            }
-            AstKind::BindingIdentifier(binding) => _ = self.declared.insert(binding.name.to_string()),
-            AstKind::Function(function) => {
-                if let Some(name) = function.name() {
-                    let parameters =
-                        function.params.items.iter().map(|parameter| name_of(&parameter.pattern));
-                    let parameters = parameters.map(|name| name.unwrap_or_default().to_owned());
-                    self.functions.insert(name.to_string(), parameters.collect());
-                }
-            }
-            _ => {}
-        }
+        Survey { counters: walker.loops.counters, ..walker.survey }
     }
 }
 
@@ -148,9 +81,8 @@ struct Depth {
     loops: usize,
 }
 
-/// The second walk, which lists the sites.
 struct Walker {
-    heat: Heat,
+    loops: Loops,
     survey: Survey,
     variables: Option<Arc<Variable>>,
     /// The variables as they were where each enclosing scope began.
@@ -170,28 +102,28 @@ impl Walker {
     }
 
     fn is_protected(&self, span: Span) -> bool {
-        self.heat.controls.range(..=span.start).next_back().is_some_and(|(_, &end)| span.start < end)
+        self.loops.controls.range(..=span.start).next_back().is_some_and(|(_, &end)| span.start < end)
     }
 
     /// Whether replacing it would take with it something that a loop depends on.
     fn holds_a_control(&self, span: Span) -> bool {
-        self.heat.controls.range(span.start..span.end).next().is_some()
+        self.loops.controls.range(span.start..span.end).next().is_some()
     }
 
     fn protect(&mut self, span: Span) {
         if !self.is_protected(span) {
             let inner: Vec<u32> =
-                self.heat.controls.range(span.start..span.end).map(|(start, _)| *start).collect();
+                self.loops.controls.range(span.start..span.end).map(|(start, _)| *start).collect();
             for start in inner {
-                self.heat.controls.remove(&start);
+                self.loops.controls.remove(&start);
             }
-            self.heat.add_control(span);
+            self.loops.add_control(span);
         }
     }
 
     fn declare(&mut self, pattern: &BindingPattern, is_constant: bool) {
         if let Some(name) = name_of(pattern) {
-            let is_constant = is_constant || self.heat.is_counter(Some(name));
+            let is_constant = is_constant || self.loops.is_counter(Some(name));
             let earlier = self.variables.take();
             self.variables = Some(Arc::new(Variable { name: name.to_owned(), is_constant, earlier }));
         }
@@ -199,10 +131,10 @@ impl Walker {
 
     fn note_call(&mut self, call: &oxc_ast::ast::CallExpression) {
         let name = call.callee.get_identifier_reference().map(|callee| callee.name.as_str());
-        let Some(parameters) = name.and_then(|name| self.heat.functions.get(name)).cloned() else { return };
+        let Some(parameters) = name.and_then(|name| self.loops.functions.get(name)).cloned() else { return };
         let mut changeable = Vec::new();
         for (argument, parameter) in call.arguments.iter().zip(&parameters) {
-            if self.heat.is_counter(Some(parameter)) {
+            if self.loops.is_counter(Some(parameter)) {
                 self.protect(argument.span());
             } else if !argument.is_spread() {
                 changeable.push(argument.span());
@@ -219,16 +151,16 @@ impl<'a> Visit<'a> for Walker {
         match node {
             AstKind::Function(_) | AstKind::ArrowFunctionExpression(_) => self.depth.functions += 1,
             _ if node.is_iteration_statement() => self.depth.loops += 1,
-            AstKind::VariableDeclarator(declarator) if self.heat.is_counter(name_of(&declarator.id)) => {
+            AstKind::VariableDeclarator(declarator) if self.loops.is_counter(name_of(&declarator.id)) => {
                 self.protect(declarator.span);
             }
             AstKind::AssignmentExpression(assignment)
-                if self.heat.is_counter(assignment.left.get_identifier_name()) =>
+                if self.loops.is_counter(assignment.left.get_identifier_name()) =>
             {
                 self.protect(assignment.span);
             }
             AstKind::UpdateExpression(update)
-                if self.heat.is_counter(update.argument.get_identifier_name()) =>
+                if self.loops.is_counter(update.argument.get_identifier_name()) =>
             {
                 self.protect(update.span);
             }
@@ -241,7 +173,7 @@ impl<'a> Visit<'a> for Walker {
                 if !new
                     .callee
                     .get_identifier_reference()
-                    .is_some_and(|callee| self.heat.declared.contains(callee.name.as_str())) =>
+                    .is_some_and(|callee| self.loops.declared.contains(callee.name.as_str())) =>
             {
                 self.protect(new.span);
             }
@@ -282,7 +214,7 @@ impl<'a> Visit<'a> for Walker {
     }
 
     fn visit_identifier_reference(&mut self, reference: &IdentifierReference<'a>) {
-        if self.heat.declared.contains(reference.name.as_str()) {
+        if self.loops.declared.contains(reference.name.as_str()) {
             self.survey.names.push(reference.span);
         }
     }
@@ -316,8 +248,8 @@ impl<'a> Visit<'a> for Walker {
                 true
             }
             Expression::Identifier(name) => {
-                self.heat.declared.contains(name.name.as_str())
-                    && !self.heat.functions.contains_key(name.name.as_str())
+                self.loops.declared.contains(name.name.as_str())
+                    && !self.loops.functions.contains_key(name.name.as_str())
             }
             Expression::BinaryExpression(_)
             | Expression::UnaryExpression(_)

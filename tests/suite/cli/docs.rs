@@ -20,9 +20,9 @@ fn without_numbers(line: &str) -> String {
 fn each_command_prints_what_is_shown() {
     for page in ["README.md", "docs/command-line.md", "docs/tour.md", "docs/ci.md"] {
         let sandbox = Sandbox::new();
-        for folder in ["examples", "tests"] {
-            std::os::unix::fs::symlink(repository(folder), sandbox.path(folder)).unwrap();
-        }
+        std::os::unix::fs::symlink(repository("tests"), sandbox.path("tests")).unwrap();
+        // A copy, since a command may save a finding there.
+        sandbox.shell(&format!("cp -R '{}' .", repository("examples"))).exits(0);
         let transcript = format!("\n{}", blocks(page, "console").concat());
         assert!(transcript.contains("\n$ "), "{page}");
         for example in transcript.split("\n$ ").skip(1) {
