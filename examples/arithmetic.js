@@ -9,7 +9,13 @@ function hash(n) {
     total ^= state & 255;
     state = (state + i) & 255;
   }
-  return total;
+  return total + 1;
+}
+
+function scaled(n, factor) {
+  const given = [n, factor];
+  const product = n * factor;
+  return product < 0 ? given : product;
 }
 
 function slot(n) {
@@ -17,5 +23,5 @@ function slot(n) {
 }
 
 let total = 0;
-for (let i = 0; i < 3000; i++) total += twice(i) + hash(i & 3) + slot(i);
+for (let i = 0; i < 3000; i++) total += twice(i) + hash(i & 3) + slot(i) + scaled(i, 3);
 print(total);

@@ -89,7 +89,7 @@ pub use testing::oracle::{
     Report, Side, StageVerdict, check, check_with,
 };
 pub use testing::{LoadError, fuzz, load};
-pub use validator::{Budget, Counterexample, Validator, Verdict};
+pub use validator::{Budget, Counterexample, Rules, RulesError, Validator, Verdict};
 
 // Their types and traits appear in the API.
 pub use {cranelift_entity, rustc_hash, serde, smallvec};

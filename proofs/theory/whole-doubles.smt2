@@ -52,18 +52,33 @@
 (define-fun f_sub.f64 ((a F64) (b F64)) F64 (f_add.f64 a (f_neg.f64 b)))
 (define-fun f_mul.f64 ((a F64) (b F64)) F64
   (ite (are_integers a b) (rounded (* (value a) (value b)) (xor (sign_bit a) (sign_bit b))) (some_double 3 a b)))
+
+; Axiom 4. A quotient that is no integer is rounded to one side of it or the other, but not past an integer, and
+; by at most one part in 2^53. An infinity or NaN, which is what division by 0 gives, truncates to 0. Each
+; `checked` is `result` in real arithmetic: its other case only spares the axiom a quantifier.
+(define-fun truncated ((a F64)) Int (ite (is_integer a) (value a) (some_integer 0 a)))
+(define-fun may_be_truncated_quotient ((t Int) (a Int) (b Int)) Bool
+  (ite (= b 0) (= t 0)
+    (let ((size (ite (xor (< a 0) (< b 0)) (- t) t)))
+      (and (>= size (div (abs a) (abs b)))
+           (<= (* size (abs b) 9007199254740992) (* (abs a) 9007199254740993))))))
+(define-fun checked ((result F64) (is_as_said Bool) (fallback Int)) F64 (ite is_as_said result (integer fallback false)))
+(define-fun are_exact ((a F64) (b F64)) Bool (and (are_integers a b) (is_exact (value a)) (is_exact (value b))))
 (define-fun f_div.f64 ((a F64) (b F64)) F64
   (ite (and (are_integers a b) (distinct (value b) 0) (= (rem.i64 (value a) (value b)) 0))
     (rounded (toward_zero (value a) (value b)) (xor (sign_bit a) (sign_bit b)))
-    (some_double 4 a b)))
+    (checked (some_double 4 a b)
+      (=> (are_exact a b) (may_be_truncated_quotient (truncated (some_double 4 a b)) (value a) (value b)))
+      (div.i64 (value a) (value b)))))
 
-; Axiom 4. ECMAScript's `%` is the exact remainder of the truncated quotient, with the dividend's sign.
+; Axiom 5. ECMAScript's `%` is the exact remainder of the truncated quotient, with the dividend's sign. By 0 it
+; is NaN.
 (define-fun f_rem.f64 ((a F64) (b F64)) F64
   (ite (and (are_integers a b) (distinct (value b) 0))
     (rounded (rem.i64 (value a) (value b)) (sign_bit a))
-    (some_double 5 a b)))
+    (checked (some_double 5 a b) (=> (are_integers a b) (= (truncated (some_double 5 a b)) 0)) 0)))
 
-; Axiom 5. Comparisons are by value. Only `Math.min` and `Math.max` put -0 below 0.
+; Axiom 6. Comparisons are by value. Only `Math.min` and `Math.max` put -0 below 0.
 (define-fun f_less.f64 ((a F64) (b F64)) Bool (ite (are_integers a b) (< (value a) (value b)) (some_truth 0 a b)))
 (define-fun f_less_or_equal.f64 ((a F64) (b F64)) Bool
   (ite (are_integers a b) (<= (value a) (value b)) (some_truth 1 a b)))
@@ -72,10 +87,10 @@
 (define-fun f_min.f64 ((a F64) (b F64)) F64 (ite (are_integers a b) (ite (is_first a b) a b) (some_double 6 a b)))
 (define-fun f_max.f64 ((a F64) (b F64)) F64 (ite (are_integers a b) (ite (is_first a b) b a) (some_double 7 a b)))
 
-; Axiom 6. Rounding to an integer leaves an integer alone, and ToInt32 reduces it modulo 2^32.
+; Axiom 7. Rounding to an integer leaves an integer alone, and ToInt32 reduces it modulo 2^32.
 (define-fun floor.f64 ((a F64)) F64 (ite (is_integer a) a (some_double 8 a a)))
 (define-fun ceil.f64 ((a F64)) F64 (ite (is_integer a) a (some_double 9 a a)))
 (define-fun trunc.f64 ((a F64)) F64 (ite (is_integer a) a (some_double 10 a a)))
 (define-fun round.f64 ((a F64)) F64 (ite (is_integer a) a (some_double 11 a a)))
-(define-fun to_int32.f64 ((a F64)) I32 (low.i64 (ite (is_integer a) (value a) (some_integer 0 a))))
+(define-fun to_int32.f64 ((a F64)) I32 (low.i64 (truncated a)))
 (define-fun to_int64.f64 ((a F64)) I64 (ite (is_integer a) (ite (is_exact (value a)) (value a) 0) (some_integer 1 a)))

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The first program's seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Where to save a wrong graph that was proved
+    /// Where to save a wrong graph that was proved, or a right one that a pass gets wrong
     #[arg(long, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
 }
@@ -34,14 +34,18 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     require_z3()?;
     let (mut tally, progress) = (Tally::default(), ProgressBar::new(arguments.count));
-    let mut saved = Vec::new();
+    let (mut saved, mut miscompiled) = (Vec::new(), Vec::new());
     while tally.total.mutants() < arguments.count {
         let seed = arguments.seed.wrapping_add(tally.programs);
         tally.add_generated_program(seed);
-        for graph in &tally.unsound[saved.len()..] {
-            let path = arguments.out.join(format!("mutant-{seed}-{}.ir", saved.len()));
-            files::write(&path, graph)?;
-            saved.push(path);
+        for (name, graphs, paths) in
+            [("mutant", &tally.unsound, &mut saved), ("miscompiled", &tally.miscompiled, &mut miscompiled)]
+        {
+            for graph in &graphs[paths.len()..] {
+                let path = arguments.out.join(format!("{name}-{seed}-{}.ir", paths.len()));
+                files::write(&path, graph)?;
+                paths.push(path);
+            }
         }
         progress.set_position(tally.total.mutants());
     }
@@ -58,13 +62,15 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
         );
         text += &row("all", &tally.total);
         text.extend(saved.iter().map(|path| format!("wrongly proved: {}\n", path.display())));
+        text.extend(miscompiled.iter().map(|path| format!("a later pass is wrong on: {}\n", path.display())));
         let (mutants, programs, blocks) = (tally.total.mutants(), tally.programs, tally.satisfiable_blocks);
         text + &format!(
             "{mutants} mutants of {programs} programs, {} wrongly proved; {blocks} blocks that ran were checked for vacuity\n",
             saved.len()
         )
     };
-    let result = if saved.is_empty() { "ok" } else { "mismatch" };
-    console.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved }));
-    Ok(if saved.is_empty() { Status::Ok } else { Status::Failed })
+    let is_clean = saved.is_empty() && miscompiled.is_empty();
+    let result = if is_clean { "ok" } else { "mismatch" };
+    console.answer(text, || json!({ "result": result, "programs": tally.programs, "mutants": tally.total, "by_target": tally.by_target, "findings": saved, "miscompiled": miscompiled }));
+    Ok(if is_clean { Status::Ok } else { Status::Failed })
 }

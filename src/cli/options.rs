@@ -8,12 +8,12 @@ use clap::Args;
 
 use super::diagnostic::Refusal;
 use super::queries::QueryWriter;
-use super::require_z3;
+use super::{files, require_z3};
 use crate::engine::Forcing;
 use crate::optimizer::{CompilerOptions, ExtraPass, Fault};
 use crate::testing::CheckOptions;
 use crate::testing::campaign::Shard;
-use crate::validator::Budget;
+use crate::validator::{Budget, Rules, RulesError};
 
 /// For one program of a campaign, or one run of an outside engine, unless `--max-seconds` says otherwise.
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -65,6 +65,9 @@ pub struct SolverFlags {
     /// Also give up on a query after this many milliseconds
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout_ms: Option<u32>,
+    /// Add the lemmas and rewrites in this file to the validator's own; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
     /// Count a stage as proved only if z3 confirms every step of the proof
     #[arg(long)]
     pub certify: bool,
@@ -80,6 +83,18 @@ impl SolverFlags {
         Ok(Budget { rlimit: self.rlimit, timeout_ms: self.timeout_ms })
     }
 
+    pub fn rules(&self) -> Result<Rules, Refusal> {
+        let mut rules = Rules::default();
+        for path in &self.rules {
+            let source = files::read(path)?;
+            rules.add(&source.text).map_err(|error| match error {
+                RulesError::Syntax(error) => Refusal::of_text(&source, error),
+                refuted => Refusal::usage(format!("{}: {refuted}", source.name)),
+            })?;
+        }
+        Ok(rules)
+    }
+
     pub fn query_writer(&self) -> Result<Rc<QueryWriter>, Refusal> {
         QueryWriter::new(self.emit_smt.as_deref())
     }
@@ -92,7 +107,7 @@ pub struct CheckFlags {
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     pub max_seconds: Option<Duration>,
     /// Prove nothing: only verify each graph's structure, and compare the pipelines
-    #[arg(long, conflicts_with_all = ["emit_smt", "certify"])]
+    #[arg(long, conflicts_with_all = ["emit_smt", "certify", "rules"])]
     pub no_smt: bool,
     /// Go faster: run optimized graphs on the evaluator only to explain a failure of native code
     #[arg(long)]
@@ -114,6 +129,7 @@ impl CheckFlags {
             compiler: self.compiler.options(passes)?,
             eager: self.compiler.eager,
             force_guards: self.compiler.force_guards,
+            rules: self.solver.rules()?,
             certify: self.solver.certify,
             run_unproved_passes: self.compiler.run_unproved_passes,
             skip_ir: self.skip_ir,
@@ -146,6 +162,9 @@ impl CheckFlags {
             Some(Forcing::Each(visit)) => words.push(format!("--force-guards=each:{visit}")),
             Some(Forcing::Every(period)) => words.push(format!("--force-guards=every:{period}")),
             None => {}
+        }
+        for path in &solver.rules {
+            words.push(format!("--rules={}", path.display()));
         }
         if solver.rlimit != Budget::default().rlimit {
             words.push(format!("--rlimit={}", solver.rlimit));

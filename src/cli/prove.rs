@@ -142,14 +142,7 @@ impl Checked<'_> {
     fn detail(&self) -> String {
         let citation = self.rule.citation.as_deref().unwrap_or_default();
         match (&self.finding.outcome, self.rule.method) {
-            (Outcome::False(values), _) => {
-                let given: Vec<_> =
-                    self.named(values).map(|(name, value)| format!("{name} = {value}")).collect();
-                let sides = lemmas::sides(self.rule, values);
-                let wrong = sides
-                    .map_or("it is false".into(), |[left, right]| format!("it rewrites {left} to {right}"));
-                format!("for {}, {wrong}", given.join(", "))
-            }
+            (Outcome::False(values), _) => lemmas::describe_counterexample(self.rule, values),
             (Outcome::Unknown(reason), _) => reason.clone(),
             (Outcome::NotRechecked, Method::Bitwuzla) => {
                 "only sampled here: its proof needs --bitwuzla".into()

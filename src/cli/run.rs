@@ -73,6 +73,7 @@ impl Arguments {
                 TierName::Native => Tier::Native,
             },
             budget: if self.proves(console) { self.solver.budget()? } else { Budget::default() },
+            rules: self.solver.rules()?,
             certify: self.solver.certify,
             validation: if self.proves(console) { Validation::Require } else { Validation::Off },
             run_unproved_passes: self.compiler.run_unproved_passes,

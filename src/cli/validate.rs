@@ -46,7 +46,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     console.exit_after(arguments.max_seconds);
-    let mut validator = Validator::new(arguments.solver.budget()?);
+    let mut validator = Validator::with_rules(arguments.solver.budget()?, arguments.solver.rules()?);
     if arguments.solver.certify {
         validator.certify();
     }

@@ -1,7 +1,7 @@
 //! How an engine is to run, and what it is to check on the way.
 
 use crate::optimizer::CompilerOptions;
-use crate::validator::Budget;
+use crate::validator::{Budget, Rules};
 use crate::x64::Forcing;
 
 /// What runs the code.
@@ -61,6 +61,8 @@ pub struct EngineOptions {
     pub validation: Validation,
     /// What each SMT query may cost.
     pub budget: Budget,
+    /// The rewrites and lemmas that proofs may use.
+    pub rules: Rules,
     /// Counts a stage as proved only if z3 has confirmed every step of the proof: see
     /// [`Validator::certify`](crate::Validator::certify). It matters only where something is proved.
     pub certify: bool,

@@ -105,7 +105,7 @@ impl<'a> StageChecker<'a> {
 }
 
 fn new_validator(options: &EngineOptions, hooks: &dyn Hooks) -> Validator {
-    let mut validator = Validator::new(options.budget);
+    let mut validator = Validator::with_rules(options.budget, options.rules.clone());
     if options.certify {
         validator.certify();
     }

@@ -207,7 +207,19 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
                     _ if class == Class::Uint8ClampedArray => (index(content) as u8).into(),
                     _ => index(content).into(),
                 };
-                object(array).expect(CHECKED).set_typed_element(index(at), number);
+                let view = object(array).expect(CHECKED);
+                let neighbours = || {
+                    [1, u32::MAX]
+                        .map(|step| view.typed_element(index(at).wrapping_add(step)).map(f64::to_bits))
+                };
+                let before = neighbours();
+                view.set_typed_element(index(at), number);
+                let (found, expected) = (
+                    self.read(Location::Typed(class, array, at)),
+                    assumptions::as_loaded(self, class, content),
+                );
+                self.rely_on_same(Assumption::TypedElements, found, expected);
+                self.rely_on(Assumption::TypedElements, truth(neighbours() == before));
             }
             Location::Writable(_)
             | Location::Plain(_)
@@ -231,13 +243,18 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
     fn allocate(&mut self, new: New, operands: &[Datum<'a>]) -> Datum<'a> {
         let realm = self.frame.realm;
         let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.to_value()).collect();
-        self.keep(match new {
+        let made = self.keep(match new {
             New::Object(shape) => Object::with_room(self.linkage().live_shape(shape).clone(), 4, 0).into(),
             New::Array => realm.new_array(&values).into(),
             New::Cell => VariableCell::new(values[0].clone()).into(),
             New::Closure(child) => {
                 realm.new_closure(self.frame.code_at(self.id).child(realm, child), &values).into()
             }
-        })
+        });
+        // All the frame's values would take too long, so these are a sample.
+        for old in operands.iter().copied().chain(self.frame.entry.iter().take(8).map(Datum::Value)) {
+            assumptions::of_new_thing(self, made, old);
+        }
+        made
     }
 }

@@ -214,7 +214,7 @@ impl Frame<'_> {
         }
         let mut result = Value::UNDEFINED;
         match control {
-            Control::Constant | Control::Phi => result = self.value(id),
+            Control::Constant | Control::Descriptor | Control::Phi => result = self.value(id),
             Control::EntryValue => {
                 result = self.entry.get(*inst.data.index() as usize).cloned().ok_or(Stop::Unsafe)?;
             }
@@ -282,7 +282,7 @@ impl Frame<'_> {
                     Slot::Value(value) => self.values[value].clone(),
                     Slot::OptimizedOut => Value::OPTIMIZED_OUT,
                 };
-                rebuild_frames(graph, resume, slot)
+                rebuild_frames(self.realm, graph, resume, slot)
                     .map_or_else(broken, |frames| Outcome::BailedOut { at, frames })
             }
             (Exit::Mistyped(value), _) => {

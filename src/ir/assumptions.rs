@@ -58,6 +58,10 @@ assumptions! {
         "The linkage asks the runtime, which says nothing of exotic names. A header must be one that a realm could have.";
     NewThing "A new object has its shape, a new array its length and elements, a new cell its content, and each its class."
         "The allocators.";
+    NewIsDistinct "A new thing is not the same as any value that existed before it."
+        "A value that is still used holds a count, so its memory is not given out again.";
+    TypedElements "An element of a typed array holds the low bits of what was last stored in it, and shares no byte with another of that array."
+        "The width and the address of each store.";
     ResultKinds "A generic operation gives only the kinds that `generic_result` says, for its operands' kinds."
         "The operations themselves.";
     CannotThrow "An operation that `Operation::may_throw` rules out, or that is inert on its operands, throws nothing that can be caught."
@@ -88,6 +92,22 @@ fn in_range<D: Assuming>(d: &mut D, row: Assumption, int: D::Term, min: i32, max
 pub fn of_capture<D: Assuming>(d: &mut D, capture: D::Term) {
     let is_cell = has_kind(d, &capture, Kinds::CELL);
     d.rely_on(Assumption::CaptureIsCell, is_cell);
+}
+
+pub fn of_new_thing<D: Assuming>(d: &mut D, new: D::Term, old: D::Term) {
+    let is_distinct = term!(d, (Not (Same new old)));
+    d.rely_on(Assumption::NewIsDistinct, is_distinct);
+}
+
+/// What a load gives after this was stored in the element.
+pub fn as_loaded<D: Domain>(d: &mut D, class: Class, stored: D::Term) -> D::Term {
+    match class {
+        Class::Int8Array => term!(d, (Sar (Shl stored [I32(24)]) [I32(24)])),
+        Class::Int16Array => term!(d, (Sar (Shl stored [I32(16)]) [I32(16)])),
+        Class::Uint8Array | Class::Uint8ClampedArray => term!(d, (BitAnd stored [I32(0xff)])),
+        Class::Uint16Array => term!(d, (BitAnd stored [I32(0xffff)])),
+        _ => stored,
+    }
 }
 
 /// Of a function that is known to have this code.

@@ -84,6 +84,13 @@ impl Inst {
         matches!(self.opcode, Opcode::GetLocal | Opcode::LocalPhi)
     }
 
+    /// Whether it describes a *virtual* thing: one that the graph has not made, and that a bailout must. It
+    /// is a recover expression, which others of its kind may name in a cycle.
+    pub fn is_descriptor(&self) -> bool {
+        use Opcode::*;
+        self.recover && matches!(self.opcode, VirtualObject | NewArray | NewCell | NewClosure)
+    }
+
     /// Whether it is a terminator.
     pub fn ends_block(&self) -> bool {
         self.opcode.info().successors.is_some() || !self.successors.is_empty()

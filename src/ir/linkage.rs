@@ -289,3 +289,24 @@ impl Linkage {
         self.shapes.push(facts);
     }
 }
+
+impl Linkage {
+    /// The shapes that an ordinary object goes through on its way to this one, from the empty one on. Each
+    /// adds the property in the next slot. `None` unless they are all linked.
+    pub fn shapes_leading_to(&self, shape: ShapeId) -> Option<Vec<ShapeId>> {
+        let mut chain = vec![shape];
+        while let Some((parent, _)) = self.shape(chain[chain.len() - 1]).transition {
+            if chain.len() > self.shapes().len() {
+                return None;
+            }
+            chain.push(parent);
+        }
+        chain.reverse();
+        let adds_next_slot = |(slot, &shape): (u32, &ShapeId)| {
+            self.shape(shape).transition.as_ref().is_some_and(|(_, added)| added.slot == slot)
+        };
+        let first = self.shape(chain[0]);
+        let starts_empty = first.empty && first.class == Class::Ordinary && first.prototype.is_some();
+        (starts_empty && (0..).zip(&chain[1..]).all(adds_next_slot)).then_some(chain)
+    }
+}

@@ -116,6 +116,11 @@ impl Opcode {
         &TABLE[self as usize]
     }
 
+    /// Whether it makes an object, an array, a cell or a closure.
+    pub fn allocates(self) -> bool {
+        self.info().writes == Region::Allocator
+    }
+
     /// How it is written in `.ir` files.
     pub fn name(self) -> &'static str {
         self.info().name
@@ -425,6 +430,8 @@ opcodes! {
     /// An object with no properties.
     NewObject "new_object" Shape [] -> OBJECT.allocates().needs(Need::EmptyShape)
         => heap [] gives(d.allocate(New::Object(*data.shape()), &[]));
+    /// Only a descriptor: an ordinary object of this shape, with its operands in its slots.
+    VirtualObject "virtual_object" Shape [] -> OBJECT.variadic().pinned() => control(Descriptor);
     /// An array of its operands.
     NewArray "new_array" None [] -> OBJECT.variadic().allocates()
         => heap [..] gives(d.allocate(New::Array, operands));

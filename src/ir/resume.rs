@@ -89,6 +89,8 @@ named_enum! {
         Append = "append",
         /// A store further past an array's end than the next element.
         Gap = "gap",
+        /// A loop that ended before its peeled first trip had.
+        Peeled = "peeled",
     }
 }
 

@@ -92,6 +92,7 @@ pub(crate) enum Semantics {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Control {
     Constant,
+    Descriptor,
     EntryValue,
     GetLocal,
     SetLocal,

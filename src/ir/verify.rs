@@ -192,7 +192,10 @@ impl Verifier<'_> {
         });
         for (index, &id) in insts.iter().enumerate() {
             let inst = &graph[id];
-            require!(inst.opcode != Opcode::Constant && !inst.recover, "{id} belongs in no block");
+            require!(
+                !matches!(inst.opcode, Opcode::Constant | Opcode::VirtualObject) && !inst.recover,
+                "{id} belongs in no block"
+            );
             require!(index + 1 == insts.len() || !inst.ends_block(), "a terminator is not last");
             require!(index < phis || !inst.opcode.is_phi(), "the phi {id} is not at the start");
             require!(
@@ -221,6 +224,14 @@ impl Verifier<'_> {
                     as usize
             }
             (Opcode::GetLocal | Opcode::LocalPhi, _) if graph.form == Form::Threaded => inst.args.len(),
+            (Opcode::VirtualObject, Data::Shape(shape)) => {
+                graph
+                    .linkage
+                    .shapes_leading_to(*shape)
+                    .ok_or("its shape is not known to come from an empty one")?
+                    .len()
+                    - 1
+            }
             _ if info.second_result_of.is_some() => {
                 let source = inst.args.first().map(|source| graph[*source].opcode);
                 require!(source == info.second_result_of, "its operand has no such result");
@@ -423,13 +434,21 @@ impl Verifier<'_> {
             self.signature(inst)?;
             let pure =
                 !info.pinned && info.reads == Region::Nothing && !inst.may_bail_out() && graph.has_result(id);
-            require!(pure && !info.passes_through, "{id} cannot be a recover expression");
+            require!(
+                inst.is_descriptor() || (pure && !info.passes_through),
+                "{id} cannot be a recover expression"
+            );
             for &arg in &inst.args {
-                if graph[arg].recover {
+                if graph[arg].is_descriptor() {
+                    require!(inst.is_descriptor(), "{id} computes with {arg}, which is only described");
+                } else if graph[arg].recover {
                     require!(computed.contains(&arg), "{arg} is recovered from itself");
                 } else {
                     self.operand(arg, point)?;
                 }
+            }
+            if inst.is_descriptor() {
+                require!(inst.ty == graph.infer_type(inst), "{id} is not of its declared type");
             }
             computed.insert(id);
         }

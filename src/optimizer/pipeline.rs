@@ -67,10 +67,22 @@ pub static PASSES: &[BuiltinPass] = &[
         ],
     },
     BuiltinPass {
+        name: "peel-loops",
+        run: super::peel_loops::run,
+        required: None,
+        after: &[("ssa", "it goes by what phis receive")],
+    },
+    BuiltinPass {
+        name: "scalar-replacement",
+        run: super::scalar_replacement::run,
+        required: None,
+        after: &[("peel-loops", "a phi is replaced only if every edge sends it a new thing")],
+    },
+    BuiltinPass {
         name: "float32",
         run: super::float32::run,
         required: None,
-        after: &[("ssa", "it follows values through phis")],
+        after: &[("scalar-replacement", "it follows values through phis, and fields become those")],
     },
     BuiltinPass {
         name: "specialize-phis",
@@ -116,6 +128,12 @@ pub static PASSES: &[BuiltinPass] = &[
             ("gvn", "a bounds check and the loop's test must name one length"),
             ("licm", "a load whose bounds check is gone can no longer move"),
         ],
+    },
+    BuiltinPass {
+        name: "dead-stores",
+        run: super::dead_stores::run,
+        required: None,
+        after: &[("range", "a store must stay if a check after it may bail out")],
     },
     BuiltinPass {
         name: "dce",

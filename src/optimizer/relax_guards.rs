@@ -30,9 +30,14 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let (cfg, replay) = (editor.cfg(), editor.replay()?);
     let tolerated = tolerated_kinds(&editor, &cfg, &replay, context)?;
     let used_pins = used_pins(&editor, &cfg);
+    // A use may take the operand of a guard, and not its result, and still rely on it.
+    let relied_on: FxHashSet<ValueId> = (editor.insts.keys())
+        .filter(|&id| !editor[id].ty.within(tolerated[id]) && editor[id].opcode != Opcode::GuardType)
+        .collect();
     for (_, id) in editor.instructions() {
         match editor[id].opcode {
             Opcode::Pin if !used_pins.contains(&id) => editor.remove(id),
+            Opcode::GuardType if relied_on.contains(&editor[id].args[0]) => {}
             Opcode::GuardType if tolerated[id] == Kinds::ANY => editor.replace_with(id, editor[id].args[0]),
             Opcode::GuardType => {
                 let wider = Data::Kinds(widen(*editor[id].data.kinds(), tolerated[id]));

@@ -168,7 +168,11 @@ impl Walk<'_> {
     }
 
     fn last_cycle_head(&self) -> Option<BlockId> {
-        self.dominators(self.block).into_iter().rfind(|block| self.head_states.contains_key(block))
+        // A run cannot start where the reference has virtual things, since no heap holds them.
+        let can_start = |head: &BlockId| {
+            self.head_states.get(head).is_some_and(|state| state.reference.virtuals.is_empty())
+        };
+        self.dominators(self.block).into_iter().rfind(can_start)
     }
 
     /// The results that are known on every path to the place, in order, each with its block.

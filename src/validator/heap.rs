@@ -4,11 +4,12 @@
 //! every object will be born with. Nothing can look at an object before it exists, so this is safe,
 //! and facts about older objects survive an allocation untouched.
 
+use super::bytes::{self, Element};
 use super::changes::Changes;
 use super::logic::{Epoch, Head, Part, Prover, Sort, Term, Unknown, select};
 use super::memory::Snapshot;
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{Constant, Linkage, Prim, Repr, ShapeId, element_repr, heap, term};
+use crate::ir::{Constant, Linkage, Prim, Repr, ShapeId, heap, term};
 use crate::runtime::{Class, Kinds};
 
 #[derive(Clone, Debug)]
@@ -55,6 +56,35 @@ fn as_int32(p: &mut Prover, content: Term) -> Term {
     meaning::to_value(p, int32, Repr::Int32)
 }
 
+/// `Ite`, for two values or two contents. Two int32s are chosen between inside their box, where the rules of
+/// whole numbers can still see one.
+pub fn choose(p: &mut Prover, condition: Term, then: Term, otherwise: Term) -> Term {
+    let is_int32 = |p: &mut Prover, value: Term| {
+        p.terms[value].sort == Sort::Value && {
+            let test = meaning::has_kind(p, &value, Kinds::INT32);
+            p.known(test) == Some(true)
+        }
+    };
+    if then == otherwise || !is_int32(p, then) || !is_int32(p, otherwise) {
+        return p.apply(Prim::Ite, &[condition, then, otherwise]);
+    }
+    let [then, otherwise] = [then, otherwise].map(|value| meaning::from_value(p, value, Repr::Int32));
+    let chosen = p.apply(Prim::Ite, &[condition, then, otherwise]);
+    meaning::to_value(p, chosen, Repr::Int32)
+}
+
+/// The stores that lead to each memory from the last one that they share, newest first, and that one.
+pub fn stores_since_fork(p: &Prover, mut a: Term, mut b: Term) -> Option<([Vec<Term>; 2], Term)> {
+    let mut stores = [Vec::new(), Vec::new()];
+    while a != b {
+        // A term is newer than its operands.
+        let (newer, side) = if a > b { (&mut a, 0) } else { (&mut b, 1) };
+        stores[side].push(*newer);
+        *newer = *p.terms[*newer].args.first()?;
+    }
+    Some((stores, a))
+}
+
 impl Heap {
     pub fn unknown(epoch: Epoch) -> Heap {
         Heap { epoch, changed: Changes::default() }
@@ -88,6 +118,32 @@ impl Heap {
         joined
     }
 
+    /// Makes this the heap that is as it was if the condition holds, and as `otherwise` if not. That fails
+    /// if they differ in what they have allocated, or in a typed array.
+    pub fn choose(&mut self, p: &mut Prover, condition: Term, otherwise: &Heap) -> bool {
+        if self.epoch != otherwise.epoch {
+            return false;
+        }
+        for part in self.differing_parts(p, otherwise) {
+            let sides = [self.memory(p, &part), otherwise.memory(p, &part)];
+            let forked = stores_since_fork(p, sides[0], sides[1]);
+            let Some((stores, mut memory)) =
+                forked.filter(|_| !matches!(part, Part::Allocations | Part::Bytes))
+            else {
+                return false;
+            };
+            // Each place that either has stored to gets what it holds in the end, so order does not matter.
+            for store in stores.concat() {
+                let keys = [p.terms[store].args[1], p.terms[store].args[2]];
+                let [then, otherwise] = sides.map(|side| select(p, side, part.content(), keys));
+                let content = choose(p, condition, then, otherwise);
+                memory = p.terms.node(Head::Store, Sort::Memory, &[memory, keys[0], keys[1], content]);
+            }
+            self.changed.set(&part, memory);
+        }
+        true
+    }
+
     /// For two heaps of one epoch: the parts that are not the very same term.
     pub fn differing_parts(&self, p: &mut Prover, other: &Heap) -> Vec<Part> {
         let mut parts = self.changed.differences(&other.changed);
@@ -109,15 +165,12 @@ impl Heap {
 
     pub fn read_typed(&self, p: &mut Prover, class: Class, array: Term, index: Term) -> Term {
         let memory = self.memory(p, &Part::Bytes);
-        p.terms.node(Head::LoadTyped(class), Sort::of_repr(element_repr(class)), &[memory, array, index])
+        bytes::load(p, memory, Element { class, array, index })
     }
 
-    pub fn write_typed(&mut self, p: &mut Prover, class: Class, array: Term, index: Term, element: Term) {
+    pub fn write_typed(&mut self, p: &mut Prover, class: Class, array: Term, index: Term, content: Term) {
         let memory = self.memory(p, &Part::Bytes);
-        self.changed.set(
-            &Part::Bytes,
-            p.terms.node(Head::StoreTyped(class), Sort::Memory, &[memory, array, index, element]),
-        );
+        self.changed.set(&Part::Bytes, bytes::store(p, memory, Element { class, array, index }, content));
     }
 
     /// Two allocations give the same thing if the same was allocated before, from the same recipe.
@@ -175,7 +228,7 @@ impl Heap {
 }
 
 /// What is allocated.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Recipe {
     /// Its one ingredient is its prototype.
     Object,

@@ -138,7 +138,7 @@ impl<'a> Walk<'a> {
             Control::Throw => {
                 self.with_checkpoint(state, |walk, state| walk.match_end(state, Err(operands[0])))?
             }
-            Control::Constant | Control::LocalPhi | Control::Phi | Control::Jump => {
+            Control::Constant | Control::Descriptor | Control::LocalPhi | Control::Phi | Control::Jump => {
                 unreachable!("a constant is in no block, and the walk itself takes each edge")
             }
         }
@@ -185,6 +185,9 @@ impl<'a> Walk<'a> {
             result,
         );
         self.prepare_for_later_goals(id, &held);
+        if let Some(new) = result.filter(|_| inst.opcode.allocates() && self.session.prover.is_thorough) {
+            self.assume_distinct_from_earlier(id, new);
+        }
         if inst.opcode.info().passes_through {
             return Ok(Some(operands[0]));
         }
@@ -287,6 +290,7 @@ impl<'a> Walk<'a> {
                 .unreachable(|| "the reference does something else at this site".into())
                 .map(|()| None);
         };
+        let expected = self.session.escape_all(&mut reference, &expected)?;
         for (index, (ours, theirs)) in operands.iter().zip(expected).enumerate() {
             self.session.require_same(*ours, theirs, || {
                 format!("operand {} of the {}", index + 1, operation.name())

@@ -15,6 +15,9 @@ use super::walk::{State, Walk};
 use crate::bytecode::{Function, Local};
 use crate::ir::{BlockId, Resume, ResumeId, Site};
 
+/// A peeled or unrolled loop stands for several of the reference's arrivals at one pc. This many are tried.
+const MAX_ARRIVALS: usize = 8;
+
 /// The state that the reference must be shown to pass through.
 struct Target<'a> {
     /// Each frame's resume point and slots, outermost first.
@@ -82,8 +85,9 @@ impl<'a> Walk<'a> {
 
     /// The reference as a merge's resume point describes it. Every edge into the merge has proved that.
     pub fn reference_at(&mut self, resume: ResumeId, variables: &Variables, heap: Heap) -> Checked<Machine> {
-        let mut frames = Vec::new();
-        for (depth, (frame, row)) in self.rows(resume, variables)?.into_iter().enumerate() {
+        let (mut frames, rows) = (Vec::new(), self.rows(resume, variables)?);
+        let resumes: SmallVec<[&Resume; 4]> = rows.iter().map(|(frame, _)| *frame).collect();
+        for (depth, (frame, row)) in rows.into_iter().enumerate() {
             let specification = self.session.specifications.of(self.graph.function_of(frame.site.frame));
             frames.push(Activation {
                 function: self.graph.frames[frame.site.frame].function,
@@ -92,7 +96,11 @@ impl<'a> Walk<'a> {
                 slots: self.reference_row(row, depth),
             });
         }
-        Ok(Machine::new(frames, heap))
+        let mut reference = Machine::new(frames, heap);
+        if self.has_descriptors {
+            self.make_virtuals(&mut reference, &resumes)?;
+        }
+        Ok(reference)
     }
 
     /// Proves that the reference passes through the resume point's state.
@@ -146,15 +154,30 @@ impl<'a> Walk<'a> {
         matched.is_ok()
     }
 
-    /// Attempt 2: the reference after at least one step, when it is next at the destination. On success
-    /// it stays there.
+    /// Attempt 2: the reference after at least one step, when it is next at the destination, or at one of
+    /// the few times after that. On success it stays there.
     fn match_next_arrival(&mut self, state: &mut State, target: &Target) -> Result<(), Miss> {
         let run = self.session.run_to(state.reference.clone(), &state.heap, &target.destination, false);
         // With no arrival and no failure, the facts have shown that no run takes this path.
         let Some(mut arrived) = run.map_err(Miss::NeverArrives)? else { return Ok(()) };
-        self.compare(&mut arrived, target, &state.heap).map_err(Miss::Differs)?;
-        state.reference = arrived;
-        Ok(())
+        let Err(failure) = self.compare(&mut arrived, target, &state.heap) else {
+            state.reference = arrived;
+            return Ok(());
+        };
+        let trace = std::mem::take(&mut self.session.trace);
+        for _ in 1..MAX_ARRIVALS {
+            match self.session.run_to(arrived, &state.heap, &target.destination, false) {
+                Ok(Some(later)) => arrived = later,
+                Ok(None) => return Ok(()),
+                Err(_) => break,
+            }
+            if self.compare(&mut arrived, target, &state.heap).is_ok() {
+                state.reference = arrived;
+                return Ok(());
+            }
+        }
+        self.session.trace = trace;
+        Err(Miss::Differs(failure))
     }
 
     /// Attempt 3: a state that the reference has passed since the last cut point. A bailout may go back
@@ -174,6 +197,23 @@ impl<'a> Walk<'a> {
 
     /// On success the reference takes the optimized graph's terms, so that later ones stay identical.
     fn compare(&mut self, reference: &mut Machine, target: &Target, heap: &Heap) -> Checked {
+        if !self.has_descriptors && reference.virtuals.is_empty() {
+            return self.compare_rows(reference, target, heap);
+        }
+        let mut trial = reference.clone();
+        self.session.look_ahead(heap);
+        let rows = self.match_virtuals(&mut trial, &target.rows)?;
+        let rows = target.rows.iter().map(|(resume, _)| *resume).zip(rows).collect();
+        self.compare_rows(
+            &mut trial,
+            &Target { rows, destination: target.destination.clone(), ..*target },
+            heap,
+        )?;
+        *reference = trial;
+        Ok(())
+    }
+
+    fn compare_rows(&mut self, reference: &mut Machine, target: &Target, heap: &Heap) -> Checked {
         let (s, Target { rows, purpose, .. }) = (&mut self.session, target);
         let mut compared: SmallVec<[_; 2]> = SmallVec::new();
         for (depth, (frame, (resume, row))) in reference.frames.iter().zip(rows).enumerate() {
@@ -230,9 +270,13 @@ impl<'a> Walk<'a> {
     /// The optimized graph returns this value, or throws it.
     pub fn match_end(&mut self, state: &State, ours: Result<Term, Term>) -> Checked {
         let s = &mut self.session;
-        let Some(reference) = s.run_to(state.reference.clone(), &state.heap, &Destination::End, true)? else {
+        let Some(mut reference) = s.run_to(state.reference.clone(), &state.heap, &Destination::End, true)?
+        else {
             return Ok(());
         };
+        if let Some(Ok(value) | Err(value)) = reference.finished {
+            s.escape_all(&mut reference, &[value])?;
+        }
         match (ours, reference.finished) {
             (Ok(ours), Some(Ok(theirs))) => s.require_same(ours, theirs, || "the value returned".into())?,
             (Err(ours), Some(Err(theirs))) => s.require_same(ours, theirs, || "the value thrown".into())?,

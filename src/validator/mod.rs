@@ -8,14 +8,17 @@
 //! two states. `logic` decides the goals, and `explain` takes the first that fails to `concrete`, which
 //! runs both graphs to see whether they differ.
 
+mod bytes;
 mod changes;
 mod checkpoint;
 mod concrete;
 mod counterexample;
+mod descriptors;
 mod explain;
 mod failure;
 mod heap;
 mod instructions;
+mod invariants;
 pub mod lemmas;
 pub mod logic;
 mod matching;
@@ -28,13 +31,16 @@ mod variables;
 mod walk;
 
 pub use counterexample::Counterexample;
+pub use lemmas::RulesError;
+pub use logic::rules::Rules;
 pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::ir::{self, BlockId, Graph};
+use crate::ir::{self, BlockId, Cfg, Graph};
+use invariants::Invariants;
 use logic::{Effort, Prover};
 use reference::Specifications;
 use session::Session;
@@ -71,15 +77,25 @@ pub struct Validator {
     specifications: Specifications,
     /// What is tried, in order, on a graph that the first and quick try leaves unknown.
     retries: &'static [Effort],
+    /// While they are wanted, the satisfiable blocks of the last walk.
+    satisfiable: Option<Vec<BlockId>>,
 }
 
 impl Validator {
     /// `budget` is for each query to the solver.
     pub fn new(budget: Budget) -> Validator {
+        Validator::with_rules(budget, Rules::default())
+    }
+
+    /// One that knows your rules too.
+    pub fn with_rules(budget: Budget, rules: Rules) -> Validator {
+        let mut prover = Prover::new(budget);
+        prover.terms.rules = rules;
         Validator {
-            prover: Prover::new(budget),
+            prover,
             specifications: Specifications::default(),
             retries: &[Effort::Abstract, Effort::Full],
+            satisfiable: None,
         }
     }
 
@@ -126,6 +142,18 @@ impl Validator {
             if matches!(verdict, Verdict::Unknown { .. }) {
                 verdict = self.attempt(graph, effort);
             }
+            // A difference that was seen from the head of a loop may only show that an invariant is missing.
+            let is_settled = match &verdict {
+                Verdict::Proved { .. } => true,
+                Verdict::Refuted(counterexample) => counterexample.inductive,
+                Verdict::Unknown { .. } => false,
+            };
+            if is_settled {
+                break;
+            }
+            if let Some(proved) = self.attempt_thoroughly(graph, effort) {
+                return proved;
+            }
         }
         verdict
     }
@@ -133,15 +161,15 @@ impl Validator {
     /// The blocks of a proved graph where what the proof assumes may all be true. In any other the
     /// proof is vacuous, which is right only if the block can never run to its end.
     pub(crate) fn satisfiable_blocks(&mut self, graph: &Graph) -> Vec<BlockId> {
-        let mut walk = self.walk(graph, Effort::Full);
-        walk.satisfiable = Some(Vec::new());
-        _ = walk.run();
-        walk.satisfiable.unwrap_or_default()
+        self.satisfiable = Some(Vec::new());
+        self.validate(graph);
+        self.satisfiable.take().unwrap_or_default()
     }
 
     fn attempt(&mut self, graph: &Graph, effort: Effort) -> Verdict {
         let mut walk = self.walk(graph, effort);
         let verdict = walk.run().err().map(|failure| walk.explain(&failure));
+        self.satisfiable = walk.satisfiable;
         match (verdict, self.prover.finish_proof()) {
             (Some(not_proved), _) => not_proved,
             (None, Ok(assumes)) => Verdict::Proved { assumes },
@@ -149,7 +177,36 @@ impl Validator {
         }
     }
 
+    /// With invariants that the validator proposes, and with all that it knows of memory. What is wrong with
+    /// a graph is better told by a plain attempt.
+    fn attempt_thoroughly(&mut self, graph: &Graph, effort: Effort) -> Option<Verdict> {
+        self.prover.is_thorough = true;
+        let cfg = Cfg::new(graph);
+        let mut invariants = Invariants::propose(graph, &cfg);
+        let is_proved = loop {
+            let mut walk = self.walk(graph, effort);
+            walk.invariants = invariants;
+            let outcome = walk.run();
+            (invariants, self.satisfiable) = (walk.invariants, walk.satisfiable);
+            if outcome.is_err() && invariants.forget_sunk_stores() {
+                invariants = Invariants::propose(graph, &cfg);
+                invariants.forget_sunk_stores();
+                continue;
+            }
+            // With fewer assumptions, an obligation that has failed would fail again.
+            if outcome.is_err() || !std::mem::take(&mut invariants.is_outdated) {
+                break outcome.is_ok();
+            }
+        };
+        self.prover.is_thorough = false;
+        let assumes = self.prover.finish_proof().ok().filter(|_| is_proved)?;
+        Some(Verdict::Proved { assumes })
+    }
+
     fn walk<'a>(&'a mut self, graph: &'a Graph, effort: Effort) -> Walk<'a> {
-        Walk::new(graph, Session::new(&mut self.prover, &graph.linkage, &mut self.specifications, effort))
+        let session = Session::new(&mut self.prover, &graph.linkage, &mut self.specifications, effort);
+        let mut walk = Walk::new(graph, session);
+        walk.satisfiable = self.satisfiable.is_some().then(Vec::new);
+        walk
     }
 }

@@ -125,6 +125,8 @@ impl Walk<'_> {
         Ok(match slot {
             Slot::OptimizedOut => None,
             Slot::Variable(variable) => Some(self.variable(variables, variable)?),
+            // It gets its term when it is matched: see `descriptors.rs`.
+            Slot::Value(value) if self.graph[value].is_descriptor() => None,
             Slot::Value(value) if self.graph[value].recover => Some(self.recover(value)?),
             Slot::Value(value) => Some(self.value(value)),
         })

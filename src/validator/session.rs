@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::failure::{Checked, Failure};
-use super::heap::Heap;
+use super::heap::{Heap, stores_since_fork};
 use super::logic::{Effort, Head, Part, Prover, Sort, Term, select};
-use super::reference::{Specifications, Traced};
+use super::reference::{Specifications, Traced, Virtual};
+use crate::bytecode::Pc;
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{Linkage, Prim, ShapeId, Text, term};
+use crate::ir::{FunctionId, Linkage, Prim, ShapeId, Text, term};
 use crate::runtime::Kinds;
 
 /// How many lists of shapes are tried for a value, from its tests and then from the linkage.
@@ -30,6 +31,13 @@ pub struct Session<'a> {
     pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
     /// What the optimized graph has allocated, while the reference catches up with it.
     pub allocations_ahead: Option<Term>,
+    /// The function and pc of each frame, for each allocation of the optimized graph.
+    pub allocation_sites: FxHashSet<Vec<(FunctionId, Pc)>>,
+    /// Whether the allocation that is being modelled may be paired at once. If it is not, it is `newborn`.
+    pub may_pair: bool,
+    pub newborn: Option<(Term, Virtual)>,
+    /// How many virtual things there have been.
+    pub identities: u32,
     /// What the reference did on its latest run.
     pub trace: Vec<Traced>,
 }
@@ -55,6 +63,10 @@ impl<'a> Session<'a> {
             effort,
             shape_tests: Vec::new(),
             allocations_ahead: None,
+            allocation_sites: FxHashSet::default(),
+            may_pair: true,
+            newborn: None,
+            identities: 0,
             trace: Vec::new(),
         }
     }
@@ -193,16 +205,8 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// The stores that lead to each memory from the last one that they share, newest first.
-    fn stores_since_fork(&self, mut a: Term, mut b: Term) -> Option<[Vec<Term>; 2]> {
-        let mut stores = [Vec::new(), Vec::new()];
-        while a != b {
-            // A term is newer than its operands.
-            let (newer, side) = if a > b { (&mut a, 0) } else { (&mut b, 1) };
-            stores[side].push(*newer);
-            *newer = *self.prover.terms[*newer].args.first()?;
-        }
-        Some(stores)
+    fn stores_since_fork(&self, a: Term, b: Term) -> Option<[Vec<Term>; 2]> {
+        stores_since_fork(self.prover, a, b).map(|(stores, _)| stores)
     }
 
     /// Two memories with one origin can differ only where one of them was stored to.

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::failure::Checked;
 use super::heap::Heap;
 use super::instructions::Recovered;
+use super::invariants::Invariants;
 use super::logic::{Effort, Epoch, Mark, Sort, Term, Unknown};
 use super::matching::Purpose;
 use super::memory::parts_written;
@@ -62,6 +63,9 @@ pub struct Walk<'a> {
     pub values: SecondaryMap<ValueId, Option<Term>>,
     pub recovered: FxHashMap<ValueId, Recovered>,
     pub rows: RowCaches,
+    pub has_descriptors: bool,
+    /// Only a thorough proof has any.
+    pub invariants: Invariants,
     pub arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
     /// The block being visited, and the instruction.
     pub block: BlockId,
@@ -94,6 +98,8 @@ impl<'a> Walk<'a> {
             values: graph.value_map(),
             recovered: FxHashMap::default(),
             rows: RowCaches::default(),
+            has_descriptors: graph.insts.values().any(|inst| inst.is_descriptor()),
+            invariants: Invariants::default(),
             arrivals: SecondaryMap::new(),
             block: graph.start,
             place: Place::Block(graph.start),
@@ -108,6 +114,7 @@ impl<'a> Walk<'a> {
 
     /// Leaves the prover with no facts, whatever the outcome.
     pub fn run(&mut self) -> Checked {
+        self.note_allocations();
         let start = self.session.prover.mark();
         let outcome = self.visit_all();
         self.session.prover.rewind(start);
@@ -285,8 +292,12 @@ impl<'a> Walk<'a> {
         // On a back edge the phis are in scope with the last trip's values, and stay so afterwards.
         self.displaced = self.graph.phis(to).map(|phi| (phi, self.values[phi])).collect();
         let inputs = self.bind_phis(&mut state, to)?;
+        let heap = state.heap.clone();
+        state.heap = self.with_sunk_stores(to, &heap);
         self.match_resume(&mut state, resume, Purpose::Edge(from, to))?;
+        state.heap = heap;
         self.prove_head(&state, to)?;
+        self.drop_false_invariants(to, &state.heap, self.cfg.is_retreating(from, to));
         for (phi, value) in std::mem::take(&mut self.displaced) {
             self.bind_phi(phi, value);
         }
@@ -412,14 +423,16 @@ impl<'a> Walk<'a> {
             let fact = self.claim(claim, &heap);
             self.session.prover.assume(fact);
         }
+        self.assume_invariants(block, &heap);
         if !is_head {
             let some_case = self.session.prover.join_verbatim(Prim::Or, &cases);
             self.session.prover.assume_bulky(some_case);
         }
         let resume = graph[block].resume.expect("the structural verifier wants one at a merge");
-        let mut reference = self.reference_at(resume, &variables, heap)?;
+        let theirs = self.with_sunk_stores(block, &heap);
+        let mut reference = self.reference_at(resume, &variables, theirs)?;
         reference.has_moved = !is_head && arrivals.iter().all(|arrival| arrival.has_moved);
-        let state = State { is_anchored_at_merge: true, ..State::new(reference, variables) };
+        let state = State { heap, is_anchored_at_merge: true, ..State::new(reference, variables) };
         if is_head {
             self.head_states.insert(block, state.clone());
         }

@@ -172,8 +172,10 @@ pub unsafe extern "sysv64" fn leave(unit: &Unit, index: u32, saved: *const Saved
         return THREW;
     };
     helpers::to_native(&unit.linked.machine, || {
-        let (way_in, frames) =
-            (values.way_in(), evaluator::rebuild_frames(graph, resume, |slot| values.slot(slot)));
+        let (way_in, frames) = (
+            values.way_in(),
+            evaluator::rebuild_frames(unit.realm(), graph, resume, |slot| values.slot(slot)),
+        );
         give_up_counts(values);
         unit.linked.machine.aside.free();
         let is_outdated = unit.linked.floats_were_private && !unit.realm().has_private_floats();

@@ -1,6 +1,6 @@
-// The new array dies on one edge of the branch.
+// The string dies on one edge of the branch.
 function f(n) {
-  var item = [n];
+  var item = "item " + n;
   return n & 1 ? item : null;
 }
 for (var round = 0; round < 2000; round++) f(round);

@@ -9,6 +9,12 @@ mod drop_masks;
 #[path = "../../examples/remainder_by_masking.rs"]
 #[expect(dead_code, reason = "its `main` is for the example's own binary")]
 mod remainder_by_masking;
+#[path = "../../examples/sink_arrays.rs"]
+#[expect(dead_code, reason = "its `main` is for the example's own binary")]
+mod sink_arrays;
+#[path = "../../examples/unroll_loops.rs"]
+#[expect(dead_code, reason = "its `main` is for the example's own binary")]
+mod unroll_loops;
 
 use std::fs;
 use std::path::Path;
@@ -19,18 +25,18 @@ use phidelity::{
     Source, StageVerdict, Validation,
 };
 
-fn check(pass: impl Pass + 'static) -> Report {
+fn check(after: &str, pass: impl Pass + 'static) -> Report {
     let text = include_str!("../../examples/arithmetic.js").to_owned();
     let script = phidelity::load(Source { name: "arithmetic.js".to_owned(), text }).unwrap();
     let mut options = CheckOptions::default();
-    options.compiler.extra_passes.push(ExtraPass::new("gvn", pass));
+    options.compiler.extra_passes.push(ExtraPass::new(after, pass));
     phidelity::check(&[script], &options)
 }
 
 #[track_caller]
-fn assert_fires_and_is_proved(pass: impl Pass + 'static) {
+fn assert_fires_and_is_proved(after: &str, pass: impl Pass + 'static) {
     let name = pass.name().to_owned();
-    let report = check(pass);
+    let report = check(after, pass);
     assert!(matches!(report.outcome, Outcome::Agreed), "{:?}", report.outcome);
     assert_eq!(report.count(StageVerdict::Proved), report.compilations.len());
     assert!(
@@ -40,8 +46,10 @@ fn assert_fires_and_is_proved(pass: impl Pass + 'static) {
 
 #[test]
 fn the_correct_passes_are_proved() {
-    assert_fires_and_is_proved(double_by_adding::DoubleByAdding);
-    assert_fires_and_is_proved(drop_masks::DropMasks);
+    assert_fires_and_is_proved("gvn", double_by_adding::DoubleByAdding);
+    assert_fires_and_is_proved("gvn", drop_masks::DropMasks);
+    assert_fires_and_is_proved("gvn", unroll_loops::UnrollLoops);
+    assert_fires_and_is_proved("ssa", sink_arrays::SinkArrays);
 }
 
 /// Runs a pass, then does something more, and says that nothing changed.
@@ -61,7 +69,7 @@ impl<P: Pass> Pass for Sly<P> {
 
 #[test]
 fn the_wrong_pass_is_refuted_even_if_it_denies_changing_anything() {
-    let outcome = check(Sly(remainder_by_masking::RemainderByMasking, |_| {})).outcome;
+    let outcome = check("gvn", Sly(remainder_by_masking::RemainderByMasking, |_| {})).outcome;
     let Outcome::Refuted(refutation) = outcome else { panic!("{outcome:?}") };
     assert_eq!(refutation.pass, "remainder-by-masking");
     assert!(refutation.counterexample.call.as_ref().unwrap().starts_with("slot(-"), "{refutation}");
@@ -70,7 +78,7 @@ fn the_wrong_pass_is_refuted_even_if_it_denies_changing_anything() {
 #[test]
 fn without_its_claim_a_pass_is_not_inductive() {
     let forget_claims = |graph: &mut Graph| graph.blocks.values_mut().for_each(|block| block.claims.clear());
-    let outcome = check(Sly(drop_masks::DropMasks, forget_claims)).outcome;
+    let outcome = check("gvn", Sly(drop_masks::DropMasks, forget_claims)).outcome;
     let Outcome::Refuted(refutation) = outcome else { panic!("{outcome:?}") };
     assert!(!refutation.counterexample.inductive, "{refutation}");
 }

@@ -1,7 +1,8 @@
 //! Each file in `tests/validator/` is a right graph, with edits that make it wrong.
 //!
 //! A line `// wrong: OLD => NEW => WORDS` replaces `OLD` in the graph, and the result must be refuted
-//! with `WORDS` in the counterexample. Several edits are joined by ` && `.
+//! with `WORDS` in the counterexample. Several edits are joined by ` && `. If `WORDS` is `unknown`, the
+//! result is not proved, but the search finds no difference.
 
 use std::path::Path;
 
@@ -37,6 +38,7 @@ fn check(name: &str) {
         let said = match validate(&format!("{preamble}{edited}"), Budget::default()) {
             Verdict::Refuted(counterexample) if !counterexample.structural => counterexample.to_string(),
             Verdict::Refuted(counterexample) => format!("structural: {counterexample}"),
+            Verdict::Unknown { .. } if words == "unknown" => continue,
             other => panic!("{name}, with {edits}: {other:?}"),
         };
         assert!(said.contains(words), "{name}, with {edits}: {said}");
@@ -76,6 +78,28 @@ cases! {
     only_the_types_make_an_operation_inert: "inert.ir",
     each_result_of_a_division_has_its_checks: "two-results.ir",
     counts_balance_on_every_path: "counts.ir",
+    an_edge_may_stand_for_a_later_arrival: "loop-peeled.ir",
+    a_folded_loop_is_run_to_its_end: "loop-fully-unrolled.ir",
+    two_counters_are_proved_to_keep_step: "induction-variable.ir",
+    a_proposed_invariant_that_fails_is_not_used: "counter-wraps.ir",
+    a_phi_is_proved_to_be_a_load_round_a_loop: "load-carried-by-phi.ir",
+    a_phi_is_proved_to_be_a_load_after_a_diamond: "load-pre.ir",
+    a_sunk_store_is_made_before_anything_can_look: "store-sunk-out-of-loop.ir",
+    only_garbage_need_not_be_made: "dead-allocation.ir",
+    a_virtual_object_has_its_fields: "scalar-replacement.ir",
+    descriptors_are_shared_as_the_things_are: "shared-descriptor.ir",
+    descriptors_may_form_a_cycle: "descriptor-in-a-cycle.ir",
+    what_has_escaped_is_not_virtual: "escaped-thing.ir",
+    a_new_thing_differs_from_older_ones: "fresh-is-distinct.ir",
+    a_typed_load_gives_what_fits_of_the_last_store: "typed-forwarding.ir",
+    the_last_typed_store_counts: "dead-store-typed.ir",
+    only_one_array_s_elements_are_apart: "store-between-views.ir",
+    branches_may_become_arithmetic: "select-six.ir",
+    the_heaps_of_two_arms_are_joined: "store-as-a-select.ir",
+    a_division_by_shifts_rounds_toward_zero: "div4-shift.ir",
+    only_a_truncated_quotient_is_an_integer_division: "int-division.ir",
+    only_an_exact_reciprocal_replaces_a_division: "half.ir",
+    string_constants_are_joined_in_order: "string-constants-joined.ir",
 }
 
 #[test]
@@ -134,6 +158,7 @@ fn no_mutant_that_behaves_differently_is_proved() {
     let mut tally = phidelity::testing::mutation::Tally::default();
     (0..16).for_each(|seed| tally.add_generated_program(seed));
     assert_eq!(tally.unsound, Vec::<String>::new());
+    assert_eq!(tally.miscompiled, Vec::<String>::new());
     assert!(
         tally.total.reached > 50 && tally.total.refuted > 200 && tally.satisfiable_blocks > 20,
         "{tally:?}"

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use phidelity::ir::text::parse;
-use phidelity::ir::{Constant, Graph, Lookup, text};
+use phidelity::ir::{Constant, Form, Graph, Lookup, text};
+use phidelity::testing::mutation::refuted_pass;
 use phidelity::{
     Budget, Cancelled, Context, Counterexample, Engine, EngineOptions, ExtraPass, Pass, Validator, Verdict,
 };
@@ -17,7 +18,10 @@ fn folder(name: &str) -> PathBuf {
 
 fn texts_in(name: &str) -> Vec<(PathBuf, String)> {
     let paths = std::fs::read_dir(folder(name)).unwrap().map(|entry| entry.unwrap().path());
-    let texts: Vec<_> = paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect();
+    let texts: Vec<_> = paths
+        .filter(|path| path.is_file())
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect();
     assert!(!texts.is_empty());
     texts
 }
@@ -54,6 +58,17 @@ fn no_right_graph_is_refuted_from_its_entry() {
     for (path, text) in texts_in("right") {
         if let Verdict::Refuted(counterexample) = validate(&text) {
             assert!(!counterexample.inductive, "{}: {counterexample}", path.display());
+        }
+    }
+}
+
+#[test]
+fn no_pass_goes_wrong_on_a_right_graph_that_it_would_not_have_made() {
+    for (path, text) in texts_in("").into_iter().chain(texts_in("right")) {
+        let graph = parse(&text).unwrap().graph;
+        let mut validator = Validator::new(Budget { rlimit: 200_000, timeout_ms: None });
+        if graph.form == Form::Ssa && matches!(validator.validate(&graph), Verdict::Proved { .. }) {
+            assert_eq!(refuted_pass(&mut validator, "ssa", &graph), None, "{}", path.display());
         }
     }
 }

@@ -167,6 +167,7 @@ impl Arguments {
             optimizer,
             validation: if proves { Validation::Record } else { Validation::Verify },
             budget: if proves { self.solver.budget()? } else { Budget::default() },
+            rules: self.solver.rules()?,
             certify: self.solver.certify,
             run_unproved_passes: self.compiler.run_unproved_passes,
             stop_when_refuted: true,

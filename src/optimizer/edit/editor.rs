@@ -282,7 +282,7 @@ impl<'a> Editor<'a> {
         Ok(self.changed)
     }
 
-    fn write_back(&mut self) {
+    pub(super) fn write_back(&mut self) {
         let needs_restoring = self.pending.needs_restoring;
         let Pending { layout, replacements, removed, edges_changed, .. } =
             std::mem::replace(&mut self.pending, Pending { needs_restoring, ..Pending::default() });

@@ -41,14 +41,18 @@ impl Layout {
             rest: SecondaryMap::new(),
         };
         for &block in cfg.order() {
-            let mut last = Node::Block(block);
-            for &id in &graph[block].insts {
-                layout.link(last, Node::Inst(id));
-                last = Node::Inst(id);
-            }
-            layout.link(last, Node::Block(block));
+            layout.add_block(block, &graph[block].insts);
         }
         layout
+    }
+
+    pub fn add_block(&mut self, block: BlockId, insts: &[ValueId]) {
+        let mut last = Node::Block(block);
+        for &id in insts {
+            self.link(last, Node::Inst(id));
+            last = Node::Inst(id);
+        }
+        self.link(last, Node::Block(block));
     }
 
     pub fn insts(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {

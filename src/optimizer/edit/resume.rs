@@ -30,20 +30,43 @@ pub(crate) fn rewrite_next_resume(
 }
 
 /// The state at the end of a merge's predecessor: the merge's own, with each phi replaced by what that
-/// edge sends it. `None` if the merge has no resume point, or recovers a slot from one of its phis.
+/// edge sends it. `None` if the merge has no resume point.
 pub fn resume_on_edge(graph: &mut Graph, from: BlockId, merge: BlockId) -> Option<ResumeId> {
     let resume = graph[merge].resume?;
     let sends = |&id: &ValueId| match graph[id].data {
         Data::Phi(phi) => Some((phi, unconverted(graph, graph[id].args[0]))),
         _ => None,
     };
-    let sent: FxHashMap<ValueId, ValueId> = graph[from].insts.iter().filter_map(sends).collect();
-    let recovered =
+    let mut sent: FxHashMap<ValueId, ValueId> = graph[from].insts.iter().filter_map(sends).collect();
+    Some(substitute_in_resume(graph, resume, &mut sent))
+}
+
+/// A resume point like this one with the map's values for its keys, inside recover expressions too. The map
+/// gains the copies that were made of those.
+pub(super) fn substitute_in_resume(
+    graph: &mut Graph,
+    resume: ResumeId,
+    map: &mut FxHashMap<ValueId, ValueId>,
+) -> ResumeId {
+    let roots =
         graph.resume_chain(resume).flat_map(|frame| frame.slots.values()).filter(|&id| graph[id].recover);
-    let mut steps = recovered.flat_map(|root| graph.recover_order(root));
-    if steps.any(|step| graph[step].args.iter().any(|arg| sent.contains_key(arg))) {
-        return None;
+    let mut steps: Vec<ValueId> = roots.flat_map(|root| graph.recover_order(root)).collect();
+    if !steps.iter().any(|&step| graph[step].args.iter().any(|arg| map.contains_key(arg))) {
+        steps.clear();
     }
-    drop(steps);
-    Some(rewrite_resume(graph, resume, |value| sent.get(&value).copied().unwrap_or(value)))
+    // Descriptors may name each other in a cycle, so all are copied before any is changed.
+    let mut copies = Vec::new();
+    for step in steps {
+        map.entry(step).or_insert_with(|| {
+            copies.push(graph.insts.push(graph[step].clone()));
+            copies[copies.len() - 1]
+        });
+    }
+    let substitute = |value: ValueId| map.get(&value).copied().unwrap_or(value);
+    for copy in copies {
+        for arg in &mut graph[copy].args {
+            *arg = substitute(*arg);
+        }
+    }
+    rewrite_resume(graph, resume, substitute)
 }

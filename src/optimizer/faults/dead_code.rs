@@ -6,6 +6,7 @@ use super::select;
 use crate::bytecode::Op;
 use crate::ir::{Graph, Slot};
 use crate::optimizer::dce::resumes_in_use;
+use crate::optimizer::dead_stores::{is_store, is_to_same_place};
 use crate::optimizer::edit::Editor;
 
 pub fn drop_unused_guards(editor: &mut Editor) {
@@ -37,4 +38,17 @@ pub fn look_only_forward(graph: &mut Graph) -> bool {
         }
     }
     changed
+}
+
+/// Removes each store that a later one of its block overwrites, whatever comes between.
+pub fn drop_overwritten_stores(editor: &mut Editor) {
+    for &block in editor.cfg().order() {
+        let mut stores = editor.insts(block);
+        stores.retain(|&id| is_store(editor, id));
+        for (index, &store) in stores.iter().enumerate() {
+            if stores[index + 1..].iter().any(|&later| is_to_same_place(editor, later, store)) {
+                editor.remove(store);
+            }
+        }
+    }
 }

@@ -68,6 +68,9 @@ faults! {
     // The passes over SSA.
     WrongUpsilon "wrong-upsilon" "ssa" "An Upsilon takes the wrong predecessor's value";
     PreheaderIgnoresOsr "preheader-ignores-osr" "ssa" "Where the two entries meet, a variable keeps the constant that it has on the normal path";
+    PeeledTripIsLost "peeled-trip-is-lost" "peel-loops" "The loop starts with its int32s as they were before the peeled trip";
+    DescriptorRepeatsField "descriptor-repeats-field" "scalar-replacement" "A descriptor has its first field in its last field too";
+    SharedThingIsCopied "shared-thing-is-copied" "scalar-replacement" "Two slots that hold one virtual thing get a descriptor each";
     SumIsFloat32 "sum-is-float32" "float32" "A double sum is taken to be a float32, so a chain loses its double in the middle";
     ResumeWithRounded "resume-with-rounded" "float32" "A resume point gets the float32 result, and not the double";
     MergeResumesRounded "merge-resumes-rounded" "float32" "A phi that is only ever rounded is replaced by its float32 twin, in resume points too";
@@ -101,6 +104,7 @@ faults! {
     TruncateHugeProduct "truncate-huge-product" "range" "A product is truncated though the double may have lost its low bits";
     CompareTruncates "compare-truncates" "range" "A comparison counts as a use that truncates";
     ResumeWithWrapped "resume-with-wrapped" "range" "A resume point gets the wrapped result, and not the exact one";
+    StoreDeadAcrossExit "store-dead-across-exit" "dead-stores" "A store is removed though a bailout or a call comes before the next";
     DropUnusedGuard "drop-unused-guard" "dce" "A guard whose result is unused is removed";
     LivenessIgnoresLoops "liveness-ignores-loops" "dce" "A slot that only an earlier part of the loop reads is optimized out";
     QuotientIsRemainder "quotient-is-remainder" "pair-divisions" "A use of a division's second result gets its first";

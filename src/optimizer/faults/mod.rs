@@ -5,6 +5,7 @@
 //! counts as part of that stage. The few that cannot be made from the pass's result are one line inside
 //! it, with a comment that marks them.
 
+mod allocations;
 mod build;
 mod counts;
 mod dead_code;
@@ -68,6 +69,10 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         PreheaderIgnoresOsr => variables::ignore_osr_values(editor),
         WrongUpsilon => variables::send_first_constants(editor),
 
+        PeeledTripIsLost => allocations::restart_counters(editor, before),
+        DescriptorRepeatsField => allocations::repeat_first_fields(editor),
+        SharedThingIsCopied => allocations::copy_shared_descriptors(editor),
+
         SumIsFloat32 => representations::take_sums_for_float32s(editor),
         ResumeWithRounded => resume_with_cheaper(editor, |double| double.info().float32),
         MergeResumesRounded => representations::replace_phis_with_rounded(editor),
@@ -107,6 +112,7 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         CompareTruncates => ranges::wrap_compared(editor, context)?,
         ResumeWithWrapped => resume_with_cheaper(editor, ranges::wrapping_opcode),
 
+        StoreDeadAcrossExit => dead_code::drop_overwritten_stores(editor),
         DropUnusedGuard => dead_code::drop_unused_guards(editor),
         LivenessIgnoresLoops => return Ok(dead_code::look_only_forward(graph)),
 

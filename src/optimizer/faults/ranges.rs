@@ -92,7 +92,7 @@ pub fn wrap_compared(editor: &mut Editor, context: &Context) -> Result<(), Cance
     let uses = Uses::new(editor, &editor.cfg());
     let mut compared = select(editor, |inst| inst.may_bail_out() && wrappable(inst).is_some());
     compared.retain(|&id| {
-        let mut others = uses.of(id).iter().filter(|&&user| !takes_low_bits(&editor[user], id)).peekable();
+        let mut others = uses.of(id).iter().filter(|&&user| !takes_low_bits(editor, user, id)).peekable();
         others.peek().is_some() && others.all(|&user| editor[user].opcode == Opcode::CompareI32)
     });
     wrap(editor, compared, context)

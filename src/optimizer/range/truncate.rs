@@ -16,6 +16,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::analysis::Ranges;
 use super::interval::Interval;
+use crate::bytecode::{Op, Operation};
 use crate::ir::{Cfg, Checks, Constant, Data, Graph, Inst, Opcode, Repr, Slot, ValueId, element_repr};
 use crate::optimizer::analysis::{Uses, unconverted};
 use crate::optimizer::edit::Editor;
@@ -36,12 +37,23 @@ pub fn wrappable(inst: &Inst) -> Option<(Opcode, Opcode)> {
     WRAPPABLE.into_iter().find(|&(int32, double)| inst.opcode == double || (inst.opcode == int32 && checked))
 }
 
-/// Whether the user itself wants only the low 32 bits of this operand.
-pub fn takes_low_bits(user: &Inst, operand: ValueId) -> bool {
-    use Opcode::*;
-    match user.opcode {
-        And | Or | Xor | Shl | Sar | Shr | Truncate => true,
-        StoreTyped => {
+/// Whether the user wants only the low 32 bits of this operand, and so does the bytecode that it stands for.
+/// A pass may have made a mask or a shift of something else, such as a division, and relied on the check.
+pub fn takes_low_bits(graph: &Graph, user: ValueId, operand: ValueId) -> bool {
+    use Operation::*;
+    let user = &graph[user];
+    let Some(&Op::Do(source)) = graph.function_of(user.site.frame).code.get(user.site.pc as usize) else {
+        return false;
+    };
+    match (user.opcode, source) {
+        (Opcode::And, BitAnd)
+        | (Opcode::Or, BitOr)
+        | (Opcode::Xor, BitXor | BitNot)
+        | (Opcode::Shl, ShiftLeft)
+        | (Opcode::Sar, ShiftRight)
+        | (Opcode::Shr, ShiftRightUnsigned)
+        | (Opcode::Truncate, _) => true,
+        (Opcode::StoreTyped, _) => {
             let class = *user.data.class();
             element_repr(class) == Repr::Int32 && class != Class::Uint8ClampedArray && user.args[1] != operand
         }
@@ -67,7 +79,7 @@ impl Truncation {
             // Unused arithmetic keeps its check, which may be what let other code be folded away.
             let is_candidate = converts || (wrappable(&graph[id]).is_some() && !uses.of(id).is_empty());
             let truncates =
-                |&user: &ValueId| takes_low_bits(&graph[user], id) || low_bits_suffice.contains(user);
+                |&user: &ValueId| takes_low_bits(graph, user, id) || low_bits_suffice.contains(user);
             if is_candidate && uses.of(id).iter().all(truncates) {
                 low_bits_suffice.insert(id);
                 if !converts {

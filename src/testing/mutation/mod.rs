@@ -1,5 +1,7 @@
 //! Mutation testing of the validator: makes small changes to proved graphs, and runs each mutant that
 //! is still proved. One that behaves differently shows the validator to be unsound.
+//!
+//! A proved mutant is also a right graph that no pass would make, so the later passes are tested on it.
 
 mod mutate;
 mod run;
@@ -11,7 +13,8 @@ use serde::Serialize;
 
 use super::{Generator, Recipe, load};
 use crate::bytecode::Function;
-use crate::ir;
+use crate::ir::{self, Graph};
+use crate::optimizer::{Context, PASSES, Pass};
 use crate::runtime;
 use crate::validator::{Budget, Validator, Verdict, check_structure};
 use mutate::{Mutant, Target, mutate};
@@ -45,6 +48,8 @@ pub struct Tally {
     pub satisfiable_blocks: u64,
     /// Each proved mutant that behaved differently or whose proof was vacuous, as a `.ir` file.
     pub unsound: Vec<String>,
+    /// Each proved mutant on which a later pass was refuted, likewise.
+    pub miscompiled: Vec<String>,
 }
 
 /// One compilation of a program, with the validator that proved it.
@@ -54,6 +59,27 @@ struct ProvedCompilation<'a> {
     validator: Validator,
     /// Vacuity costs a query for each block, so it is looked for in one mutant of each compilation.
     checked_vacuity: bool,
+}
+
+/// Runs the passes that follow `after` on a right graph, and gives the first that goes wrong.
+pub fn refuted_pass(validator: &mut Validator, after: &str, graph: &Graph) -> Option<&'static str> {
+    let first = PASSES.iter().position(|pass| pass.name == after).map_or(0, |index| index + 1);
+    let (mut graph, mut stages) = (graph.clone(), Vec::new());
+    for pass in &PASSES[first..] {
+        if pass.run(&mut graph, &Context::default()).is_ok_and(|changed| changed) {
+            if check_structure(&graph).is_some() {
+                return Some(pass.name);
+            }
+            stages.push((pass.name, graph.clone()));
+        }
+    }
+    // A graph that only lacks a claim may be right.
+    let mut is_wrong =
+        |graph: &Graph| matches!(validator.validate(graph), Verdict::Refuted(found) if found.inductive);
+    if !is_wrong(&graph) {
+        return None;
+    }
+    stages.iter().find(|(_, graph)| is_wrong(graph)).map(|&(name, _)| name)
 }
 
 impl Tally {
@@ -72,7 +98,10 @@ impl Tally {
             for (compilation, stages) in original.compilations.iter().enumerate() {
                 let mut validator = Validator::new(Budget::default());
                 validator.search_briefly();
-                if !stages.iter().all(|graph| matches!(validator.validate(graph), Verdict::Proved { .. })) {
+                if !stages
+                    .iter()
+                    .all(|(_, graph)| matches!(validator.validate(graph), Verdict::Proved { .. }))
+                {
                     continue;
                 }
                 let mut proved = ProvedCompilation {
@@ -83,20 +112,34 @@ impl Tally {
                 };
                 for _ in 0..TRIES {
                     let (stage, seed) = (random.usize(..stages.len()), random.u64(..));
-                    if let Some(mutant) = mutate(&stages[stage], seed)
+                    if let Some(mutant) = mutate(&stages[stage].1, seed)
                         && check_structure(&mutant.graph).is_none()
                     {
                         let mutation = Mutation { compilation, stage, seed, forces_bailouts: false };
-                        self.add_mutant(&mut proved, mutation, &mutant);
+                        self.add_mutant(&mut proved, &stages[stage].0, mutation, &mutant);
                     }
                 }
             }
         });
     }
 
-    fn add_mutant(&mut self, proved: &mut ProvedCompilation, mutation: Mutation, mutant: &Mutant) {
+    fn add_mutant(
+        &mut self,
+        proved: &mut ProvedCompilation,
+        pass: &str,
+        mutation: Mutation,
+        mutant: &Mutant,
+    ) {
         let verdict = proved.validator.validate(&mutant.graph);
         let reached = matches!(verdict, Verdict::Proved { .. }) && self.run_proved(proved, mutation, mutant);
+        if matches!(verdict, Verdict::Proved { .. })
+            && let Some(guilty) = refuted_pass(&mut proved.validator, pass, &mutant.graph)
+        {
+            self.miscompiled.push(format!(
+                "{}// Made after `{pass}`; `{guilty}` is refuted on it\n",
+                ir::text::print(&mutant.graph)
+            ));
+        }
         for counts in [&mut self.total, self.by_target.entry(mutant.target).or_default()] {
             match verdict {
                 Verdict::Proved { .. } => counts.proved += 1,

@@ -23,6 +23,7 @@ named_enum! {
         ResumeSlot = "resume_slot",
         Claim = "claim",
         Order = "order",
+        Descriptor = "descriptor",
     }
 }
 
@@ -60,6 +61,7 @@ pub fn mutate(original: &Graph, seed: u64) -> Option<Mutant> {
         ResumeSlot => mutator.resume_slot(),
         Claim => mutator.claim(),
         Order => mutator.order(),
+        Descriptor => mutator.descriptor(),
     }?;
     Some(Mutant { graph: mutator.graph, target, at: mutator.id })
 }
@@ -76,7 +78,23 @@ fn suits(graph: &Graph, target: Target, (block, id): (BlockId, ValueId)) -> bool
         Target::ResumeSlot => inst.may_bail_out() || (inst.opcode.is_phi() && graph[block].resume.is_some()),
         Target::Claim => graph.has_result(id),
         Target::Order => inst.opcode != Opcode::Jump,
+        Target::Descriptor => !descriptors(graph, block, id).is_empty(),
     }
+}
+
+/// The descriptors in the resume point of a guard, or of a phi's merge. Each has its frame and its slot.
+fn descriptors(graph: &Graph, block: BlockId, id: ValueId) -> Vec<(ResumeId, usize, ValueId)> {
+    let mut next = if graph[id].opcode.is_phi() { graph[block].resume } else { graph[id].resume };
+    let mut found = Vec::new();
+    while let Some(frame) = next {
+        for (index, slot) in graph[frame].slots.iter().enumerate() {
+            if let Some(value) = slot.value().filter(|&value| graph[value].is_descriptor()) {
+                found.push((frame, index, value));
+            }
+        }
+        next = graph[frame].caller;
+    }
+    found
 }
 
 struct Mutator {
@@ -205,6 +223,28 @@ impl Mutator {
             (slot != resume.slots.get(index)).then(|| resume.slots.set(index, slot))?;
         }
         Some(self.graph.resumes.push(resume))
+    }
+
+    /// Changes a field, or what is shared with what.
+    fn descriptor(&mut self) -> Option<()> {
+        let all = descriptors(&self.graph, self.block, self.id);
+        let (&(frame, slot, descriptor), &(.., other)) =
+            (self.random.choice(&all)?, self.random.choice(&all)?);
+        let value = match self.random.u8(..6) {
+            0 => {
+                let copy = self.graph.add(self.graph[descriptor].clone());
+                self.graph[frame].slots.set(slot, Slot::Value(copy));
+                return Some(());
+            }
+            1 if other != descriptor => {
+                self.graph[frame].slots.set(slot, Slot::Value(other));
+                return Some(());
+            }
+            2 => other,
+            3 => self.some_constant(),
+            _ => self.earlier_value()?,
+        };
+        replace(self.random.choice(&mut self.graph[descriptor].args)?, value)
     }
 
     /// A declared type is a claim too. A false claim does harm only through what trusts it, so a claim

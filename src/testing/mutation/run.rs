@@ -30,11 +30,14 @@ pub struct Mutation {
     pub forces_bailouts: bool,
 }
 
+/// A graph, with the name of the pass that left it so.
+pub type Stage = (String, Graph);
+
 struct Compiled {
     code: Rc<Code>,
     osr: Option<Pc>,
     /// The graph after each pass that changed it.
-    stages: Vec<Graph>,
+    stages: Vec<Stage>,
     mutant: Option<(Rc<Program>, ValueId)>,
 }
 
@@ -53,7 +56,7 @@ pub struct Run {
     pub behaviour: String,
     /// The mutant's instructions that began to run.
     pub executed: FxHashSet<ValueId>,
-    pub compilations: Vec<Vec<Graph>>,
+    pub compilations: Vec<Vec<Stage>>,
     /// The graphs point into it.
     _realm: Rc<Realm>,
 }
@@ -92,12 +95,12 @@ impl MutantTiers {
                 Request { realm, code: code.clone(), osr, failures: &|_, _, _| false, prune: false };
             _ = optimizer::compile(&request, &optimizer::CompilerOptions::default(), |stage| {
                 if stage.changed {
-                    stages.push(stage.graph.clone());
+                    stages.push((stage.name.to_owned(), stage.graph.clone()));
                 }
                 Ok(())
             });
         }
-        let mutant = chosen.and_then(|mutation| mutate(stages.get(mutation.stage)?, mutation.seed));
+        let mutant = chosen.and_then(|mutation| mutate(&stages.get(mutation.stage)?.1, mutation.seed));
         let mutant = mutant.map(|Mutant { graph, at, .. }| (Rc::new(Program::new(graph)), at));
         compilations.push(Compiled { code: code.clone(), osr: pc, stages, mutant: mutant.clone() });
         mutant

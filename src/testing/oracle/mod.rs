@@ -30,7 +30,7 @@ use crate::bytecode::Function;
 use crate::engine::{EngineOptions, Forcing, Stats, Tier, Validation};
 use crate::optimizer::{CompilerOptions, Stage};
 use crate::runtime;
-use crate::validator::Budget;
+use crate::validator::{Budget, Rules};
 
 /// The settings of a [`check`].
 #[derive(Clone)]
@@ -44,6 +44,8 @@ pub struct CheckOptions {
     pub force_guards: Option<Forcing>,
     /// z3's budget for each query. With `None`, only the structure of each graph is verified.
     pub validate: Option<Budget>,
+    /// The rewrites and lemmas that proofs may use.
+    pub rules: Rules,
     /// See [`EngineOptions::certify`].
     pub certify: bool,
     /// See [`EngineOptions::run_unproved_passes`]. Without it, the native pipeline runs on the evaluator
@@ -68,6 +70,7 @@ impl Default for CheckOptions {
             eager: false,
             force_guards: None,
             validate: Some(Budget::default()),
+            rules: Rules::default(),
             certify: false,
             run_unproved_passes: false,
             skip_ir: false,
@@ -87,6 +90,7 @@ impl CheckOptions {
             optimizer: self.compiler.clone(),
             validation: if self.validate.is_some() { Validation::Record } else { Validation::Verify },
             budget: self.validate.unwrap_or_default(),
+            rules: self.rules.clone(),
             certify: self.certify,
             run_unproved_passes: self.run_unproved_passes,
             stop_when_refuted: true,

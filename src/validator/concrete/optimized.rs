@@ -1,12 +1,13 @@
 //! Runs the optimized graph on concrete values, and checks all that it states about itself on the way.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operations::Progress;
 use super::reference::{Frame, Interpreter};
 use super::value::{Content, Item, Key, Value};
 use super::world::{Abrupt, Completion, World};
+use crate::ir::heap::{HeapDomain, Location, New};
 use crate::ir::meaning::{self, Meaning};
 use crate::ir::{
     BlockId, Cfg, Claim, Control, Data, Entry, Graph, Opcode, Place, Repr, ResumeId, Semantics, Slot, Type,
@@ -226,7 +227,12 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
             Control::Upsilon => sent.push((*inst.data.phi(), operands[0])),
             // The generic operation has left the exception here.
             Control::Catch => self.define(id, self.registers.values[id].ok_or(Abrupt::Undecided)?)?,
-            Control::Constant | Control::Phi | Control::LocalPhi | Control::Poll | Control::Count => {}
+            Control::Constant
+            | Control::Descriptor
+            | Control::Phi
+            | Control::LocalPhi
+            | Control::Poll
+            | Control::Count => {}
             Control::Jump => return Ok(Next::Block(inst.successors[0])),
             Control::Branch => {
                 return Ok(Next::Block(inst.successors[if held[0].is_true() { 0 } else { 1 }]));
@@ -298,14 +304,14 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
 
     /// The frames that a resume point describes, outermost first.
     fn frames_at(&mut self, resume: ResumeId) -> Completion<Vec<Frame>> {
-        let (graph, mut frames) = (self.graph, Vec::new());
+        let (graph, mut frames, mut made) = (self.graph, Vec::new(), FxHashSet::default());
         for frame in graph.resume_chain(resume) {
             let mut slots = Row::default();
             for slot in frame.slots.iter() {
                 slots.push(match slot {
                     Slot::OptimizedOut => Value::OPTIMIZED_OUT,
                     Slot::Variable(variable) => self.variable(variable)?,
-                    Slot::Value(value) if graph[value].recover => self.recover(value)?,
+                    Slot::Value(value) if graph[value].recover => self.recover(value, &mut made)?,
                     Slot::Value(value) => self.value(value)?,
                 });
             }
@@ -325,12 +331,57 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
         Ok(frames)
     }
 
-    fn recover(&mut self, root: ValueId) -> Completion {
-        for step in self.graph.recover_order(root) {
-            let held = self.hold_operands(step)?;
-            self.compute(step, &held)?;
+    /// `made` has the descriptors whose things this resume point has made so far.
+    fn recover(&mut self, root: ValueId, made: &mut FxHashSet<ValueId>) -> Completion {
+        let graph = self.graph;
+        let mut steps = graph.recover_order(root);
+        steps.retain(|&step| !graph[step].is_descriptor() || made.insert(step));
+        steps.sort_by_key(|&step| graph[step].opcode == Opcode::NewClosure);
+        let undefined = Content::Value(Value::UNDEFINED);
+        for &step in &steps {
+            let inst = &graph[step];
+            self.world.code = graph.frames[inst.site.frame].function.index() as i32;
+            if inst.opcode == Opcode::VirtualObject {
+                let shapes = graph.linkage.shapes_leading_to(*inst.data.shape()).ok_or(Abrupt::Undecided)?;
+                let object = self.world.allocate(New::Object(shapes[0]), &[]);
+                for &shape in &shapes[1..] {
+                    self.world.add_property(object, shape, undefined);
+                }
+                self.registers.values[step] = Some(object.as_value());
+            } else {
+                let is_filled_later = matches!(inst.opcode, Opcode::NewArray | Opcode::NewCell);
+                let held = if is_filled_later {
+                    vec![undefined; inst.args.len()]
+                } else {
+                    self.hold_operands(step)?
+                };
+                self.compute(step, &held)?;
+            }
+        }
+        for step in steps.into_iter().filter(|&step| graph[step].is_descriptor()) {
+            self.fill(step)?;
         }
         self.value(root)
+    }
+
+    fn fill(&mut self, descriptor: ValueId) -> Completion<()> {
+        let (inst, linkage) = (&self.graph[descriptor], &self.graph.linkage);
+        let thing = Content::Value(self.value(descriptor)?);
+        for (index, content) in self.hold_operands(descriptor)?.into_iter().enumerate() {
+            let location = match inst.opcode {
+                Opcode::VirtualObject => {
+                    let shapes = linkage.shapes_leading_to(*inst.data.shape()).ok_or(Abrupt::Undecided)?;
+                    let (_, field) =
+                        linkage.shape(shapes[index + 1]).transition.as_ref().ok_or(Abrupt::Undecided)?;
+                    Location::Field(thing, field)
+                }
+                Opcode::NewArray => Location::Element(thing, Content::int32(index as i32)),
+                Opcode::NewCell => Location::Cell(thing),
+                _ => break,
+            };
+            self.world.write(location, content);
+        }
+        Ok(())
     }
 
     fn bail_out(&mut self, at: ValueId, is_forced: bool) -> Completion {

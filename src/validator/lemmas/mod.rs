@@ -3,6 +3,7 @@
 //! Every rule is first tried on `samples`. Then `encoding` writes it for one of the `solvers`, or
 //! `exhaustion` tries every input. As in the validator, only a concrete evaluation can refute.
 
+mod added;
 mod encoding;
 mod exhaustion;
 mod samples;
@@ -16,6 +17,7 @@ use encoding::Encoding;
 use samples::Trial;
 use solvers::Answer;
 
+pub use added::{RulesError, describe_counterexample};
 pub use encoding::REDUCED_DIGITS;
 
 /// Several times what the costliest rule needs.
@@ -75,7 +77,7 @@ pub fn exact_script(rule: &Rule) -> Option<String> {
 }
 
 /// The two sides of a rewrite, for these values of its parameters.
-pub fn sides(rule: &Rule, values: &[Datum]) -> Option<[Datum; 2]> {
+fn sides(rule: &Rule, values: &[Datum]) -> Option<[Datum; 2]> {
     let Statement::Rewrite(replacement) = &rule.statement else { return None };
     Some([&rule.trigger, replacement].map(|side| samples::evaluate(side, values)))
 }

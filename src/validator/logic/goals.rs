@@ -2,7 +2,7 @@
 
 use super::bounds::{self, Interval};
 use super::certify::{Claim, Reason};
-use super::rules::{Bindings, RULES, Statement, preimage};
+use super::rules::{Bindings, Statement, preimage};
 use super::smt::{Query, Theory};
 use super::solver::{self, Answer, Budget, Limits, Probe};
 use super::term::{Head, Sort, Term};
@@ -126,10 +126,10 @@ impl Prover {
         assertions: &mut Vec<Term>,
         is_wanted: impl Fn(&Statement) -> bool,
     ) -> Vec<(usize, Bindings)> {
-        let mut instances = Vec::new();
+        let (mut instances, rules) = (Vec::new(), self.terms.rules.clone());
         for term in self.terms.cone(assertions, |_| false) {
             let Some((prim, args)) = self.as_application(term) else { continue };
-            for (index, rule) in RULES.about(prim).filter(|(_, rule)| is_wanted(&rule.statement)) {
+            for (index, rule) in rules.table().about(prim).filter(|(_, rule)| is_wanted(&rule.statement)) {
                 if let Some(bindings) = rule.match_operands(&mut self.terms, &args) {
                     assertions.push(rule.instance(&mut self.terms, &bindings));
                     instances.push((index, bindings));

@@ -13,7 +13,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bounds::Interval;
 use super::certify::{Certifier, Checker, Claim, Reason};
 use super::facts::{self, Facts};
-use super::rules::RULES;
 use super::smt::{self, Theory};
 use super::solver::{Answer, Budget, Limits};
 use super::term::{Head, Sort, Term, Terms};
@@ -42,6 +41,8 @@ pub struct Prover {
     pub(super) facts: Facts,
     pub(super) budget: Budget,
     pub(super) rules_used: BTreeSet<usize>,
+    /// How many more of the user's rewrites the open simplification may apply. They need not terminate.
+    pub(super) rewrites_left: Option<u32>,
     /// Facts too large for a quick query.
     pub(super) bulky: FxHashSet<Term>,
     /// Whether each list of facts, with a goal at its end, was proved in a theory.
@@ -50,6 +51,8 @@ pub struct Prover {
     pub(super) fruitless: FxHashSet<(Effort, Vec<Term>)>,
     /// The most that is spent on looking for a counterexample.
     pub greatest_search: Effort,
+    /// Whether the walk is to use the reasoning that only other people's passes need, which is slower.
+    pub is_thorough: bool,
     /// Whether the last goal that was not proved ran out of budget.
     pub exhausted: bool,
     /// The queries that were asked, if someone wants them.
@@ -95,10 +98,12 @@ impl Prover {
             facts: Facts::default(),
             budget,
             rules_used: BTreeSet::new(),
+            rewrites_left: None,
             bulky: FxHashSet::default(),
             answers: FxHashMap::default(),
             fruitless: FxHashSet::default(),
             greatest_search: Effort::Full,
+            is_thorough: false,
             exhausted: false,
             transcript: None,
             cancel: None,
@@ -166,7 +171,7 @@ impl Prover {
                 return Err(unconfirmed.describe(&self.terms));
             }
         }
-        let used = self.rules_used.iter().map(|index| &RULES.all[*index]);
+        let used = self.rules_used.iter().map(|index| &self.terms.rules.table().all[*index]);
         Ok(used.filter(|rule| rule.is_assumed()).map(|rule| rule.name.clone()).collect())
     }
 

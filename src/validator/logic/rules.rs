@@ -1,7 +1,7 @@
 //! The rewrites and lemmas in `proofs/`. That text is their one source: the simplifier applies it, the
 //! solver is given instances of it, and `prove` checks it.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -12,11 +12,12 @@ use crate::ir::{Prim, Scalar};
 use crate::names::named_enum;
 use crate::runtime::Intrinsic;
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     include_str!("../../../proofs/values.rules"),
     include_str!("../../../proofs/integers.rules"),
     include_str!("../../../proofs/whole-doubles.rules"),
     include_str!("../../../proofs/floats.rules"),
+    include_str!("../../../proofs/quotients.rules"),
     include_str!("../../../proofs/intervals.rules"),
 ];
 
@@ -65,24 +66,45 @@ pub struct Rule {
 /// A term for each of a rule's parameters.
 pub type Bindings = Args;
 
-pub struct Rules {
+pub struct RuleTable {
+    /// The built-in rules come first, so they have the same indices in every table.
     pub all: Vec<Rule>,
     by_prim: FxHashMap<Prim, Vec<usize>>,
 }
 
-pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    let all: Vec<Rule> =
-        SOURCES.iter().flat_map(|text| parse(text).expect("the rules are well formed")).collect();
-    let mut by_prim: FxHashMap<Prim, Vec<usize>> = FxHashMap::default();
-    for (index, rule) in all.iter().enumerate() {
-        if let Pattern::Apply(prim, _) = rule.trigger {
-            by_prim.entry(prim).or_default().push(index);
-        }
-    }
-    Rules { all, by_prim }
+pub static RULES: LazyLock<RuleTable> = LazyLock::new(|| {
+    RuleTable::new(SOURCES.iter().flat_map(|text| parse(text).expect("the rules are well formed")).collect())
 });
 
+/// The rewrites and lemmas that a validator uses: the built-in ones, and those that you [`add`](Self::add).
+#[derive(Clone, Default)]
+pub struct Rules {
+    extended: Option<Arc<RuleTable>>,
+}
+
 impl Rules {
+    pub(crate) fn table(&self) -> &RuleTable {
+        self.extended.as_deref().unwrap_or(&RULES)
+    }
+
+    /// The caller has proved them, or marked them as assumed.
+    pub(in crate::validator) fn extend(&mut self, added: Vec<Rule>) {
+        let all = self.table().all.iter().cloned().chain(added).collect();
+        self.extended = Some(Arc::new(RuleTable::new(all)));
+    }
+}
+
+impl RuleTable {
+    fn new(all: Vec<Rule>) -> RuleTable {
+        let mut by_prim: FxHashMap<Prim, Vec<usize>> = FxHashMap::default();
+        for (index, rule) in all.iter().enumerate() {
+            if let Pattern::Apply(prim, _) = rule.trigger {
+                by_prim.entry(prim).or_default().push(index);
+            }
+        }
+        RuleTable { all, by_prim }
+    }
+
     /// The rules whose trigger starts with this primitive, with their indices, in the order written.
     pub fn about(&self, prim: Prim) -> impl Iterator<Item = (usize, &Rule)> {
         self.by_prim.get(&prim).into_iter().flatten().map(|index| (*index, &self.all[*index]))

@@ -16,6 +16,9 @@ use crate::ir::meaning::Domain;
 use crate::ir::{Constant, Prim, Scalar, term};
 use crate::runtime::Kinds;
 
+/// How many of the user's rewrites may follow from one.
+const MAX_ADDED_REWRITES: u32 = 32;
+
 impl Prover {
     pub(super) fn simplify(&mut self, prim: Prim, operands: &[Term]) -> Term {
         // `Low` goes down through sums, whose operands may be shared many times over.
@@ -76,7 +79,8 @@ impl Prover {
         if self.certifier.is_none() {
             return;
         }
-        for (index, rule) in RULES.about(prim) {
+        let rules = self.terms.rules.clone();
+        for (index, rule) in rules.table().about(prim) {
             if matches!(rule.statement, Statement::Lemma(_))
                 && let Some(bindings) = rule.match_operands(&mut self.terms, args)
             {
@@ -233,12 +237,33 @@ impl Prover {
 
     /// Applies the first rule that matches and whose conditions are plainly true.
     fn rewrite(&mut self, prim: Prim, args: &[Term]) -> Option<Term> {
-        RULES.about(prim).find_map(|(index, rule)| self.attempt(|p| p.apply_rule(index, rule, args)))
+        let rules = self.terms.rules.clone();
+        rules.table().about(prim).find_map(|(index, rule)| self.attempt(|p| p.apply_rule(index, rule, args)))
     }
 
     fn apply_rule(&mut self, index: usize, rule: &Rule, args: &[Term]) -> Option<Term> {
         let Statement::Rewrite(replacement) = &rule.statement else { return None };
         let bindings = rule.match_operands(&mut self.terms, args)?;
+        if index < RULES.all.len() {
+            return self.replace(index, rule, replacement, args, bindings);
+        }
+        let is_outermost = self.rewrites_left.is_none();
+        self.rewrites_left = Some(self.rewrites_left.unwrap_or(MAX_ADDED_REWRITES).checked_sub(1)?);
+        let result = self.replace(index, rule, replacement, args, bindings);
+        if is_outermost {
+            self.rewrites_left = None;
+        }
+        result
+    }
+
+    fn replace(
+        &mut self,
+        index: usize,
+        rule: &Rule,
+        replacement: &Pattern,
+        args: &[Term],
+        bindings: Args,
+    ) -> Option<Term> {
         for condition in &rule.conditions {
             let condition = self.build(condition, &bindings);
             if self.known(condition) != Some(true) {

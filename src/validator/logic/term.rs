@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::bounds::{self, Interval};
 use super::kinds;
+use super::rules::Rules;
 pub(crate) use crate::ir::Sort;
 use crate::ir::{BlockId, Constant, Prim, Scalar, ShapeId, Text, ValueId};
 use crate::runtime::{Class, Kinds};
@@ -65,6 +66,8 @@ pub enum Unknown {
     Exception(ValueId),
     /// Whatever an optimized-out slot holds in the reference, at this inlining depth and index.
     Dead(u32, u32),
+    /// The identity of a thing that the reference has made, and that is in no heap yet.
+    Virtual(u32),
     Heap(Epoch, Part),
     /// How many more frames the stack limit allows.
     StackRoom,
@@ -112,6 +115,8 @@ struct Evident {
 
 #[derive(Default)]
 pub struct Terms {
+    /// What is known to be true of the primitives.
+    pub rules: Rules,
     nodes: PrimaryMap<Term, Node>,
     evident: PrimaryMap<Term, Evident>,
     ids: FxHashMap<Node, Term>,

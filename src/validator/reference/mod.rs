@@ -4,6 +4,7 @@
 //! both take one unknown result. Otherwise the operation needs a *model*: what it does when some
 //! precondition holds, which must be proved. Models are part of the trusted base.
 
+mod allocations;
 mod calls;
 mod elements;
 mod operators;
@@ -12,6 +13,8 @@ mod run;
 mod specification;
 #[cfg(test)]
 mod tests;
+mod virtuals;
 
+pub use allocations::Virtual;
 pub use run::{Activation, Destination, Machine, Traced};
 pub use specification::{Action, Edge, Specification, Specifications};

@@ -6,7 +6,7 @@ use crate::ir::meaning::{self, Domain, compare_numbers, strict_equal, to_number}
 use crate::ir::{Comparison, Constant, Prim, Repr, Role, Text, term};
 use crate::runtime::{Class, Intrinsic, Kinds};
 use crate::validator::failure::{Checked, Failure};
-use crate::validator::heap::{Heap, Place, Recipe};
+use crate::validator::heap::{Place, Recipe};
 use crate::validator::logic::{Part, Term};
 use crate::validator::session::Session;
 
@@ -74,34 +74,6 @@ impl Session<'_> {
             _ => self.operator(operation, operands)?,
         };
         Ok(Modelled::Gives(result))
-    }
-
-    /// If the optimized graph made the same allocation next, this takes its terms, once they are proved
-    /// equal. Then the two new things are one term, and what is known of one is known of the other.
-    pub(super) fn allocate(
-        &mut self,
-        heap: &mut Heap,
-        recipe: Recipe,
-        ingredients: &[Term],
-    ) -> Checked<Term> {
-        let (so_far, label) =
-            (heap.memory(self.prover, &Part::Allocations), recipe.label(self.prover, ingredients.len()));
-        let terms = &self.prover.terms;
-        let records =
-            std::iter::successors(self.allocations_ahead, |memory| terms[*memory].args.first().copied());
-        let later: Vec<Term> = records
-            .take_while(|memory| *memory > so_far)
-            .filter_map(|memory| terms[memory].args.get(1).copied())
-            .collect();
-        let theirs: Vec<Term> = later.into_iter().rev().take(1 + ingredients.len()).collect();
-        let Some(theirs) = theirs.strip_prefix(&[label]).filter(|theirs| theirs.len() == ingredients.len())
-        else {
-            return Ok(heap.allocate(self.prover, recipe, ingredients));
-        };
-        for (ours, reference) in theirs.iter().zip(ingredients) {
-            self.require_same(*ours, *reference, || "what it is made from".into())?;
-        }
-        Ok(heap.allocate(self.prover, recipe, theirs))
     }
 
     pub(super) fn unmodelled(&self, why: &str) -> Box<Failure> {

@@ -134,7 +134,13 @@ impl Session<'_> {
     }
 
     /// No prototype of the shape stops the name from being added, with a setter or a read-only property.
-    fn require_no_setter(&mut self, heap: &Heap, shape: ShapeId, name: &Text, depth: usize) -> Checked {
+    pub(super) fn require_no_setter(
+        &mut self,
+        heap: &Heap,
+        shape: ShapeId,
+        name: &Text,
+        depth: usize,
+    ) -> Checked {
         let Some(prototype) = self.prototype_of(shape, depth)? else { return Ok(()) };
         let lookup = |shape: ShapeId| self.linkage.shape(shape).lookup(name);
         let allows = |shape: ShapeId| {

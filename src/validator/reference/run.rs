@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use super::allocations::Virtuals;
 use super::specification::{Action, Edge, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{FunctionId, Prim, assumptions};
 use crate::persistent::Row;
 use crate::validator::failure::Checked;
-use crate::validator::heap::Heap;
+use crate::validator::heap::{Heap, choose};
 use crate::validator::logic::{Part, Term};
 use crate::validator::session::Session;
 
@@ -16,6 +17,9 @@ use crate::validator::session::Session;
 const MAX_FORKS: u32 = 32;
 /// How many calls it may step into on the way to one resume point. Recursion needs no back edge.
 const MAX_CALLS: u32 = 1000;
+/// How many times it may take one back edge on the way to one resume point. Each trip is run exactly, so
+/// this limits which folded loops are proved, and not what a proof means.
+const MAX_TRIPS: usize = 32;
 
 #[derive(Clone)]
 pub struct Activation {
@@ -32,6 +36,7 @@ pub struct Machine {
     /// Outermost first. There are none once it has finished.
     pub frames: Vec<Activation>,
     pub heap: Heap,
+    pub virtuals: Virtuals,
     /// What it returned, or else what it threw.
     pub finished: Option<Result<Term, Term>>,
     /// Whether it has taken a step since the optimized graph was last at the head of a cycle.
@@ -83,7 +88,7 @@ impl Activation {
 
 impl Machine {
     pub fn new(frames: Vec<Activation>, heap: Heap) -> Machine {
-        Machine { frames, heap, finished: None, has_moved: false }
+        Machine { frames, heap, virtuals: Virtuals::default(), finished: None, has_moved: false }
     }
 
     pub fn is_at(&self, destination: &Destination) -> bool {
@@ -128,6 +133,22 @@ impl Machine {
         }
     }
 
+    /// Where the two ways from the branch that is next come together, if that is soon, and short of the
+    /// destination. It is only a guide: both ways are run, and must get there.
+    fn meeting_point(&self, destination: &Destination) -> Option<Destination> {
+        let frame = self.frames.last()?;
+        let mut sites: Vec<_> = self.frames.iter().map(|frame| (frame.function, frame.pc)).collect();
+        let level = sites.len() - 1;
+        let avoided = match destination {
+            Destination::At(wanted) if wanted.get(..level) == Some(&sites[..level]) => {
+                wanted.get(level).map(|site| site.1)
+            }
+            _ => None,
+        };
+        sites[level].1 = frame.specification.meeting_point(frame.pc, avoided)?;
+        Some(Destination::At(sites))
+    }
+
     /// Whether the destination can still be reached with no trip round a loop.
     fn leads_to(&self, destination: &Destination) -> bool {
         let Destination::At(sites) = destination else { return true };
@@ -167,18 +188,23 @@ impl Session<'_> {
         destination: &Destination,
         may_stay: bool,
     ) -> Checked<Option<Machine>> {
+        self.look_ahead(ahead);
         if may_stay && machine.is_at(destination) {
             return Ok(Some(machine));
         }
         self.trace.clear();
-        self.allocations_ahead = Some(ahead.memory(self.prover, &Part::Allocations));
         let arrived = self.run(machine, &mut Run { destination, forks: 0, calls: 0 }, Vec::new(), false)?;
         let possible = self.prover.truth(arrived.is_some());
         self.prover.assume(possible);
         Ok(arrived)
     }
 
-    /// `loops` has the back edges taken so far. Taking one twice would be unrolling.
+    /// Tells the reference what the optimized graph has allocated, for it to pair its own with.
+    pub fn look_ahead(&mut self, ours: &Heap) {
+        self.allocations_ahead = Some(ours.memory(self.prover, &Part::Allocations));
+    }
+
+    /// `loops` has the back edges taken so far.
     fn run(
         &mut self,
         mut machine: Machine,
@@ -200,7 +226,8 @@ impl Session<'_> {
             let step = specification.step(pc);
             let operands: Vec<Term> = step.operands.iter().map(|slot| frame.slots[*slot]).collect();
             if step.edges.iter().any(|edge| edge.retreats) {
-                if loops.contains(&(machine.frames.len(), pc)) {
+                let trips = loops.iter().filter(|edge| **edge == (machine.frames.len(), pc)).count();
+                if trips >= if self.prover.is_thorough { MAX_TRIPS } else { 1 } {
                     let failure = self
                         .failure(None, "the reference goes round a loop where this graph does not".into());
                     return self.stuck(failure, run.forks > 0);
@@ -212,12 +239,13 @@ impl Session<'_> {
                 Action::Nothing => machine.proceed(self, 0, None),
                 Action::Capture(index) => {
                     // Verified bytecode reads only the captures that its own closure has.
-                    let cell = self.prover.apply(Prim::Capture(index), &operands);
+                    let closure = self.escape_all(&mut machine, &operands)?;
+                    let cell = self.prover.apply(Prim::Capture(index), &closure);
                     assumptions::of_capture(self.prover, cell);
                     result = Some(cell);
                     machine.proceed(self, 0, result);
                 }
-                Action::Operate(operation) => match self.model(&mut machine, operation, &operands) {
+                Action::Operate(operation) => match self.operate(&mut machine, operation, &operands) {
                     Ok(Modelled::Gives(value)) => {
                         result = Some(value);
                         machine.proceed(self, 0, result);
@@ -250,10 +278,22 @@ impl Session<'_> {
                     }
                 },
                 Action::Test => {
+                    if let Some(thing) = machine.virtuals.get(&operands[0]) {
+                        self.assume_class(operands[0], thing.recipe);
+                    }
                     let truthy = meaning::truthy(self.prover, &operands[0]);
                     let Some(truth) = self.decide(truthy) else {
                         self.trace.push(Traced { function, pc, operands, result });
-                        return self.fork(machine, truthy, run, loops);
+                        let Some(meeting) = machine.meeting_point(run.destination) else {
+                            return self.fork(machine, truthy, run, loops);
+                        };
+                        // The branches that meet again count only while they are open.
+                        let mut inner = Run { destination: &meeting, ..*run };
+                        let Some(met) = self.fork(machine, truthy, &mut inner, loops.clone())? else {
+                            return Ok(None);
+                        };
+                        (machine, run.calls) = (met, inner.calls);
+                        continue;
                     };
                     machine.proceed(self, usize::from(!truth), None);
                 }
@@ -324,17 +364,36 @@ impl Session<'_> {
         }
     }
 
-    fn join(&mut self, condition: Term, mut then: Machine, otherwise: Machine) -> Checked<Machine> {
-        let same_heap = then.heap.differing_parts(self.prover, &otherwise.heap).is_empty();
-        let mut choose = |a: Term, b: Term| self.prover.apply(Prim::Ite, &[condition, a, b]);
+    fn join(&mut self, condition: Term, mut then: Machine, mut otherwise: Machine) -> Checked<Machine> {
+        then.collect_garbage();
+        otherwise.collect_garbage();
+        let is_virtual = |term: Term| then.is_virtual(term) || otherwise.is_virtual(term);
+        let mut differing = Vec::from_iter(
+            then.finished.zip(otherwise.finished).map(|(Ok(a) | Err(a), Ok(b) | Err(b))| [a, b]),
+        );
+        for (a, b) in then.frames.iter().zip(&otherwise.frames) {
+            differing
+                .extend(a.slots.differences(&b.slots).into_iter().map(|slot| [a.slots[slot], b.slots[slot]]));
+        }
+        // A choice between terms would hide an identity inside another term.
+        if then.virtuals != otherwise.virtuals
+            || differing.into_iter().any(|[a, b]| a != b && (is_virtual(a) || is_virtual(b)))
+        {
+            return Err(
+                self.failure(None, "a virtual thing depends on a branch that this graph lacks".into())
+            );
+        }
+        let is_heap_joined = then.heap.choose(self.prover, condition, &otherwise.heap);
         for (ours, theirs) in then.frames.iter_mut().zip(&otherwise.frames) {
             for slot in ours.slots.differences(&theirs.slots) {
-                ours.slots.set(slot, choose(ours.slots[slot], theirs.slots[slot]));
+                ours.slots.set(slot, choose(self.prover, condition, ours.slots[slot], theirs.slots[slot]));
             }
         }
         match (&mut then.finished, otherwise.finished) {
-            (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if same_heap => *a = choose(*a, b),
-            (None, None) if same_heap => {}
+            (Some(Ok(a)), Some(Ok(b))) | (Some(Err(a)), Some(Err(b))) if is_heap_joined => {
+                *a = choose(self.prover, condition, *a, b);
+            }
+            (None, None) if is_heap_joined => {}
             _ => {
                 let never = self.prover.truth(false);
                 let goal = then
@@ -347,6 +406,7 @@ impl Session<'_> {
                 ));
             }
         }
+        then.has_moved &= otherwise.has_moved;
         Ok(then)
     }
 }

@@ -1,5 +1,6 @@
 //! A reference graph, cut at its resume points into one step for each pc, and its slots' liveness.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
@@ -10,6 +11,8 @@ use smallvec::SmallVec;
 use crate::bytecode::{Function, Op, Operation, Pc};
 use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Linkage, Opcode, Resume, Slot, Slots, ValueId};
 use crate::persistent::{BitSet, Row, solve_backward};
+
+const MAX_STEPS_TO_MEET: usize = 256;
 
 /// Where a value comes from, in terms of the state before the step.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,6 +123,26 @@ impl Specification {
     /// The slots that are live once the step at `pc` has taken its operands, on any of its edges.
     pub fn live_across(&self, pc: Pc) -> BitSet {
         self.step(pc).live_across(&self.live)
+    }
+
+    /// The first pc that every way on from the branch at `from` comes to, within a few steps forward. None
+    /// of them may pass `avoided` first.
+    pub fn meeting_point(&self, from: Pc, avoided: Option<Pc>) -> Option<Pc> {
+        let mut ahead = BTreeSet::from([from]);
+        for _ in 0..MAX_STEPS_TO_MEET {
+            let pc = ahead.pop_first()?;
+            if pc != from && ahead.is_empty() {
+                return Some(pc);
+            }
+            let step = self.step(pc);
+            // A model never throws.
+            let edges = if step.action == Action::Test { &step.edges[..] } else { step.edges.get(..1)? };
+            if (pc != from && Some(pc) == avoided) || edges.iter().any(|edge| edge.pc <= pc) {
+                return None;
+            }
+            ahead.extend(edges.iter().map(|edge| edge.pc));
+        }
+        None
     }
 
     /// Whether `to` can be reached from `from` without going round a loop first.

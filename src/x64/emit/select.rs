@@ -96,7 +96,7 @@ impl Emitter<'_> {
             NewCell => self.new_cell(id),
             NewClosure => self.allocate_in_runtime(id, helpers::new_closure),
 
-            Constant | Phi | Upsilon | Copy | Pin | Nop => {
+            Constant | VirtualObject | Phi | Upsilon | Copy | Pin | Nop => {
                 unreachable!("`{}` has no code of its own", inst.opcode.name())
             }
         }

@@ -1,4 +1,5 @@
 // Checks and allocations stay when their results are unused.
+// disable: scalar-replacement
 // removes: mul_f64
 // keeps: add_i32(overflow)
 // keeps: new_array

@@ -1,4 +1,5 @@
 // A new array's length and elements are known.
+// disable: scalar-replacement
 // removes: load_element
 // removes: guard_bounds
 function f(n) { var pair = [n, 2]; return pair[0] + pair[1] + pair.length; }

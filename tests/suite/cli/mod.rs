@@ -9,6 +9,7 @@ mod engines;
 mod inconclusive;
 mod programs;
 mod refusals;
+mod rules;
 mod run;
 mod signals;
 mod test;

@@ -85,6 +85,10 @@ const THEMES: &[(usize, Theme)] = {
                 statements: s::CLOSURES,
             },
         ),
+        (
+            3,
+            Theme { numbers: &[Int, Int, Double], others: &[Object], loads: &[], statements: s::ALLOCATIONS },
+        ),
         (1, Theme { numbers: &[Int], others: &[String], loads: e::STRING_LOADS, statements: s::STRINGS }),
     ]
 };

@@ -144,6 +144,21 @@ pub const OBJECTS: &[&str] = &[
     "«total $assign $value¦limit = $value¦delete $object.z¦$object.x++»;",
 ];
 
+/// Things that need not be made, stores that nothing sees, and the bailouts and escapes that show them.
+pub const ALLOCATIONS: &[&str] = &[
+    "let $v = «{ x: $number1, y: 0 }¦point¦new Point(0, $number1)»;\nfor (let $i = 0; $i < «4¦($int1 & 7)»; $i++) {\n$v = «plus($v, { x: $i, y: $number2 })¦{ x: $v.y, y: $v.x - $number2 }»;\n}\n$place = $v.x - $v.y;",
+    "let $v = [$number1, 1];\nfor (let $i = 0; $i < 4; $i++) {\n$v = [$v[1], $v[0] «-¦*¦^» $number2];\n}\n$place = $v[«0¦1»];",
+    "const $v = «{ x: $number1, y: $number2 }¦new Point($number1, $number2)», $v1 = «$v¦$v¦{ x: 1, y: 2 }»;\n$place = $number1 «*¦-» $number2;\n$v1.x = $value;\n$place $assign $v.x;",
+    "const $v = { x: $number1 };\n$v.y = $number1 «*¦-» $number2;\nif ($number1 «< -3¦> 1000¦=== 0») «holder.item = $v¦touch($v)¦return $v.y»;\n$place = $v.x - $v.y;",
+    "const $v = $bool ? { x: $number1, y: 1 } : { «x: 2, y: $number2¦y: 2, x: $number2» };\n$place = $v.x «*¦-» $v.y;",
+    "const $v = «{ x: $number1 }¦[$number1]»;\n$block\n$place = $v.x ?? $v[0];",
+    "const $v = { x: 0 };\nfor (let $i = 0; $i < 4; $i++) {\n$v.x = $v.x «-¦*¦^» $number1;\n$body\n}\n$place = $v.x;",
+    "const $v = { x: $number1 }, $v1 = { item: $v };\n«$v.back = $v1;¦»\n$place = $number1 * $number2;\n$place $assign $v1.item.x;",
+    "let $v1 = $number1;\nconst $v = () => $v1;\n$v1 «-¦*»= $number2;\n$place = $number1 «< -3¦> 1000» ? $v() : $v1;",
+    "$object1.x = $small;\n«$place = $number1 * $number2;¦$place = $object2.x;¦$object2.x = 2;¦»\n$object1.x = $number1;",
+    "total = $small;\n«$place = $number1 - $number2;¦$place = total;¦»\ntotal = $number1;",
+];
+
 pub const CLOSURES: &[&str] = &[
     "total $assign $value;",
     "const $v = «() =>¦function ()» {\n$place1 $assign $value;\n};\n$place = $place1;\n«$v()¦[1].forEach($v)¦if ($bool) $v()»;\n$place $assign $place1;",

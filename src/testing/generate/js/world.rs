@@ -92,6 +92,7 @@ get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscal
     global("flipped", "var flipped = { y: 3, x: 4 };", "[flipped.x, flipped.y]", "flipped = point"),
     global("pair", "var pair = new «Pair¦Triple»(5, 6);", "[pair.x, pair.y]", "pair.«sum¦scale» = Math.abs"),
     global("holder", "var holder = { item: { x: 1 } };", "holder.item.x", "holder.item = { y: 1, x: 2.5 }"),
+    global("plus", "function plus(a, b) { return { x: a.x - -b.x, y: a.y - -b.y }; }", "", "plus = (a) => a"),
     global("refill", "function refill(box) { box.item = { x: box.item.x - 1 }; }", "", ""),
     global("touch", "function touch(object) { object.x = (object.x + 1) & 255; }", "", "touch = (object) => { delete object.x; }"),
     global("sneaky", "const sneaky = { valueOf() { total = (total + 1) | 0; return «2¦0.5¦-0»; } };", "total", ""),

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use crate::ir::{Constant, Prim, Scalar};
 use crate::runtime::Kinds;
 use crate::validator::logic::bounds::Interval;
-use crate::validator::logic::rules::RULES;
 use crate::validator::logic::smt::is_uninterpreted;
 use crate::validator::logic::term::{Args, Head, Sort, Term, Terms, Unknown};
 
@@ -185,7 +184,7 @@ impl<'a> Translation<'a> {
     }
 
     fn instance(&mut self, rule: usize, terms: &[Term], scalars: &[Scalar]) -> Option<Term> {
-        let rule = &RULES.all[rule];
+        let rule = &self.from.rules.table().all[rule];
         let mut values = self.copy_all(terms);
         values.extend(scalars.iter().map(|scalar| self.to.scalar(*scalar)));
         // A rule is proved only for its parameters' own sorts.

@@ -166,7 +166,7 @@ impl Prover {
     ) -> Vec<Reason> {
         let sort = self.terms[operands[0]].sort;
         let ends: Vec<Scalar> = [x.min, x.max, y.min, y.max].map(|end| bounds::scalar(sort, end)).into();
-        let rules = RULES.about(prim).filter(|(_, rule)| {
+        let rules = self.terms.rules.table().about(prim).filter(|(_, rule)| {
             matches!(rule.statement, Statement::Interval(_)) && rule.parameters[0].1 == sort
         });
         rules.map(|(index, _)| Reason::Instance(index, Args::from_slice(&operands), ends.clone())).collect()

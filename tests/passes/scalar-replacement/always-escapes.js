@@ -1,0 +1,3 @@
+// unchanged
+function f(a) { return { x: a }; }
+f(1), f(2);
