@@ -18,6 +18,18 @@ use common::{OCTANE, in_repository, octane_files};
 
 const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
 
+/// Loops of `N` steps, each of which would copy all that is left if the runtime were naive.
+const GROWTH: [(&str, &str); 5] = [
+    ("append-and-index", "var s = ''; for (var i = 0; i < N; i++) { s += 'ab'; t ^= s.charCodeAt(i); }"),
+    ("slice-off", "for (var s = 'a'.repeat(N); s.length; s = s.slice(1)) t += s.charCodeAt(0);"),
+    ("queue", "var q = []; for (var i = 0; i < N; i++) q.push(i); while (q.length) t ^= q.shift();"),
+    ("unshift", "var q = []; for (var i = 0; i < N; i++) t = q.unshift(i);"),
+    (
+        "map-queue",
+        "var m = new Map(); for (var i = 0; i < N; i++) m.set(i, i); while (m.size) m.delete(t = m.keys().next().value);",
+    ),
+];
+
 /// Node has no `print`, and would run the file as a module, whose variables are not global.
 const NODE_SHELL: &str =
     "globalThis.print = console.log; vm.runInThisContext(fs.readFileSync(process.argv[1], 'utf8'))";
@@ -129,6 +141,19 @@ impl Bench {
         }
     }
 
+    fn growth(&self) {
+        println!("\n{:<24}{:>10}{:>10}  ratio", "Steps (ms)", "100,000", "1,000,000");
+        for (name, body) in GROWTH.iter().filter(|(name, _)| self.wants(name)) {
+            let [small, large] = ["1e5", "1e6"].map(|steps| {
+                let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("growth.js");
+                std::fs::write(&path, format!("var N = {steps}, t = 0; {body} print(t);"))
+                    .expect("the target folder is writable");
+                self.race(&[PHIDELITY], &path, self.rounds)[0].seconds * 1e3
+            });
+            println!("{name:<24}{small:>10.1}{large:>10.1}  {:.1}", large / small);
+        }
+    }
+
     fn octane(&self) {
         self.heading("Octane (ms)");
         let mut logarithms = Vec::new();
@@ -160,5 +185,6 @@ fn main() {
     bench.shells.extend(installed);
     bench.against_the_interpreter();
     bench.kernels();
+    bench.growth();
     bench.octane();
 }

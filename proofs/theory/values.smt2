@@ -2,11 +2,12 @@
 ; `Math` functions, which are declared from the table of intrinsics.
 (declare-fun f_rem.f64 (F64 F64) F64)
 
-; JavaScript values. Strings with the same contents have the same id.
+; JavaScript values. Strings with the same contents have the same id, and so do equal BigInts.
 (declare-datatypes ((Tagged 0)) ((
   (js_number (number_of.value F64)) (js_false) (js_true) (js_undefined) (js_null)
   (js_string (string_id Int)) (js_object (object_id Int)) (js_cell (cell_id Int))
-  (js_hole) (js_uninitialized) (js_constructing) (js_optimized_out))))
+  (js_hole) (js_uninitialized) (js_constructing) (js_optimized_out)
+  (js_symbol (symbol_id Int)) (js_nonzero_bigint (bigint_id Int)) (js_zero_bigint))))
 (define-sort Value () Tagged)
 (define-fun box_number.f64 ((d F64)) Value (js_number d))
 (define-fun box_bool.bool ((b Bool)) Value (ite b js_true js_false))
@@ -56,4 +57,6 @@
         (and (= kind 4) (= v js_undefined)) (and (= kind 5) (= v js_null))
         (and (= kind 6) (= v (js_string id))) (and (= kind 7) (= v (js_object id))) (and (= kind 8) (= v (js_cell id)))
         (and (= kind 9) (= v js_hole)) (and (= kind 10) (= v js_uninitialized))
-        (and (= kind 11) (= v js_constructing)) (and (= kind 12) (= v js_optimized_out)))))
+        (and (= kind 11) (= v js_constructing)) (and (= kind 12) (= v js_optimized_out))
+        (and (= kind 13) (= v (js_symbol id))) (and (= kind 14) (= v (js_nonzero_bigint id)))
+        (and (= kind 15) (= v js_zero_bigint)))))

@@ -89,6 +89,8 @@ pub struct Function {
     pub kind: FunctionKind,
     /// Whether it is strict code.
     pub strict: bool,
+    /// Whether its arithmetic takes BigInts. If not, a BigInt operand is a `TypeError`.
+    pub bigints: bool,
     /// How many parameters have a local.
     pub parameters: u32,
     /// The function's `length` property.

@@ -11,6 +11,7 @@ mod liveness;
 mod op;
 mod operation;
 mod pool;
+mod protocol;
 #[cfg(feature = "internals")]
 pub mod text;
 #[cfg(not(feature = "internals"))]
@@ -22,12 +23,14 @@ pub use function::{
 };
 pub use op::{ConstantId, Literal, Local, Op, Pc};
 pub use operation::{Definition, ErrorKind, Operation};
+pub use protocol::Coroutine;
 pub use text::TextError;
 
 internal_use! {
     flow::Flow,
     liveness::Liveness,
     pool::ConstantPool,
+    protocol::{ARRAY_VALUES_NAME, ITERATOR_NAME, RESERVED_PREFIX, Resumption, Signal},
     text::{parse, print},
     verify::{VerifyError, limits, verify, verify_alone},
 }

@@ -3,7 +3,7 @@
 //! The runtime gives each its meaning, once. Every tier can run any of them by that route, so a new
 //! operation needs nothing from the compilers until one of them wants to specialize it.
 
-use super::ConstantId;
+use super::{ConstantId, Coroutine};
 
 /// What [`Operation::Raise`] throws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,17 @@ pub enum Definition {
     Setter,
 }
 
+impl Definition {
+    /// What comes before the key in the name of a function that is defined this way.
+    pub(crate) fn name_prefix(self) -> &'static str {
+        match self {
+            Definition::Data => "",
+            Definition::Getter => "get ",
+            Definition::Setter => "set ",
+        }
+    }
+}
+
 /// An instruction that computes, on values of any type.
 ///
 /// Each comment gives the operands in the order in which they are pushed, and then the result. A
@@ -44,9 +55,9 @@ pub enum Operation {
     Not,
     /// value → `typeof value`
     Typeof,
-    /// value → `+value + 1`
+    /// value → its numeric value, plus one
     Increment,
-    /// value → `+value - 1`
+    /// value → its numeric value, minus one
     Decrement,
     /// value → the string that a template would make of it
     ToString,
@@ -177,7 +188,7 @@ pub enum Operation {
     CreateThis,
     /// callee, arguments, new.target, this → what the callee returned
     Construct(u32),
-    /// callee, an arguments object, new.target, this → what the callee returned
+    /// callee, a list of arguments, new.target, this → what the callee returned
     ConstructForwarding,
     /// returned, this → `returned` if it is an object, else `this`
     ConstructResult,
@@ -189,7 +200,8 @@ pub enum Operation {
     ForInStart,
     /// enumerator → the next key, or `undefined`
     ForInNext,
-    /// value → something to walk by index and `length`: itself, or a string's code points
+    /// value → something to walk by index and `length`: itself, or a string's code points. It asks for no
+    /// iterator, so the front end uses `OpenIterator`.
     ToIterable,
     /// value → value. Throws a `TypeError` on `null` and `undefined`.
     CheckCoercible,
@@ -199,6 +211,68 @@ pub enum Operation {
     CheckThisUnbound,
     /// Stops the program, past any handler, because it reached this unsupported feature.
     Refuse(ConstantId),
+
+    /// value → a number or a BigInt, as `value++` gives
+    ToNumeric,
+    /// → the BigInt with these decimal digits
+    NewBigInt(ConstantId),
+    /// pattern, flags → a new regular expression
+    NewRegExp,
+    /// cooked strings, raw strings → the frozen array that a tag gets. It is the same one each time.
+    TemplateObject,
+    /// array, value → nothing. Adds an element or a hole at the end, as a literal does.
+    Append,
+    /// array, iterable → nothing. Adds each of its values at the end.
+    Spread,
+    /// callee, this, a list of arguments → what the callee returns
+    CallWithList,
+    /// target, source, a list of keys to leave out or `undefined` → nothing. `{ ...source }`.
+    CopyProperties,
+    /// arguments object, count → an array of the arguments after the first `count`
+    RestArguments,
+
+    /// iterable, its `Symbol.iterator` method, may index → an iterator record. If the last is true, it
+    /// gives `undefined` where a walk by index and `length` would do the same.
+    OpenIterator,
+    /// iterable → an iterator record, for `for await`
+    OpenAsyncIterator,
+    /// record, fallback → the next value, or the fallback once the iterator is done
+    IteratorStep,
+    /// record → nothing. Takes a step, and does not read its value.
+    IteratorSkip,
+    /// record → an array of the values that are left
+    IteratorRest,
+    /// record, method, argument or a hole → what `next` (0), `throw` (1) or `return` (2) gives, or a
+    /// hole if the iterator lacks one of the last two
+    IteratorCall,
+    /// record → nothing. Calls the iterator's `return`, unless it is done.
+    IteratorClose,
+    /// record or `undefined`, exception → nothing. Closes the iterator, and throws the exception
+    /// whatever that does.
+    IteratorAbort,
+    /// value → value. Throws a `TypeError` unless it is an object.
+    CheckObject,
+
+    /// → a new private name
+    NewPrivateName(ConstantId),
+    /// object, private name → `object.#name`
+    GetPrivate,
+    /// object, private name, value → nothing. `object.#name = value`.
+    SetPrivate,
+    /// object, private name → `#name in object`
+    HasPrivate,
+    /// object, private name, value → nothing. Adds a private field.
+    DefinePrivate,
+    /// object, private name, function → nothing. Adds a private method, or half of an accessor.
+    DefinePrivateMethod(Definition),
+
+    /// closure → closure. Gives it the prototypes of this sort of function.
+    MakeCoroutine(Coroutine),
+    /// frame, body, callee → a generator that will run the body, or the promise of an `async` function
+    /// whose body has run as far as its first `await`
+    StartCoroutine(Coroutine),
+    /// The same as `DeclareGlobals`, for `eval`, whose bindings can be deleted.
+    DeclareEvalGlobals,
 }
 
 impl Operation {
@@ -207,17 +281,29 @@ impl Operation {
         use Operation::*;
         match self {
             DeclareGlobals | GetGlobal(_) | ProbeGlobal(_) | DeleteGlobal(_) | NewObject | Raise(..)
-            | Refuse(_) => 0,
+            | Refuse(_) | NewBigInt(_) | NewPrivateName(_) | DeclareEvalGlobals => 0,
             Negate | ToNumber | BitNot | Not | Typeof | Increment | Decrement | ToString | ToKey | ToThis
             | IsNullish | GetProperty(_) | GetPrototype | SetGlobal(_) | InitGlobal(_) | NewCell
             | GetCell | CheckInitialized(_) | ForInStart | ForInNext | ToIterable | CheckCoercible
-            | CheckThisUnbound => 1,
+            | CheckThisUnbound | ToNumeric | OpenAsyncIterator | IteratorSkip | IteratorRest
+            | IteratorClose | CheckObject | MakeCoroutine(_) => 1,
             Add | Subtract | Multiply | Divide | Remainder | Power | BitAnd | BitOr | BitXor | ShiftLeft
             | ShiftRight | ShiftRightUnsigned | Less | LessOrEqual | Greater | GreaterOrEqual | Equal
             | NotEqual | StrictEqual | StrictNotEqual | In | InstanceOf | SetProperty(_)
             | InitProperty(_) | GetElement | Delete | InitPrototype | SetCell | NameFunction(_)
-            | InitClass | CreateThis | ConstructResult | DerivedResult => 2,
-            SetElement | Define { .. } | GetSuper => 3,
+            | InitClass | CreateThis | ConstructResult | DerivedResult | NewRegExp | TemplateObject
+            | Append | Spread | RestArguments | IteratorStep | IteratorAbort | GetPrivate | HasPrivate => 2,
+            SetElement
+            | Define { .. }
+            | GetSuper
+            | CallWithList
+            | CopyProperties
+            | OpenIterator
+            | IteratorCall
+            | SetPrivate
+            | DefinePrivate
+            | DefinePrivateMethod(_)
+            | StartCoroutine(_) => 3,
             SetSuper | ConstructForwarding => 4,
             NewArray(count) | NewClosure { captures: count, .. } => count as usize,
             MapArguments(cells) => cells as usize + 1,
@@ -246,6 +332,16 @@ impl Operation {
                 | Raise(..)
                 | CheckThisUnbound
                 | Refuse(_)
+                | Append
+                | Spread
+                | CopyProperties
+                | IteratorSkip
+                | IteratorClose
+                | IteratorAbort
+                | SetPrivate
+                | DefinePrivate
+                | DefinePrivateMethod(_)
+                | DeclareEvalGlobals
         )
     }
 

@@ -127,7 +127,7 @@ fn check_op(function: &Function, op: Op) -> Result<(), String> {
                 wanted => Err(format!("child {child} captures {wanted} cells, not {captures}")),
             }
         }
-        Op::Do(Operation::DeclareGlobals) => {
+        Op::Do(Operation::DeclareGlobals | Operation::DeclareEvalGlobals) => {
             require(function.kind == FunctionKind::Script, "only a script can declare globals")
         }
         Op::Do(operation) => operation.string_operand().map_or(Ok(()), |id| check_name(function, id)),

@@ -32,8 +32,20 @@ pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Refusal> {
     Ok((name, bytes))
 }
 
+/// A byte order mark tells, and so do two ASCII characters that each have a zero byte. No script starts so.
+fn looks_like_utf16(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..]
+    )
+}
+
 pub fn read(path: &Path) -> Result<Rc<Source>, Refusal> {
     let (name, bytes) = read_bytes(path)?;
+    if looks_like_utf16(&bytes) {
+        let refusal = Refusal::new("encoding", format!("{name} is UTF-16, not UTF-8"));
+        return Err(refusal.with_help("save the file as UTF-8"));
+    }
     match String::from_utf8(bytes) {
         Ok(text) => Ok(Rc::new(Source { name, text })),
         Err(error) => {

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::{Exit, Frame};
-use crate::bytecode::{Local, Operation};
+use crate::bytecode::{Function, Local, Operation};
 use crate::ir::assumptions::{self, Assuming, Assumption};
 use crate::ir::concrete::{Concrete, Datum};
 use crate::ir::meaning::Domain;
@@ -108,7 +108,7 @@ impl Frame<'_> {
             && object.prototype().as_ref() == facts.prototype.map(|id| linkage.live_object(id))
             && (!facts.empty || object.shape().property_count() == 0);
         for (name, lookup) in facts.known_properties() {
-            let key = Key::from_units(name);
+            let key = Key::of_name(name);
             let property = self.realm.own_property(object, &(&key).into());
             holds &= match (lookup, property, object.lookup(&key)) {
                 (Lookup::Absent, None, runtime::Lookup::Absent) => true,
@@ -161,6 +161,7 @@ impl Frame<'_> {
 }
 
 pub(super) fn check_generic(
+    function: &Function,
     operation: Operation,
     operands: &[Value],
     outcome: &Result<Value, Throw>,
@@ -168,7 +169,10 @@ pub(super) fn check_generic(
     match outcome {
         Ok(result) => {
             let kind = |index: usize| operands.get(index).map_or(Kinds::ANY, Value::kind);
-            check(Assumption::ResultKinds, result.kind().within(generic_result(operation, kind(0), kind(1))))
+            check(
+                Assumption::ResultKinds,
+                result.kind().within(generic_result(function, operation, kind(0), kind(1))),
+            )
         }
         Err(throw) => {
             let may_throw = operation.may_throw() && !runtime::inert::is_inert_on(operation, operands);

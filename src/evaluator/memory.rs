@@ -171,7 +171,7 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
     }
 
     fn has_field(&mut self, value: Datum<'a>, field: &Field) -> Datum<'a> {
-        let key = || Resolved::Key(Key::from_units(&field.name));
+        let key = || Resolved::Key(Key::of_name(&field.name));
         let Resolved::Key(key) = self.frame.program.resolved[self.id].get_or_init(key) else {
             unreachable!("a field resolves to a key")
         };

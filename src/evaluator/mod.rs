@@ -249,7 +249,7 @@ impl Frame<'_> {
         self.realm.depth.update(|depth| depth + inlined);
         let outcome = self.realm.operate(self.code_at(id), inst.site.pc, operation, operands);
         self.realm.depth.update(|depth| depth - inlined);
-        assumptions::check_generic(operation, operands, &outcome)?;
+        assumptions::check_generic(graph.function_of(inst.site.frame), operation, operands, &outcome)?;
         match outcome {
             Ok(result) => Ok((result, 0)),
             Err(throw) if inst.ends_block() && throw.catchable().is_some() => {

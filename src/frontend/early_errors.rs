@@ -1,8 +1,8 @@
 //! Syntax errors, as oxc's parser and its semantic checks find them.
 
 use oxc_ast::AstKind;
-use oxc_ast::ast::Statement;
-use oxc_ast_visit::Visit;
+use oxc_ast::ast::{Expression, Statement};
+use oxc_ast_visit::{Visit, walk};
 use oxc_diagnostics::OxcDiagnostic;
 use oxc_parser::ParserReturn;
 use oxc_semantic::SemanticBuilder;
@@ -23,7 +23,7 @@ pub fn check(parsed: &ParserReturn) -> Result<(), Rejection> {
     }
     diagnostics
         .errors()
-        .find(|error| !declarations.is_false_clash(error))
+        .find(|error| !declarations.is_false_clash(error) && !declarations.is_false_assignment(error))
         .map_or(Ok(()), |error| Err(rejection(error)))
 }
 
@@ -37,14 +37,16 @@ fn rejection(error: &OxcDiagnostic) -> Rejection {
     }
 }
 
-/// What it takes to recognize two redeclaration errors that oxc reports in valid programs:
-/// `{ function f() {} } let f` and `function f() {} { var f }`.
+/// What it takes to recognize the errors that oxc reports in valid programs: redeclarations in
+/// `{ function f() {} } let f` and `function f() {} { var f }`, and an assignment in `[a = f(arguments)] = b`.
 #[derive(Default)]
 struct Declarations {
     /// The name of each function that is declared in a block, with the end of that block.
     block_functions: FxHashMap<Span, u32>,
     functions: FxHashSet<Span>,
     vars: FxHashSet<Span>,
+    /// Each name that is only read.
+    reads: FxHashSet<Span>,
 }
 
 impl Declarations {
@@ -56,6 +58,11 @@ impl Declarations {
         }
     }
 
+    fn is_false_assignment(&self, error: &OxcDiagnostic) -> bool {
+        error.message.starts_with("Cannot assign to")
+            && error.labels.iter().any(|label| self.reads.contains(&label.span()))
+    }
+
     fn add(&mut self, statements: &[Statement], block: Span) {
         let names = statements.iter().filter_map(|statement| declared_function(statement)?.id.as_ref());
         self.block_functions.extend(names.map(|name| (name.span, block.end)));
@@ -63,6 +70,13 @@ impl Declarations {
 }
 
 impl<'a> Visit<'a> for Declarations {
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
+        if let Expression::Identifier(name) = expression {
+            self.reads.insert(name.span);
+        }
+        walk::walk_expression(self, expression);
+    }
+
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
             AstKind::Function(function) => self.functions.extend(function.id.as_ref().map(|name| name.span)),

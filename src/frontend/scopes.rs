@@ -113,7 +113,7 @@ pub struct Scopes<'a> {
     pub block_at: FxHashMap<Span, ScopeId>,
     pub function_at: FxHashMap<Span, FunctionId>,
     pub class_at: FxHashMap<Span, ClassVariables>,
-    /// An object literal as a home object, or a field's computed key.
+    /// An object literal as a home object, a field's computed key, or a private method.
     pub hidden_at: FxHashMap<Span, VariableId>,
     /// Sloppy code also assigns a function declared in a block to a `var`, or to a global (`None`).
     pub var_of_block_function: FxHashMap<Span, Option<VariableId>>,

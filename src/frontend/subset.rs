@@ -1,11 +1,12 @@
-//! Refuses, by name, the syntax that the language leaves out, and a tree that is too deep to walk.
+//! Refuses, by name, the syntax that the language leaves out, a malformed regular expression, and a tree
+//! that is too deep to walk.
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
-use super::{FrontendErrorKind, Rejection, limits};
+use super::{FrontendErrorKind, Rejection, limits, pattern};
 
 pub fn check(program: &Program) -> Result<(), Rejection> {
     let mut checker = Checker { depth: 0, rejection: None };
@@ -16,17 +17,9 @@ pub fn check(program: &Program) -> Result<(), Rejection> {
 fn unsupported_feature(node: AstKind) -> Option<&'static str> {
     use AstKind::*;
     Some(match node {
-        Function(function) if function.generator => "generators",
-        Function(function) if function.r#async => "async functions",
-        ArrowFunctionExpression(arrow) if arrow.r#async => "async functions",
-        AwaitExpression(_) => "`await` expressions",
-        ForOfStatement(statement) if statement.r#await => "`for await` loops",
-        SpreadElement(_) => "spread elements",
-        FormalParameterRest(_) => "rest parameters",
-        BindingRestElement(_) | AssignmentTargetRest(_) => "rest elements",
-        BigIntLiteral(_) => "BigInt literals",
-        PrivateIdentifier(_) => "private names",
-        TaggedTemplateExpression(_) => "tagged templates",
+        RegExpLiteral(literal) if literal.regex.flags.contains(RegExpFlags::V) => {
+            "patterns with the flag `v`"
+        }
         Decorator(_) => "decorators",
         AccessorProperty(_) => "`accessor` fields",
         VariableDeclaration(declaration) if declaration.kind.is_using() => "`using` declarations",
@@ -42,7 +35,10 @@ struct Checker {
 
 impl Checker {
     fn refuse(&mut self, feature: &str, span: Span) {
-        let message = format!("{feature} are not supported");
+        let mut message = format!("{feature} are not supported");
+        if feature == "modules" {
+            message += ": bundle them into one script, as `esbuild --bundle --format=iife` does";
+        }
         self.rejection.get_or_insert(Rejection { kind: FrontendErrorKind::Unsupported, message, span });
     }
 
@@ -62,6 +58,18 @@ impl<'a> Visit<'a> for Checker {
     fn enter_node(&mut self, node: AstKind<'a>) {
         if let Some(feature) = unsupported_feature(node) {
             self.refuse(feature, node.span());
+        }
+    }
+
+    fn visit_reg_exp_literal(&mut self, literal: &RegExpLiteral<'a>) {
+        walk::walk_reg_exp_literal(self, literal);
+        let (text, flags) = (&literal.regex.pattern.text, literal.regex.flags.to_string());
+        if let Err(message) = pattern::parse(text, &flags, |_| ()) {
+            self.rejection.get_or_insert(Rejection {
+                kind: FrontendErrorKind::Syntax,
+                message,
+                span: literal.span,
+            });
         }
     }
 

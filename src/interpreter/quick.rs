@@ -40,7 +40,7 @@ pub fn attempt(realm: &Realm, code: &Code, site: &Site, operation: &Operation, f
         StrictNotEqual => stack.apply(|[left, right]| Some((!left.strictly_equals(right)).into())),
         Not => stack.apply(|[value]| Some((!value.is_truthy()).into())),
 
-        ToNumber => stack.keep(Value::is_number),
+        ToNumber | ToNumeric => stack.keep(Value::is_number),
         ToThis => stack.keep(Value::is_object),
         ToKey => stack.keep(|value| !value.is_object()),
         CheckCoercible => stack.keep(|value| !value.is_nullish()),

@@ -130,6 +130,7 @@ impl Constant {
                 Kinds::FALSE => Value::FALSE,
                 Kinds::TRUE => Value::TRUE,
                 Kinds::NULL => Value::NULL,
+                Kinds::ZERO_BIGINT => Value::ZERO_BIGINT,
                 Kinds::HOLE => Value::HOLE,
                 Kinds::UNINITIALIZED => Value::UNINITIALIZED,
                 Kinds::CONSTRUCTING => Value::CONSTRUCTING,
@@ -139,7 +140,7 @@ impl Constant {
         }
     }
 
-    /// `None` for an object or a cell.
+    /// `None` for a counted value other than a string.
     pub fn of_value(value: &Value) -> Option<Constant> {
         let string = || value.as_string().map(|string| Constant::String(string.units().into()));
         value

@@ -253,7 +253,7 @@ impl Linkage {
     /// What the shape says of an own property. `None` for an accessor, or if the shape does not tell.
     pub fn link_lookup(&mut self, shape: ShapeId, name: &Text) -> Option<Lookup> {
         self.shapes[shape].lookup(name).or_else(|| {
-            let key = Some(Key::from_units(name)).filter(|key| !key.is_index())?;
+            let key = Some(Key::of_name(name)).filter(|key| !key.is_index())?;
             let lookup = match self.live_shape(shape).lookup(&key) {
                 runtime::Lookup::Absent => Lookup::Absent,
                 runtime::Lookup::Found { slot, attributes } if !attributes.is_accessor() => {
@@ -270,8 +270,7 @@ impl Linkage {
     pub(crate) fn link_transition(&mut self, realm: &Realm, parent: ShapeId, name: &Text) -> Option<ShapeId> {
         self.link_lookup(parent, name).filter(|lookup| *lookup == Lookup::Absent)?;
         let live = self.live_shape(parent);
-        let (slot, grown) =
-            (live.slot_count(), live.with_property(&Key::from_units(name), Attributes::PLAIN)?);
+        let (slot, grown) = (live.slot_count(), live.with_property(&Key::of_name(name), Attributes::PLAIN)?);
         let id = self.link_shape(realm, &grown);
         self.shapes[id].transition = Some((parent, Field { name: name.clone(), slot }));
         Some(id)

@@ -109,7 +109,7 @@ pub fn truthy<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
     let number = term!(d, (NumberOf {*value}));
     let nonzero = term!(d, (And (FEqual number number) (Not (FEqual number [from(0.0_f64)]))));
     let nonempty = term!(d, (Not (Same (StringLength {*value}) [I32(0)])));
-    let other = has_kind(d, value, Kinds::TRUE | Kinds::OBJECT | Kinds::CELL);
+    let other = has_kind(d, value, Kinds::TRUE | (Kinds::COUNTED - Kinds::STRING));
     term!(d, (Ite {has_kind(d, value, Kinds::NUMBER)} nonzero (Ite {has_kind(d, value, Kinds::STRING)} nonempty other)))
 }
 
@@ -122,6 +122,8 @@ pub fn type_name<D: Domain>(d: &mut D, value: &D::Term) -> D::Term {
     let cases = [
         ("object", has_kind(d, value, Kinds::OBJECT | Kinds::NULL)),
         ("function", has_class(d, value, Class::Function)),
+        ("symbol", has_kind(d, value, Kinds::SYMBOL)),
+        ("bigint", has_kind(d, value, Kinds::BIGINT)),
         ("string", has_kind(d, value, Kinds::STRING)),
         ("boolean", has_kind(d, value, Kinds::BOOLEAN)),
         ("number", has_kind(d, value, Kinds::NUMBER)),

@@ -4,23 +4,37 @@ use cranelift_entity::SecondaryMap;
 
 use super::signature::{Operand, Yields};
 use super::{Cfg, Constant, Data, Graph, Inst, Opcode, Repr, Type, ValueId, Variable};
-use crate::bytecode::{Local, Operation};
+use crate::bytecode::{Function, Local, Operation};
 use crate::runtime::{Class, Kinds, inert};
 
 /// The widest kinds of two operands for which [`generic_result`] can say more than it does for any.
-pub const TELLING_OPERANDS: [(Kinds, Kinds); 3] =
-    [(Kinds::NUMERIC, Kinds::NUMERIC), (Kinds::STRING, Kinds::ANY), (Kinds::ANY, Kinds::STRING)];
+pub const TELLING_OPERANDS: [(Kinds, Kinds); 5] = [
+    (Kinds::NUMERIC, Kinds::NUMERIC),
+    (Kinds::STRING, Kinds::ANY),
+    (Kinds::ANY, Kinds::STRING),
+    (Kinds::NUMERIC, Kinds::ANY),
+    (Kinds::ANY, Kinds::NUMERIC),
+];
 
-/// The kinds that a generic operation can give, from the kinds of its first two operands.
-pub fn generic_result(operation: Operation, left: Kinds, right: Kinds) -> Kinds {
+/// The kinds that a generic operation of this function can give, from the kinds of its first two operands.
+pub fn generic_result(function: &Function, operation: Operation, left: Kinds, right: Kinds) -> Kinds {
     use Operation::*;
+    // Arithmetic gives a BigInt only if each operand is one, or is an object that converts to one.
+    let may_be_bigint = |kinds: Kinds| kinds.overlaps(Kinds::BIGINT | Kinds::OBJECT);
+    let bigint = if function.bigints && may_be_bigint(left) && may_be_bigint(right) {
+        Kinds::BIGINT
+    } else {
+        Kinds::NONE
+    };
     match operation {
         Add if (left | right).within(Kinds::NUMERIC) => Kinds::NUMBER,
         Add if left.within(Kinds::STRING) || right.within(Kinds::STRING) => Kinds::STRING,
-        Add => Kinds::NUMBER | Kinds::STRING,
-        Negate | ToNumber | Increment | Decrement | Subtract | Multiply | Divide | Remainder | Power
-        | ShiftRightUnsigned => Kinds::NUMBER,
-        BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => Kinds::INT32,
+        Add => Kinds::NUMBER | Kinds::STRING | bigint,
+        ToNumber | ShiftRightUnsigned => Kinds::NUMBER,
+        Negate | ToNumeric | Increment | Decrement | Subtract | Multiply | Divide | Remainder | Power => {
+            Kinds::NUMBER | bigint
+        }
+        BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => Kinds::INT32 | bigint,
         Not | IsNullish | Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual | StrictEqual
         | StrictNotEqual | In | InstanceOf | Delete | DeleteGlobal(_) => Kinds::BOOLEAN,
         Typeof | ToString => Kinds::STRING,
@@ -112,9 +126,13 @@ impl Graph {
             (_, Data::Kinds(kinds)) => (*kinds).into(),
             (_, Data::Class(class)) => element_repr(*class).kinds().into(),
             (_, Data::Operation(operation)) if !operation.has_result() => Type::NONE,
-            (_, Data::Operation(operation)) => {
-                generic_result(*operation, operand(0).kinds(), operand(1).kinds()).into()
-            }
+            (_, Data::Operation(operation)) => generic_result(
+                self.function_of(inst.site.frame),
+                *operation,
+                operand(0).kinds(),
+                operand(1).kinds(),
+            )
+            .into(),
             _ => info.converts_to.unwrap_or(Repr::Boxed).kinds().into(),
         };
         if info.passes_through { own.intersect(operand(0)) } else { own }

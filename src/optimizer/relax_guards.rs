@@ -23,7 +23,7 @@ use super::tracker::replay::Replay;
 use super::{Cancelled, Context};
 use crate::bytecode::Operation;
 use crate::ir::{Cfg, Data, Graph, Opcode, Repr, ValueId};
-use crate::runtime::Kinds;
+use crate::runtime::{Kinds, is_arithmetic};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut editor = Editor::new(graph, context);
@@ -118,6 +118,13 @@ fn operand_tolerance(graph: &Graph, id: ValueId, index: usize, result: Kinds) ->
         (AddF64 | SubF64 | MulF64, _) if result == Kinds::INT32 => Kinds::INT32,
         // The type of a sum follows from those of its operands.
         (Generic, _) if inst.data == Data::Operation(Operation::Add) && result != Kinds::ANY => as_it_is,
+        // So does whether any other arithmetic may give a BigInt.
+        (Generic, _)
+            if matches!(inst.data, Data::Operation(operation) if is_arithmetic(operation) || operation == Operation::ToNumeric)
+                && !Kinds::BIGINT.within(result) =>
+        {
+            as_it_is | (Kinds::ANY - Kinds::OBJECT - Kinds::BIGINT)
+        }
         (
             Generic | SetLocal | Return | Throw | NewArray | NewCell | StoreGlobal | HasType | HasShape
             | Typeof,

@@ -84,6 +84,9 @@ impl Realm {
         if let Some(value) = self.try_get_element(base, key) {
             return Ok(value);
         }
+        if let (Some(object), Some(symbol)) = (base.as_object(), key.as_symbol()) {
+            return self.get_named(None, object, symbol);
+        }
         self.get(base, &self.key_for(base, key, "read")?)
     }
 
@@ -132,7 +135,7 @@ impl Realm {
 
     pub(super) fn delete_element(&self, base: &Value, key: &Value, strict: bool) -> Result<bool, Throw> {
         let (object, key) = (self.to_object(base)?, self.to_property_key(key)?);
-        let is_gone = self.delete(&object, &key);
+        let is_gone = self.delete(&object, &key)?;
         if is_gone || !strict {
             Ok(is_gone)
         } else {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::proxy::Proxy;
 use super::{Bound, Class, Code, Internal, Invocation, MAX_DEPTH, Object, Realm, Site, Throw, Value};
 use crate::bytecode::FunctionKind;
 
@@ -23,7 +24,7 @@ impl Object {
         self.extra().is_some_and(|extra| match &extra.borrow().internal {
             Internal::Native(native) => native.is_constructor,
             Internal::Bound(bound) => bound.is_constructor,
-            _ => false,
+            _ => self.slots::<Proxy>().is_some_and(|proxy| proxy.is_constructor.get()),
         })
     }
 
@@ -58,6 +59,17 @@ impl Realm {
         self.type_error(format!("{value:?} is not a {what}"))
     }
 
+    pub(super) fn function<'a>(&self, value: &'a Value) -> Result<&'a Object, Throw> {
+        value.as_function().ok_or_else(|| self.not_a(value, "function"))
+    }
+
+    pub(super) fn constructor<'a>(&self, value: &'a Value) -> Result<&'a Object, Throw> {
+        value
+            .as_object()
+            .filter(|object| object.is_constructor())
+            .ok_or_else(|| self.not_a(value, "constructor"))
+    }
+
     #[cold]
     fn class_call_error(&self, code: &Code) -> Throw {
         self.type_error(format!("class {} cannot be called without new", code.function.name))
@@ -82,16 +94,23 @@ impl Realm {
     }
 
     fn enter_native(&self, invocation: &Invocation) -> Result<Value, Throw> {
+        self.nested(|| match invocation.callee.native() {
+            Some(native) => (native.function)(self, invocation),
+            None if invocation.callee.is_proxy() => self.enter_proxy(invocation),
+            None => self.enter_bound(invocation),
+        })
+    }
+
+    /// Counts `body` as a running built-in. Any recursion that a script can make deep goes through here.
+    #[inline]
+    pub(super) fn nested<T>(&self, body: impl FnOnce() -> Result<T, Throw>) -> Result<T, Throw> {
         let depth = self.native_depth.get();
         if depth >= MAX_NATIVE_DEPTH {
             return Err(self.stack_overflow());
         }
         self.poll_or_throw()?;
         self.native_depth.set(depth + 1);
-        let result = match invocation.callee.native() {
-            Some(native) => (native.function)(self, invocation),
-            None => self.enter_bound(invocation),
-        };
+        let result = body();
         self.native_depth.set(depth);
         result
     }
@@ -181,17 +200,37 @@ impl Realm {
         value: &Value,
         function: &Value,
     ) -> Result<bool, Throw> {
-        let function = function.as_function().ok_or_else(|| self.not_a(function, "function"))?;
-        if function.identity() == 0 && function.native().is_none() {
-            let targets =
-                std::iter::successors(Some(function.clone()), |function| Some(function.bound()?.target));
-            if let Some(target) = targets.skip(1).last() {
-                return self.instance_of(None, value, target.as_value());
-            }
+        if !(self.instanceof_is_ordinary.get() && function.as_function().is_some())
+            && let Some(method) =
+                self.get_method(self.object(function)?.as_value(), &self.symbols.has_instance)?
+        {
+            return Ok(self.call(&method, function, std::slice::from_ref(value))?.is_truthy());
+        }
+        self.ordinary_has_instance(site, value, self.function(function)?)
+    }
+
+    #[inline]
+    pub(super) fn ordinary_has_instance(
+        &self,
+        site: Option<&Site>,
+        value: &Value,
+        function: &Object,
+    ) -> Result<bool, Throw> {
+        if function.identity() == 0
+            && let Some(bound) = function.bound()
+        {
+            return self.nested(|| self.instance_of(None, value, bound.target.as_value()));
         }
         let Some(object) = value.as_object() else { return Ok(false) };
         let prototype = self.prototype_property(site, function)?;
-        Ok(object.inherits_from(prototype.as_object().ok_or_else(|| self.not_a(&prototype, "prototype"))?))
+        self.inherits(object, prototype.as_object().ok_or_else(|| self.not_a(&prototype, "prototype"))?)
+    }
+
+    /// A call whose arguments are in an array-like object.
+    pub(super) fn call_with_list(&self, callee: &Value, this: &Value, list: &Value) -> Result<Value, Throw> {
+        self.function(callee)?;
+        let arguments = self.argument_list(list)?;
+        self.holding(&arguments, || self.call(callee, this, &arguments))
     }
 
     /// Appends the locals that a call fills: callee, `this`, `new.target`, parameters and `arguments`.
@@ -205,7 +244,7 @@ impl Realm {
         }
     }
 
-    fn check_argument_count(&self, count: u64) -> Result<(), Throw> {
+    pub(super) fn check_argument_count(&self, count: u64) -> Result<(), Throw> {
         if count > MAX_ARGUMENTS as u64 { Err(self.range_error("too many arguments")) } else { Ok(()) }
     }
 

@@ -5,8 +5,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::{fmt, ptr};
 
+use rustc_hash::FxHashMap;
+
 use super::{Global, Key, Kinds, Realm, Site, Value};
-use crate::bytecode::{Constant, ConstantId, Flow, Function, Liveness, Pc};
+use crate::bytecode::{Constant, ConstantId, Flow, Function, Liveness, Pc, RESERVED_PREFIX};
 
 /// There is one for each function that the realm has made a closure of.
 #[repr(C)]
@@ -23,6 +25,10 @@ pub struct Code {
     /// The engine's. It is emptied along with the profile.
     pub compiled: RefCell<Option<Rc<dyn Any>>>,
     constants: Box<[Value]>,
+    /// What each string constant stands for as the name of a property.
+    keys: Box<[Option<Key>]>,
+    /// The BigInts that literals have been parsed to.
+    pub(super) bigints: RefCell<FxHashMap<ConstantId, Value>>,
     globals: Box<[OnceCell<Rc<Global>>]>,
     children: Box<[OnceCell<Rc<Code>>]>,
     sites: OnceCell<Box<[Site]>>,
@@ -37,13 +43,21 @@ impl Code {
             Constant::Number(number) => Value::number(*number),
             Constant::String(units) => Key::from_units(units).into(),
         });
+        let constants: Box<[Value]> = constants.collect();
+        let key = |constant: &Value| {
+            let name = constant.as_string()?;
+            let is_reserved = name.units().first() == Some(&(RESERVED_PREFIX as u16));
+            Some(if is_reserved { Key::of_name(name.units()) } else { Key::intern(name) })
+        };
         Rc::new(Code {
             entry: Cell::new(ptr::null()),
             calls: Cell::new(0),
             loops: Cell::new(0),
             loop_threshold: Cell::new(loop_threshold),
             compiled: RefCell::default(),
-            constants: constants.collect(),
+            keys: constants.iter().map(key).collect(),
+            constants,
+            bigints: RefCell::default(),
             globals: function.constants.iter().map(|_| OnceCell::new()).collect(),
             children: function.children.iter().map(|_| OnceCell::new()).collect(),
             sites: OnceCell::new(),
@@ -63,13 +77,15 @@ impl Code {
     /// If the constant is no string. The verifier rules that out for an operation's name.
     #[inline]
     pub fn key(&self, id: ConstantId) -> &Key {
-        self.constant(id).as_string().and_then(Key::view).expect("a name is a string constant")
+        self.keys[id.0 as usize].as_ref().expect("a name is a string constant")
     }
 
     /// The binding that this constant names.
     #[inline]
     pub fn global(&self, realm: &Realm, id: ConstantId) -> &Rc<Global> {
-        self.globals[id.0 as usize].get_or_init(|| realm.global(self.key(id)))
+        self.globals[id.0 as usize].get_or_init(|| {
+            realm.global(&Key::from_units(self.function.string(id).expect("a name is a string constant")))
+        })
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Class, JsString, Key, Object, PropertyKey, Realm, Throw, Unpacked, Value, number};
+use super::{Class, Internal, JsString, Key, Object, PropertyKey, Realm, Throw, Unpacked, Value, number};
 
 pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
@@ -21,20 +21,50 @@ impl Realm {
 
     pub fn to_primitive(&self, value: &Value, hint: Hint) -> Result<Value, Throw> {
         let Some(object) = value.as_object() else { return Ok(value.clone()) };
+        let Some(method) = self.get_method(value, &self.symbols.to_primitive)? else {
+            return self.ordinary_to_primitive(object, hint);
+        };
+        let hint = match hint {
+            Hint::Default => "default",
+            Hint::Number => "number",
+            Hint::String => "string",
+        };
+        let result = self.call(&method, value, &[hint.into()])?;
+        if result.is_object() { Err(self.no_primitive_error()) } else { Ok(result) }
+    }
+
+    fn no_primitive_error(&self) -> Throw {
+        self.type_error("cannot convert an object to a primitive value")
+    }
+
+    pub(super) fn ordinary_to_primitive(&self, object: &Object, hint: Hint) -> Result<Value, Throw> {
         let mut methods = [&self.names.value_of, &self.names.to_string];
-        if hint == Hint::String || hint == Hint::Default && object.class() == Class::Date {
+        if hint == Hint::String {
             methods.reverse();
         }
         for name in methods {
             let method = self.get_named(None, object, name)?;
             if method.as_function().is_some() {
-                let result = self.call(&method, value, &[])?;
+                let result = self.call(&method, object.as_value(), &[])?;
                 if !result.is_object() {
                     return Ok(result);
                 }
             }
         }
-        Err(self.type_error("cannot convert an object to a primitive value"))
+        Err(self.no_primitive_error())
+    }
+
+    /// `ToNumeric`: a number or a BigInt.
+    pub(super) fn to_numeric(&self, value: &Value) -> Result<Value, Throw> {
+        let value = self.to_primitive(value, Hint::Number)?;
+        if value.as_bigint().is_some() { Ok(value) } else { self.to_number(&value).map(Value::number) }
+    }
+
+    /// `ToIndex`.
+    pub(super) fn to_index(&self, value: &Value) -> Result<u64, Throw> {
+        let index = self.to_integer(value)?;
+        let is_valid = (0.0..=MAX_SAFE_INTEGER as f64).contains(&index);
+        if is_valid { Ok(index as u64) } else { Err(self.range_error("invalid length or offset")) }
     }
 
     #[inline]
@@ -50,6 +80,9 @@ impl Realm {
             Unpacked::Number(number) => Ok(number),
             Unpacked::String(string) => Ok(number::from_text(string.units())),
             Unpacked::Object(_) => self.to_number(&self.to_primitive(value, Hint::Number)?),
+            Unpacked::Symbol(_) | Unpacked::BigInt(_) => {
+                Err(self.type_error(format!("cannot convert {value:?} to a number")))
+            }
             Unpacked::Internal => Err(self.internal_value_error(value)),
         }
     }
@@ -93,14 +126,19 @@ impl Realm {
             Unpacked::Number(number) => Ok(number::to_js_string(number)),
             Unpacked::String(string) => Ok(string.clone()),
             Unpacked::Object(_) => self.to_string(&self.to_primitive(value, Hint::String)?),
+            Unpacked::BigInt(int) => Ok(int.to_string().as_str().into()),
+            Unpacked::Symbol(_) => Err(self.type_error(format!("cannot convert {value:?} to a string"))),
             Unpacked::Internal => Err(self.internal_value_error(value)),
         }
     }
 
     pub fn to_property_key(&self, value: &Value) -> Result<PropertyKey, Throw> {
-        match value.as_number() {
-            Some(number) => Ok(number.into()),
-            None => Ok((&self.to_string(value)?).into()),
+        match value.unpack() {
+            Unpacked::Number(number) => Ok(number.into()),
+            Unpacked::String(string) => Ok(string.into()),
+            Unpacked::Symbol(symbol) => Ok(PropertyKey::Name(symbol.clone())),
+            Unpacked::Object(_) => self.to_property_key(&self.to_primitive(value, Hint::String)?),
+            _ => Ok((&self.to_string(value)?).into()),
         }
     }
 
@@ -111,9 +149,12 @@ impl Realm {
             Unpacked::Boolean(_) => Class::Boolean,
             Unpacked::Number(_) => Class::Number,
             Unpacked::String(_) => Class::String,
+            Unpacked::Symbol(_) | Unpacked::BigInt(_) => Class::Ordinary,
             _ => return Err(self.type_error(format!("cannot convert {value:?} to an object"))),
         };
-        self.new_wrapper(class, value.clone(), Value::undefined())
+        Ok(self
+            .new_object_of(class, self.prototype_of_primitive(value))
+            .with_internal(Internal::Primitive(value.clone())))
     }
 
     /// `typeof`. For a cell or a magic value it is `"undefined"`.
@@ -124,6 +165,8 @@ impl Realm {
             Unpacked::Boolean(_) => &self.names.boolean,
             Unpacked::Number(_) => &self.names.number,
             Unpacked::String(_) => &self.names.string,
+            Unpacked::Symbol(_) => &self.names.symbol,
+            Unpacked::BigInt(_) => &self.names.bigint,
             Unpacked::Object(object) if object.is_callable() => &self.names.function,
             Unpacked::Null | Unpacked::Object(_) => &self.names.object,
         }
@@ -131,7 +174,7 @@ impl Realm {
 
     /// `==`. A cell or a magic value is equal only to itself.
     pub fn loosely_equals(&self, left: &Value, right: &Value) -> Result<bool, Throw> {
-        use Unpacked::{Internal, Null, Object, String, Undefined};
+        use Unpacked::{BigInt, Internal, Null, Object, String, Symbol, Undefined};
         Ok(match (left.unpack(), right.unpack()) {
             (Undefined | Null, _) => right.is_nullish(),
             (_, Undefined | Null) => false,
@@ -140,6 +183,8 @@ impl Realm {
             }
             (Object(_), _) => self.loosely_equals(&self.to_primitive(left, Hint::Default)?, right)?,
             (_, Object(_)) => self.loosely_equals(left, &self.to_primitive(right, Hint::Default)?)?,
+            (Symbol(_), _) | (_, Symbol(_)) => left.strictly_equals(right),
+            (BigInt(_), _) | (_, BigInt(_)) => self.compare(left, right)? == Some(Ordering::Equal),
             _ => self.to_number(left)? == self.to_number(right)?,
         })
     }
@@ -150,10 +195,14 @@ impl Realm {
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return Ok(Some(left.cmp(right)));
         }
-        Ok(self.to_number(&left)?.partial_cmp(&self.to_number(&right)?))
+        match (left.as_bigint(), right.as_bigint()) {
+            (Some(left), _) => self.compare_bigint(left, &right),
+            (_, Some(right)) => Ok(self.compare_bigint(right, &left)?.map(Ordering::reverse)),
+            _ => Ok(self.to_number(&left)?.partial_cmp(&self.to_number(&right)?)),
+        }
     }
 
-    /// `+`.
+    /// `+`, on strings and numbers.
     pub fn add(&self, left: &Value, right: &Value) -> Result<Value, Throw> {
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return Ok(self.concat(left, right)?.into());

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use super::heap::Flavor;
+use super::builtins::Standard;
+use super::heap::{Flavor, Trace};
 use super::{
-    Attributes, Class, Code, ErrorType, Internal, JsString, Key, MAX_STRING_LENGTH, Object, Property, Realm,
-    Shape, Throw, Value,
+    Attributes, Class, Code, ErrorType, Internal, Invocation, JsString, Key, MAX_STRING_LENGTH, Object,
+    Property, Realm, Shape, Throw, Value,
 };
 use crate::bytecode::FunctionKind;
 
@@ -47,7 +48,8 @@ impl Realm {
         prototype.mark_as_prototype();
         if prototype.dense_length() > 0
             || prototype.has_sparse_elements()
-            || prototype.is_typed_array()
+            || prototype.element_type().is_some()
+            || prototype.is_proxy()
             || prototype.wrapped_string().is_some_and(|string| !string.is_empty())
         {
             self.no_indexed_prototypes.set(false);
@@ -74,6 +76,29 @@ impl Realm {
     pub fn new_instance(&self, class: Class, new_target: &Value) -> Result<Object, Throw> {
         let prototype = self.prototype_for(new_target, self.standard_prototype(class))?;
         Ok(self.new_object_of(class, Some(&prototype)))
+    }
+
+    /// An object that has only these internal slots so far.
+    pub(super) fn new_with_slots(&self, prototype: &Object, slots: impl Trace) -> Object {
+        self.new_object_of(Class::Ordinary, Some(prototype)).with_slots(slots)
+    }
+
+    /// The prototype for a constructor that must be called with `new`.
+    pub(super) fn prototype_for_new(&self, call: &Invocation, default: &Object) -> Result<Object, Throw> {
+        self.require_new(call)?;
+        self.prototype_for(call.new_target, default)
+    }
+
+    pub(super) fn require_new(&self, call: &Invocation) -> Result<(), Throw> {
+        if call.new_target.is_undefined() {
+            return Err(self.type_error("this constructor must be called with new"));
+        }
+        Ok(())
+    }
+
+    /// `RequireInternalSlot`.
+    pub(super) fn slots_of<'a, T: Trace>(&self, value: &'a Value, what: &str) -> Result<&'a T, Throw> {
+        value.slots().ok_or_else(|| self.not_a(value, what))
     }
 
     /// `GetPrototypeFromConstructor`.
@@ -142,6 +167,7 @@ impl Realm {
         } else {
             object.set_slot(1, callee.clone().into());
         }
+        object.set_slot(shape.slot_count() - 1, self.standard(Standard::ArrayValues).clone().into());
         object.extend_dense(arguments);
         object
     }
@@ -154,7 +180,7 @@ impl Realm {
             });
             self.define(&thrower, &self.names.length, 0, Attributes::NONE);
             self.define(&thrower, &self.names.name, "", Attributes::NONE);
-            self.prevent_extensions(&thrower);
+            self.make_inextensible(&thrower);
             thrower
         })
     }
@@ -186,6 +212,16 @@ impl Realm {
     pub fn new_string(&self, units: &[u16]) -> Result<JsString, Throw> {
         self.check_string_length(units.len())?;
         Ok(if let [unit] = units { self.character(*unit) } else { JsString::from_units(units) })
+    }
+
+    /// It is empty if the range runs backwards.
+    pub(super) fn substring(&self, string: &JsString, range: std::ops::Range<usize>) -> JsString {
+        match range.len() {
+            length if length == string.len() => string.clone(),
+            0 => self.names.empty.as_string().clone(),
+            1 => self.character(string.units()[range.start]),
+            _ => string.slice(range),
+        }
     }
 
     /// For text whose length a script chooses.

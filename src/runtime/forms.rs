@@ -1,5 +1,8 @@
-//! The operations behind particular forms of syntax: literals, classes, `arguments`, `for-in`, `for-of`.
+//! The operations behind particular forms of syntax: literals, classes, `arguments`, spread, `for-in`.
 
+use rustc_hash::FxHashSet;
+
+use super::builtins::{Integrity, List};
 use super::{
     Attributes, Class, Code, Descriptor, Enumeration, Internal, Object, PropertyKey, Realm, Throw, Value,
 };
@@ -89,12 +92,12 @@ impl Realm {
         key: &Value,
         what: Definition,
     ) -> Result<(), Throw> {
-        let prefix = match what {
-            Definition::Data => "",
-            Definition::Getter => "get ",
-            Definition::Setter => "set ",
+        let name = match key.as_symbol().map(super::Key::description) {
+            Some(Some(description)) => self.concat(&self.concat(&"[".into(), &description)?, &"]".into())?,
+            Some(None) => "".into(),
+            None => self.to_string(key)?,
         };
-        let name = self.concat(&prefix.into(), &self.to_string(key)?)?;
+        let name = self.concat(&what.name_prefix().into(), &name)?;
         // A class may have a static member of that name already.
         let key = PropertyKey::from(&self.names.name);
         if self.own_property(function, &key).is_some_and(|old| old.attributes == Attributes::CONFIGURABLE) {
@@ -114,7 +117,7 @@ impl Realm {
             return Err(self.not_a(&parent, "prototype"));
         }
         if let Some(base) = heritage.as_object() {
-            self.set_prototype(constructor, Some(base));
+            self.set_prototype(constructor, Some(base))?;
         }
         let prototype = self.new_object_of(Class::Ordinary, parent.as_object());
         self.define(&prototype, &self.names.constructor, constructor.clone(), Attributes::HIDDEN);
@@ -142,12 +145,24 @@ impl Realm {
         let object = if value.is_nullish() { None } else { Some(self.to_object(value)?) };
         let mut keys = Vec::new();
         let mut passed: Vec<Object> = Vec::new();
-        for holder in std::iter::successors(object.clone(), Object::prototype) {
+        let mut passed_in_proxies = FxHashSet::default();
+        let gather = |holder: &Object| {
             self.poll()?;
-            let mut own = self.enumerable_keys(&holder)?;
-            own.retain(|key| passed.iter().all(|nearer| self.own_property(nearer, key).is_none()));
+            let mut own = self.enumerable_keys(holder)?;
+            own.retain(|key| {
+                !passed_in_proxies.contains(key)
+                    && passed.iter().all(|nearer| self.own_property(nearer, key).is_none())
+            });
+            if holder.is_proxy() {
+                passed_in_proxies.extend(own.iter().cloned());
+            } else {
+                passed.push(holder.clone());
+            }
             keys.append(&mut own);
-            passed.push(holder);
+            Ok(None::<()>)
+        };
+        if let Some(object) = &object {
+            self.find_in_chain(object, gather)?;
         }
         keys.reverse();
         let enumeration = Enumeration { object: object.into(), keys };
@@ -157,19 +172,103 @@ impl Realm {
             .into())
     }
 
-    /// The keys of the object's own enumerable properties, in order.
+    /// The keys of the object's own enumerable properties, in order, less the symbols.
     pub fn enumerable_keys(&self, object: &Object) -> Result<Vec<PropertyKey>, Throw> {
-        self.check_room_for_keys(object)?;
-        let mut keys = self.own_keys(object);
-        keys.retain(|key| self.own_property(object, key).is_some_and(|own| own.attributes.enumerable()));
+        let mut keys = Vec::new();
+        for key in self.keys_of(object)? {
+            if !key.is_symbol() && self.is_enumerable(object, &key)? {
+                keys.push(key);
+            }
+        }
         Ok(keys)
     }
 
-    /// A typed array or a string has far more keys than bytes, so check before listing them.
-    pub fn check_room_for_keys(&self, object: &Object) -> Result<(), Throw> {
-        let typed = if object.is_typed_array() { object.length() } else { object.dense_length() };
-        let count = object.wrapped_string().map_or(typed as usize, |string| string.len());
-        if count < 1 << 16 { Ok(()) } else { self.check_room(count * size_of::<PropertyKey>()) }
+    pub(super) fn is_enumerable(&self, object: &Object, key: &PropertyKey) -> Result<bool, Throw> {
+        Ok(self.get_own(object, key)?.is_some_and(|own| own.attributes.enumerable()))
+    }
+
+    /// Reads each own property that is wanted, and that is still there and enumerable when its turn comes.
+    pub(super) fn each_entry(
+        &self,
+        source: &Value,
+        is_wanted: impl Fn(&PropertyKey) -> bool,
+        mut visit: impl FnMut(PropertyKey, Value) -> Result<(), Throw>,
+    ) -> Result<(), Throw> {
+        let object = self.to_object(source)?;
+        for key in self.keys_of(&object)? {
+            self.poll_or_throw()?;
+            if is_wanted(&key) && self.is_enumerable(&object, &key)? {
+                let value = self.get_from(&object, &key, object.as_value())?;
+                visit(key, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `CopyDataProperties`.
+    pub(super) fn copy_properties(
+        &self,
+        target: &Object,
+        source: &Value,
+        left_out: &Value,
+    ) -> Result<(), Throw> {
+        if source.is_nullish() {
+            return Ok(());
+        }
+        let mut excluded = FxHashSet::default();
+        if !left_out.is_undefined() {
+            for key in self.argument_list(left_out)? {
+                excluded.insert(self.to_property_key(&key)?);
+            }
+        }
+        self.each_entry(
+            source,
+            |key| !excluded.contains(key),
+            |key, value| self.create_data_property(target, &key, value),
+        )
+    }
+
+    pub(super) fn append(&self, array: &Object, value: &Value) -> Result<(), Throw> {
+        let mut list = List::of(self, array.clone())?;
+        if value.is_hole() { list.set_length(list.length + 1) } else { list.append(value.clone()) }
+    }
+
+    pub(super) fn spread(&self, array: &Object, iterable: &Value) -> Result<(), Throw> {
+        let mut list = List::of(self, array.clone())?;
+        self.iterate(iterable, |value| list.append(value))
+    }
+
+    pub(super) fn rest_arguments(&self, arguments: &Value, count: &Value) -> Result<Value, Throw> {
+        let (arguments, count) = (self.argument_list(arguments)?, self.to_length(count)?);
+        Ok(self.new_array(arguments.get(count as usize..).unwrap_or_default()).into())
+    }
+
+    /// `GetTemplateObject`.
+    pub(super) fn template_object(
+        &self,
+        code: &Code,
+        pc: Pc,
+        cooked: &Object,
+        raw: &Object,
+    ) -> Result<Value, Throw> {
+        let site = (super::layout::code_identity(code), pc);
+        if let Some(known) = self.templates.borrow().get(&site) {
+            return Ok(known.clone());
+        }
+        self.restrict(raw, Integrity::Frozen)?;
+        self.define_or_throw(cooked, &"raw".into(), &Descriptor::data(raw.clone().into(), Attributes::NONE))?;
+        self.restrict(cooked, Integrity::Frozen)?;
+        self.templates.borrow_mut().insert(site, cooked.clone().into());
+        Ok(cooked.clone().into())
+    }
+
+    pub(super) fn bigint_literal(&self, code: &Code, digits: ConstantId) -> Result<Value, Throw> {
+        if let Some(known) = code.bigints.borrow().get(&digits) {
+            return Ok(known.clone());
+        }
+        let int = self.to_bigint(code.constant(digits))?;
+        code.bigints.borrow_mut().insert(digits, int.clone());
+        Ok(int)
     }
 
     /// Skips the keys that have been deleted since the loop began.
@@ -182,11 +281,15 @@ impl Realm {
                 _ => None,
             })
         };
-        let found = std::iter::from_fn(next).find(|(object, key)| self.has_property(object, key));
-        Ok(found.map_or(Value::UNDEFINED, |(_, key)| key.to_js_string().into()))
+        while let Some((object, key)) = next() {
+            if object.is_proxy() || self.has_property(&object, &key)? {
+                return Ok(key.to_value());
+            }
+        }
+        Ok(Value::UNDEFINED)
     }
 
-    /// With no symbols, what is iterable is what would inherit a standard iterator.
+    /// The `ToIterable` operation, which takes whatever would inherit a standard iterator.
     pub fn to_iterable(&self, value: &Value) -> Result<Value, Throw> {
         let inherits = |object: &Object, prototype| object == prototype || object.inherits_from(prototype);
         let string = match value.as_object() {

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{Attributes, Code, Key, Property, PropertyKey, Realm, Throw, Value};
-use crate::bytecode::DeclarationKind;
+use crate::bytecode::{DeclarationKind, RESERVED_PREFIX};
 
 #[repr(C)]
 pub struct Global {
@@ -148,12 +148,21 @@ impl Realm {
     /// The bindings that scripts have made, oldest first: the lexical ones and the enumerable ones.
     pub fn script_globals(&self) -> Vec<Rc<Global>> {
         self.globals_by_age(|global| {
-            global.is_lexical.get() || global.property().is_some_and(|own| own.attributes.enumerable())
+            let is_reserved = global.name.as_string().units().first() == Some(&(RESERVED_PREFIX as u16));
+            global.is_lexical.get() && !is_reserved
+                || global.property().is_some_and(|own| own.attributes.enumerable())
         })
     }
 
+    /// Sets a constant that only bytecode can name.
+    pub(super) fn set_reserved_global(&self, name: &str, value: Value) {
+        let global = self.global(&name.into());
+        global.is_lexical.set(true);
+        global.replace(value);
+    }
+
     /// `GlobalDeclarationInstantiation`: nothing is created unless everything can be.
-    pub(super) fn declare_globals(&self, code: &Code) -> Result<(), Throw> {
+    pub(super) fn declare_globals(&self, code: &Code, can_be_deleted: bool) -> Result<(), Throw> {
         let declarations =
             || code.function.declarations.iter().map(|it| (it.kind, code.global(self, it.name)));
         let variable = Attributes::WRITABLE | Attributes::ENUMERABLE;
@@ -183,9 +192,10 @@ impl Realm {
                 continue;
             }
             if property.is_none_or(|old| kind == DeclarationKind::Function && old.attributes.configurable()) {
-                self.write_global_property(&global.name, Property::data(Value::UNDEFINED, variable));
+                let attributes = variable.with(Attributes::CONFIGURABLE, can_be_deleted);
+                self.write_global_property(&global.name, Property::data(Value::UNDEFINED, attributes));
             }
-            global.is_declared_var.set(true);
+            global.is_declared_var.update(|declared| declared || !can_be_deleted);
         }
         Ok(())
     }
@@ -199,7 +209,7 @@ impl Realm {
             return Err(self.uninitialized_error(&global.name));
         }
         let (object, key) = (&self.global_object, PropertyKey::from(&global.name));
-        self.has_property(object, &key).then(|| self.get(object.as_value(), &key)).transpose()
+        self.has_property(object, &key)?.then(|| self.get(object.as_value(), &key)).transpose()
     }
 
     pub(super) fn write_global(&self, global: &Global, value: &Value, strict: bool) -> Result<(), Throw> {
@@ -213,7 +223,7 @@ impl Realm {
             });
         }
         let key = PropertyKey::from(&global.name);
-        if strict && !self.has_property(&self.global_object, &key) {
+        if strict && !self.has_property(&self.global_object, &key)? {
             return Err(self.reference_error(format!("{} is not defined", global.name)));
         }
         self.put(self.global_object.as_value(), &key, value, strict)
@@ -227,8 +237,8 @@ impl Realm {
         self.write_global(global, value, false)
     }
 
-    pub(super) fn delete_global(&self, global: &Global) -> bool {
-        !global.is_lexical.get() && self.delete(&self.global_object, &(&global.name).into())
+    pub(super) fn delete_global(&self, global: &Global) -> Result<bool, Throw> {
+        Ok(!global.is_lexical.get() && self.delete(&self.global_object, &(&global.name).into())?)
     }
 
     pub(super) fn uninitialized_error(&self, name: &Key) -> Throw {

@@ -56,6 +56,23 @@ impl Host {
         Ok(())
     }
 
+    /// Goes to standard error, unless the output is being captured.
+    pub fn print_error(&self, text: &str) -> Result<(), Throw> {
+        if self.options.capture_output {
+            return self.print(text);
+        }
+        self.warn(text);
+        Ok(())
+    }
+
+    /// A remark that is no part of what the script prints, and so is never captured.
+    pub(super) fn warn(&self, text: &str) {
+        if !self.options.capture_output {
+            // There is nowhere left to report a failure.
+            _ = io::stderr().write_all(text.as_bytes());
+        }
+    }
+
     /// What has been captured since the last time.
     pub fn take_output(&self) -> String {
         self.output.take()

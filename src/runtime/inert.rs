@@ -10,7 +10,7 @@ pub fn is_inert(operation: Operation, left: Kinds, right: Kinds) -> bool {
     let convertible = Kinds::NUMERIC | Kinds::STRING;
     match operation {
         Not | Typeof | IsNullish | StrictEqual | StrictNotEqual => true,
-        Negate | ToNumber | Increment | Decrement | BitNot => left.within(convertible),
+        Negate | ToNumber | ToNumeric | Increment | Decrement | BitNot => left.within(convertible),
         Add => (left | right).within(Kinds::NUMERIC),
         Subtract | Multiply | Divide | Remainder | Power | BitAnd | BitOr | BitXor | ShiftLeft
         | ShiftRight | ShiftRightUnsigned | Less | LessOrEqual | Greater | GreaterOrEqual | Equal

@@ -38,8 +38,16 @@ impl Kinds {
     /// The magic value of a slot that nothing will read.
     pub const OPTIMIZED_OUT: Kinds = Kinds(1 << 12);
 
+    /// Every symbol, and the private names.
+    pub const SYMBOL: Kinds = Kinds(1 << 13);
+    /// Every BigInt but `0n`. Equal ones are one value, so identity compares them.
+    pub const NONZERO_BIGINT: Kinds = Kinds(1 << 14);
+    /// `0n`. It has a kind of its own, as `false` does, so that a BigInt's kind tells its truth.
+    pub const ZERO_BIGINT: Kinds = Kinds(1 << 15);
     /// Every kind.
-    pub const ANY: Kinds = Kinds((1 << 13) - 1);
+    pub const ANY: Kinds = Kinds(u16::MAX);
+    /// Every BigInt.
+    pub const BIGINT: Kinds = Kinds::NONZERO_BIGINT.union(Kinds::ZERO_BIGINT);
     /// Every number.
     pub const NUMBER: Kinds = Kinds::INT32.union(Kinds::DOUBLE);
     /// `false` and `true`.
@@ -49,13 +57,17 @@ impl Kinds {
     /// Those that become a number without running any code or reading any string.
     pub const NUMERIC: Kinds = Kinds::NUMBER.union(Kinds::BOOLEAN).union(Kinds::NULLISH);
     /// Those with a reference count.
-    pub const COUNTED: Kinds = Kinds::STRING.union(Kinds::OBJECT).union(Kinds::CELL);
+    pub const COUNTED: Kinds = Kinds::STRING
+        .union(Kinds::OBJECT)
+        .union(Kinds::CELL)
+        .union(Kinds::SYMBOL)
+        .union(Kinds::NONZERO_BIGINT);
     /// The values that no script can see.
     pub const MAGIC: Kinds =
         Kinds::HOLE.union(Kinds::UNINITIALIZED).union(Kinds::CONSTRUCTING).union(Kinds::OPTIMIZED_OUT);
 
     /// Wider sets come first, so that printing gives the shortest text.
-    const NAMES: [(&str, Kinds); 17] = [
+    const NAMES: [(&str, Kinds); 21] = [
         ("any", Kinds::ANY),
         ("number", Kinds::NUMBER),
         ("int32", Kinds::INT32),
@@ -72,6 +84,10 @@ impl Kinds {
         ("uninitialized", Kinds::UNINITIALIZED),
         ("constructing", Kinds::CONSTRUCTING),
         ("optimized_out", Kinds::OPTIMIZED_OUT),
+        ("symbol", Kinds::SYMBOL),
+        ("bigint", Kinds::BIGINT),
+        ("nonzero_bigint", Kinds::NONZERO_BIGINT),
+        ("zero_bigint", Kinds::ZERO_BIGINT),
         ("none", Kinds::NONE),
     ];
 
@@ -85,9 +101,9 @@ impl Kinds {
         self.0
     }
 
-    /// Ignores the bits that stand for no kind.
+    /// The inverse of [`Kinds::bits`].
     pub const fn from_bits(bits: u16) -> Kinds {
-        Kinds(bits & Kinds::ANY.0)
+        Kinds(bits)
     }
 
     /// Whether no value is of these kinds.

@@ -1,23 +1,45 @@
 //! The names, prototypes and shapes that the runtime itself refers to.
 
-use super::heap::Flavor;
+use super::heap::{Flavor, Registry};
 use super::{Attributes, Class, Internal, Key, Native, Object, Shape, Value};
 
-macro_rules! names {
-    ($($field:ident = $text:literal,)*) => {
-        pub struct Names {
+macro_rules! keys {
+    ($name:ident $make:expr; $($field:ident = $text:literal,)*) => {
+        pub struct $name {
             $(pub $field: Key,)*
         }
 
-        impl Names {
-            pub(super) fn new() -> Names {
-                Names { $($field: Key::from($text),)* }
+        impl $name {
+            pub(super) fn new() -> $name {
+                $name { $($field: $make($text),)* }
             }
         }
     };
 }
 
-names! {
+pub(super) fn well_known_symbol(description: &str) -> Key {
+    Key::registered(Registry::WellKnown, &description.into())
+}
+
+keys! {
+    Symbols well_known_symbol;
+    async_iterator = "Symbol.asyncIterator",
+    has_instance = "Symbol.hasInstance",
+    is_concat_spreadable = "Symbol.isConcatSpreadable",
+    iterator = "Symbol.iterator",
+    r#match = "Symbol.match",
+    match_all = "Symbol.matchAll",
+    replace = "Symbol.replace",
+    search = "Symbol.search",
+    species = "Symbol.species",
+    split = "Symbol.split",
+    to_primitive = "Symbol.toPrimitive",
+    to_string_tag = "Symbol.toStringTag",
+    unscopables = "Symbol.unscopables",
+}
+
+keys! {
+    Names Key::from;
     empty = "",
     length = "length",
     name = "name",
@@ -36,6 +58,18 @@ names! {
     number = "number",
     string = "string",
     boolean = "boolean",
+    symbol = "symbol",
+    bigint = "bigint",
+    value = "value",
+    done = "done",
+    next = "next",
+    r#return = "return",
+    then = "then",
+    exec = "exec",
+    last_index = "lastIndex",
+    index = "index",
+    input = "input",
+    groups = "groups",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,16 +161,16 @@ pub struct Shapes {
     pub array: Shape,
     /// What `NewClosure` makes.
     pub closure: Shape,
-    /// `length` in slot 0, and `callee` in slot 1.
+    /// `length` in slot 0, `callee` in slot 1, and then `Symbol.iterator`.
     pub arguments: Shape,
-    /// `length` in slot 0, and the getter and setter of `callee` in slots 1 and 2.
+    /// `length` in slot 0, the getter and setter of `callee` in slots 1 and 2, and then `Symbol.iterator`.
     pub strict_arguments: Shape,
     /// A built-in function: `length` in slot 0, and `name` in slot 1.
     pub native: Shape,
 }
 
 impl Shapes {
-    pub(super) fn new(prototypes: &Prototypes, names: &Names) -> Shapes {
+    pub(super) fn new(prototypes: &Prototypes, names: &Names, symbols: &Symbols) -> Shapes {
         let root = |class, flavor| {
             prototypes.of_class(class).mark_as_prototype();
             Shape::root(class, flavor, Some(prototypes.of_class(class)))
@@ -145,7 +179,10 @@ impl Shapes {
             let shape = root(class, Flavor::Plain).with_property(&names.length, attributes);
             shape.and_then(|shape| shape.with_property(second, second_attributes)).expect("the names differ")
         };
-        let arguments = |callee| with_length(Class::Arguments, Attributes::HIDDEN, &names.callee, callee);
+        let arguments = |callee| {
+            let shape = with_length(Class::Arguments, Attributes::HIDDEN, &names.callee, callee);
+            shape.with_property(&symbols.iterator, Attributes::HIDDEN).expect("the names differ")
+        };
         Shapes {
             object: root(Class::Ordinary, Flavor::Plain),
             array: root(Class::Array, Flavor::Plain),

@@ -3,8 +3,8 @@
 //! | Top 15 bits | Value |
 //! |---|---|
 //! | all ones | an int32, in the low half |
-//! | all zeros, bit 1 clear | the address of a string, object or cell |
-//! | all zeros, bit 1 set | `null`, `undefined`, a boolean or a magic value |
+//! | all zeros, bit 1 clear | the address of a string, object, cell, symbol or BigInt |
+//! | all zeros, bit 1 set | `null`, `undefined`, a boolean, `0n` or a magic value |
 //! | anything else | a double, plus 2⁴⁹ |
 //!
 //! To retain a thing, add one to its count. To release it, subtract one if the count is above one, and
@@ -32,6 +32,7 @@ pub const HOLE: u64 = 0x12;
 pub const UNINITIALIZED: u64 = 0x16;
 pub const CONSTRUCTING: u64 = 0x1a;
 pub const OPTIMIZED_OUT: u64 = 0x1e;
+pub const ZERO_BIGINT: u64 = 0x22;
 /// `bits & NULLISH_MASK == NULL` for `null` and `undefined`.
 pub const NULLISH_MASK: u64 = !0x08;
 /// `bits & MAGIC_MASK == HOLE` for the four magic values.
@@ -44,9 +45,11 @@ pub const TAG: i32 = offset_of!(Header, tag) as i32;
 pub const TAG_STRING: u8 = Tag::String as u8;
 pub const TAG_OBJECT: u8 = Tag::Object as u8;
 pub const TAG_CELL: u8 = Tag::Cell as u8;
-/// u8: `Class as u8`. In a string or a cell it is no class.
+pub const TAG_SYMBOL: u8 = Tag::Symbol as u8;
+pub const TAG_BIGINT: u8 = Tag::BigInt as u8;
+/// u8: `Class as u8`. In a thing that is no object it is no class.
 pub const CLASS: i32 = offset_of!(Header, class) as i32;
-/// The address of an object's shape, which it holds a count of. In a string or a cell this word can
+/// The address of an object's shape, which it holds a count of. In any other value's thing this word can
 /// be read, and is no shape. A shape is counted by its children, so a transition never frees one.
 pub const SHAPE: i32 = offset_of!(ObjectData, shape) as i32;
 
@@ -102,6 +105,8 @@ pub const REALM_DEPTH: i32 = offset_of!(Realm, depth) as i32;
 pub const REALM_ATTENTION: i32 = offset_of!(Realm, attention) as i32;
 /// u8, 0 or 1: no object that has been a prototype has had an indexed property.
 pub const REALM_NO_INDEXED_PROTOTYPES: i32 = offset_of!(Realm, no_indexed_prototypes) as i32;
+/// u8, 0 or 1: there has been no proxy and no `Symbol.hasInstance` but the standard one.
+pub const REALM_INSTANCEOF_IS_ORDINARY: i32 = offset_of!(Realm, instanceof_is_ordinary) as i32;
 /// A byte: 1 while [`Realm::has_private_floats`].
 pub const REALM_FLOATS_ARE_PRIVATE: i32 = offset_of!(Realm, floats_are_private) as i32;
 

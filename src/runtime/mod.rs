@@ -4,19 +4,23 @@
 //! methods of `Realm`, from `storage` (where a property is) up to `operate` (what an operation does).
 
 mod access;
+mod bigint;
 mod builtins;
 mod cache;
 mod call;
 mod class;
 mod code;
 mod convert;
+mod coroutine;
 mod create;
+mod element;
 mod forms;
 mod globals;
 mod heap;
 mod host;
 pub(crate) mod inert;
 mod intrinsic;
+mod iteration;
 mod kinds;
 mod known;
 #[cfg(feature = "internals")]
@@ -33,9 +37,13 @@ pub mod number;
 pub(crate) mod number;
 mod operate;
 mod private_floats;
+mod private_names;
 mod profile;
+mod promise;
 mod properties;
+mod proxy;
 mod realm;
+mod regexp;
 mod storage;
 mod throw;
 mod tiers;
@@ -55,12 +63,13 @@ internal_use! {
     convert::{Hint, MAX_SAFE_INTEGER},
     globals::Global,
     heap::{
-        Attributes, Bound, Enumeration, Internal, Invocation, JsString, Key, Lookup, MAX_DENSE_LENGTH,
+        Attributes, Bound, Enumeration, Internal, Invocation, JsString, Key, Lookup, MAX_BIGINT_BITS, MAX_DENSE_LENGTH,
         MAX_SHAPE_PROPERTIES, MAX_STRING_LENGTH, Native, NativeFunction, Object, Property, PropertyKey,
         Shape, Unpacked, VariableCell, collect_cycles, heap_bytes, live_things,
     },
     host::{Host, MAX_CAPTURED_BYTES, HostOptions},
-    known::{ErrorType, Names, Prototypes, Shapes},
+    known::{ErrorType, Names, Prototypes, Shapes, Symbols},
+    element::ElementType,
     operate::is_arithmetic,
     profile::{Callee, Event, MAX_CACHE_ENTRIES, Site, Target},
     properties::Descriptor,

@@ -1,6 +1,7 @@
 //! Conversions of numbers, as plain functions that any tier can call.
 
 use super::{JsString, layout};
+use crate::frontend::decimal;
 
 /// The number as an int32, if it is one. Negative zero is not.
 #[inline(always)]
@@ -86,7 +87,7 @@ pub fn from_text(units: &[u16]) -> f64 {
     // Rust reads the same decimals, but also `inf` and `nan`.
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let is_decimal = unsigned == "Infinity" || unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.');
-    text.parse().ok().filter(|_| is_decimal).unwrap_or(f64::NAN)
+    decimal::parse(text).filter(|_| is_decimal).unwrap_or(f64::NAN)
 }
 
 /// The number with these digits, correctly rounded. The radix is a power of two, up to 32.

@@ -3,7 +3,10 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::{Code, Hint, Intent, Realm, Throw, Value, VariableCell, math};
+use smallvec::SmallVec;
+
+use super::builtins::note_origin;
+use super::{Code, Hint, Intent, Key, Realm, Throw, Value, VariableCell, math};
 use crate::bytecode::{ErrorKind, Operation, Pc};
 
 /// Whether the operation counts as arithmetic in the statistics. Comparisons do not.
@@ -49,11 +52,15 @@ impl Realm {
                 None => Err(self.call_error(code, pc, callee, this)),
             },
             (Operation::Construct(_), [callee, arguments @ .., new_target, this]) => {
-                self.run_constructor(callee, arguments, new_target, this)
+                self.run_constructor(callee, arguments, new_target, this).inspect(|made| {
+                    if callee.as_object().is_some_and(|callee| callee.identity() == 0) {
+                        note_origin(made, code, pc);
+                    }
+                })
             }
             _ => self.dispatch(code, pc, operation, operands),
         });
-        result.map_err(|throw| throw.at(code, pc))
+        result.map_err(|throw| locate(throw, code, pc))
     }
 
     #[inline(always)]
@@ -113,9 +120,40 @@ impl Realm {
             (NotEqual, [left, right]) => Ok((!self.loosely_equals(left, right)?).into()),
             (ToThis, [this]) if this.is_nullish() => Ok(self.global_object.clone().into()),
             (ToThis, [this]) => Ok(self.to_object(this)?.into()),
-            _ if is_arithmetic(operation) => self.arithmetic(operation, operands),
+            (GetPrivate, [base, name]) => self.get_private(base, name),
+            (SetPrivate, [base, name, value]) => self.set_private(base, name, value).map(nothing),
+            (IteratorStep, [record, fallback]) => {
+                Ok(self.iterator_record(record)?.step(self)?.unwrap_or_else(|| fallback.clone()))
+            }
+            _ if is_arithmetic(operation) => {
+                let may_be_bigint = |value: &Value| value.is_object() || value.as_bigint().is_some();
+                if code.function.bigints && operands.iter().any(may_be_bigint) {
+                    self.numeric_arithmetic(operation, operands)
+                } else {
+                    self.arithmetic(operation, operands)
+                }
+            }
             _ => self.dispatch_rest(code, pc, operation, operands),
         }
+    }
+
+    /// Converts the operands as far as it takes to tell BigInts from the rest.
+    #[inline(never)]
+    fn numeric_arithmetic(&self, operation: Operation, operands: &[Value]) -> Result<Value, Throw> {
+        let convert = |value| {
+            if operation == Operation::Add {
+                self.to_primitive(value, Hint::Default)
+            } else {
+                self.to_numeric(value)
+            }
+        };
+        let operands: SmallVec<[Value; 2]> = operands.iter().map(convert).collect::<Result<_, _>>()?;
+        if operands.iter().any(|value| value.as_bigint().is_some())
+            && operands.iter().all(|value| value.as_string().is_none())
+        {
+            return self.bigint_arithmetic(operation, &operands);
+        }
+        self.arithmetic(operation, &operands)
     }
 
     #[inline(never)]
@@ -167,11 +205,12 @@ impl Realm {
             (LessOrEqual, [left, right]) => order(left, right, Ordering::is_le),
             (Greater, [left, right]) => order(left, right, Ordering::is_gt),
             (GreaterOrEqual, [left, right]) => order(left, right, Ordering::is_ge),
-            (ToNumber, [value]) => Ok(self.to_number(value)?.into()),
+            (ToNumeric, [value]) if code.function.bigints => self.to_numeric(value),
+            (ToNumber | ToNumeric, [value]) => Ok(self.to_number(value)?.into()),
             (ToString, [value]) => Ok(self.to_string(value)?.into()),
             (ToKey, [value]) => self.to_primitive(value, Hint::String),
             (In, [key, object]) => {
-                Ok(self.has_property(self.object(object)?, &self.to_property_key(key)?).into())
+                Ok(self.has_property(self.object(object)?, &self.to_property_key(key)?)?.into())
             }
 
             (Delete, [base, key]) => self.delete_element(base, key, strict).map(Value::from),
@@ -180,11 +219,11 @@ impl Realm {
             }
             (InitPrototype, [object, prototype]) => {
                 if prototype.is_object() || prototype.is_null() {
-                    self.set_prototype(self.object(object)?, prototype.as_object());
+                    self.set_prototype(self.object(object)?, prototype.as_object())?;
                 }
                 Ok(Value::UNDEFINED)
             }
-            (GetPrototype, [object]) => Ok(self.object(object)?.prototype().into()),
+            (GetPrototype, [object]) => Ok(self.prototype_of(self.object(object)?)?.into()),
             (GetSuper, [base, key, this]) => {
                 self.get_from(self.object(base)?, &self.to_property_key(key)?, this)
             }
@@ -196,7 +235,9 @@ impl Realm {
                 Ok(Value::UNDEFINED)
             }
 
-            (DeclareGlobals, []) => self.declare_globals(code).map(nothing),
+            (DeclareGlobals | DeclareEvalGlobals, []) => {
+                self.declare_globals(code, operation == DeclareEvalGlobals).map(nothing)
+            }
             (GetGlobal(name), []) => self.read_global(code.global(self, name))?.ok_or_else(|| {
                 let refusal = self.refuse_if_missing(self.global_object.as_value(), code.key(name));
                 refusal.unwrap_or_else(|| self.reference_error(format!("{} is not defined", code.key(name))))
@@ -208,7 +249,7 @@ impl Realm {
             (InitGlobal(name), [value]) => {
                 self.initialize_global(code.global(self, name), value).map(nothing)
             }
-            (DeleteGlobal(name), []) => Ok(self.delete_global(code.global(self, name)).into()),
+            (DeleteGlobal(name), []) => self.delete_global(code.global(self, name)).map(Value::from),
 
             (NameFunction(what), [function, key]) => {
                 self.name_function(self.object(function)?, key, what).map(nothing)
@@ -217,7 +258,12 @@ impl Realm {
             (MapArguments(_), [arguments, cells @ ..]) => self.map_arguments(arguments, cells).map(nothing),
             (ConstructForwarding, [callee, arguments, new_target, this]) => {
                 let arguments = self.argument_list(arguments)?;
-                self.holding(&arguments, || self.run_constructor(callee, &arguments, new_target, this))
+                let made =
+                    self.holding(&arguments, || self.run_constructor(callee, &arguments, new_target, this))?;
+                if callee.as_object().is_some_and(|callee| callee.identity() == 0) {
+                    note_origin(&made, code, pc);
+                }
+                Ok(made)
             }
             (DerivedResult, [returned, _]) if returned.is_object() => Ok(returned.clone()),
             (DerivedResult, [returned, _]) if !returned.is_undefined() => {
@@ -246,7 +292,66 @@ impl Realm {
                 Err(self.reference_error(code.key(message).to_string()))
             }
             (Refuse(feature), []) => Err(Throw::refusal(code.key(feature).to_string())),
-            _ => Err(wrong_operand_count(operation).at(code, pc)),
+            _ => self.dispatch_protocols(code, pc, operation, operands),
+        }
+    }
+
+    /// The operations behind spread, iteration, private names, coroutines and the rarer literals.
+    #[inline(never)]
+    fn dispatch_protocols(
+        &self,
+        code: &Rc<Code>,
+        pc: Pc,
+        operation: Operation,
+        operands: &[Value],
+    ) -> Result<Value, Throw> {
+        use Operation::*;
+        let nothing = |()| Value::UNDEFINED;
+        match (operation, operands) {
+            (NewBigInt(digits), []) => self.bigint_literal(code, digits),
+            (NewRegExp, [pattern, flags]) => self.create_regexp(pattern, flags),
+            (TemplateObject, [cooked, raw]) => {
+                self.template_object(code, pc, self.object(cooked)?, self.object(raw)?)
+            }
+            (Append, [array, value]) => self.append(self.object(array)?, value).map(nothing),
+            (Spread, [array, iterable]) => self.spread(self.object(array)?, iterable).map(nothing),
+            (CallWithList, [callee, this, _]) if callee.as_function().is_none() => {
+                Err(self.call_error(code, pc, callee, this))
+            }
+            (CallWithList, [callee, this, list]) => self.call_with_list(callee, this, list),
+            (CopyProperties, [target, source, left_out]) => {
+                self.copy_properties(self.object(target)?, source, left_out).map(nothing)
+            }
+            (RestArguments, [arguments, count]) => self.rest_arguments(arguments, count),
+
+            (OpenIterator, [iterable, method, may_index])
+                if may_index.is_truthy() && self.walks_by_index(iterable, method) =>
+            {
+                Ok(Value::UNDEFINED)
+            }
+            (OpenIterator, [iterable, method, _]) => {
+                Ok(self.open_iterator(iterable, method)?.into_value(self))
+            }
+            (OpenAsyncIterator, [iterable]) => Ok(self.open_async_iterator(iterable)?.into_value(self)),
+            (IteratorSkip, [record]) => self.iterator_record(record)?.skip(self).map(nothing),
+            (IteratorRest, [record]) => Ok(self.iterator_record(record)?.rest(self)?.into()),
+            (IteratorCall, [record, method, argument]) => self.call_iterator(record, method, argument),
+            (IteratorClose, [record]) => self.iterator_record(record)?.close(self).map(nothing),
+            (IteratorAbort, [record, exception]) => Err(self.abort_iterator(record, exception)),
+            (CheckObject, [value]) => Ok(self.object(value)?.clone().into()),
+
+            (NewPrivateName(name), []) => Ok(Key::private_name(code.key(name).as_string()).into()),
+            (HasPrivate, [object, name]) => self.has_private(object, name).map(Value::from),
+            (DefinePrivate, [object, name, value]) => {
+                self.define_private(object, name, value, None).map(nothing)
+            }
+            (DefinePrivateMethod(what), [object, name, function]) => {
+                self.define_private(object, name, function, Some(what)).map(nothing)
+            }
+
+            (MakeCoroutine(kind), [closure]) => self.make_coroutine(kind, closure),
+            (StartCoroutine(kind), [frame, body, callee]) => self.start_coroutine(kind, frame, body, callee),
+            _ => Err(wrong_operand_count(operation)),
         }
     }
 
@@ -259,6 +364,15 @@ impl Realm {
     pub(super) fn object<'a>(&self, value: &'a Value) -> Result<&'a super::Object, Throw> {
         value.as_object().ok_or_else(|| self.type_error(format!("{value:?} is not an object")))
     }
+}
+
+/// A throw with no location yet comes from the operation itself, or from a built-in that it called.
+#[cold]
+fn locate(throw: Throw, code: &Code, pc: Pc) -> Throw {
+    if let (None, Some(exception)) = (throw.location(), throw.catchable()) {
+        note_origin(exception, code, pc);
+    }
+    throw.at(code, pc)
 }
 
 /// Only a graph that was edited by hand can get this wrong.

@@ -1,7 +1,9 @@
 //! The standard's internal methods of objects: get, set, define, delete and the rest.
 
+use super::builtins::Standard;
 use super::{
-    Attributes, Class, MAX_DENSE_LENGTH, Object, Property, PropertyKey, Realm, Throw, Unpacked, Value, number,
+    Attributes, Class, Key, MAX_DENSE_LENGTH, Object, Property, PropertyKey, Realm, Throw, Unpacked, Value,
+    number,
 };
 
 /// A property descriptor, any of whose fields may be missing.
@@ -27,6 +29,16 @@ impl Descriptor {
         }
     }
 
+    /// A whole descriptor.
+    pub(super) fn of(Property { value, setter, attributes }: Property) -> Descriptor {
+        let data = Descriptor::data(value, attributes);
+        if attributes.is_accessor() {
+            Descriptor { value: None, writable: None, get: data.value, set: Some(setter), ..data }
+        } else {
+            data
+        }
+    }
+
     pub fn is_accessor(&self) -> bool {
         self.get.is_some() || self.set.is_some()
     }
@@ -36,7 +48,7 @@ impl Descriptor {
     }
 
     /// `ValidateAndApplyPropertyDescriptor`: what the property becomes, if the change is allowed.
-    fn apply_to(&self, current: Option<&Property>) -> Option<Property> {
+    pub(super) fn apply_to(&self, current: Option<&Property>) -> Option<Property> {
         let blank = Property::data(Value::UNDEFINED, Attributes::NONE);
         let old = current.unwrap_or(&blank);
         let is_accessor = self.is_accessor() || old.attributes.is_accessor() && !self.is_data();
@@ -64,36 +76,109 @@ impl Descriptor {
 
 /// Whether the object is a typed array, which answers for this key without asking its prototype.
 fn is_typed_key(object: &Object, key: &PropertyKey) -> bool {
-    object.is_typed_array() && !matches!(key, PropertyKey::Name(name) if !name.is_numeric())
+    object.element_type().is_some() && !matches!(key, PropertyKey::Name(name) if !name.is_numeric())
 }
 
 fn is_array_length(object: &Object, key: &PropertyKey) -> bool {
     object.class() == Class::Array && matches!(key, PropertyKey::Name(name) if name.is_length())
 }
 
+pub(super) enum Search {
+    Found(Property),
+    Absent,
+    /// The search has come to a proxy, which has the last word.
+    AskProxy(Object),
+}
+
 impl Realm {
-    /// The property, from the object or the nearest prototype that has it.
-    pub fn find_property(&self, object: &Object, key: &PropertyKey) -> Option<Property> {
+    /// Looks in the object and then in its prototypes. It runs no script.
+    pub(super) fn search(&self, object: &Object, key: &PropertyKey) -> Search {
         let mut holder = object.clone();
         loop {
-            let own = self.own_property(&holder, key);
-            if own.is_some() || is_typed_key(&holder, key) {
-                return own;
+            if holder.is_proxy() {
+                return Search::AskProxy(holder);
             }
-            holder = holder.prototype()?;
+            if let Some(own) = self.own_property(&holder, key) {
+                return Search::Found(own);
+            }
+            match holder.prototype().filter(|_| !is_typed_key(&holder, key)) {
+                Some(prototype) => holder = prototype,
+                None => return Search::Absent,
+            }
         }
     }
 
-    pub fn has_property(&self, object: &Object, key: &PropertyKey) -> bool {
-        self.find_property(object, key).is_some()
+    /// `[[GetOwnProperty]]`.
+    pub fn get_own(&self, object: &Object, key: &PropertyKey) -> Result<Option<Property>, Throw> {
+        if object.is_proxy() { self.proxy_get_own(object, key) } else { Ok(self.own_property(object, key)) }
+    }
+
+    /// `[[OwnPropertyKeys]]`.
+    pub fn keys_of(&self, object: &Object) -> Result<Vec<PropertyKey>, Throw> {
+        if object.is_proxy() {
+            return self.proxy_keys(object);
+        }
+        // A typed array or a string has far more keys than bytes, so check before listing them.
+        let elements = if object.element_type().is_some() { object.length() } else { object.dense_length() };
+        let count = object.wrapped_string().map_or(elements as usize, |string| string.len());
+        if count >= 1 << 16 {
+            self.check_room(count * size_of::<PropertyKey>())?;
+        }
+        Ok(self.own_keys(object))
+    }
+
+    /// `[[HasProperty]]`.
+    pub fn has_property(&self, object: &Object, key: &PropertyKey) -> Result<bool, Throw> {
+        match self.search(object, key) {
+            Search::Found(_) => Ok(true),
+            Search::Absent => Ok(false),
+            Search::AskProxy(proxy) => self.proxy_has(&proxy, key),
+        }
     }
 
     /// `[[Get]]`.
     pub fn get_from(&self, object: &Object, key: &PropertyKey, receiver: &Value) -> Result<Value, Throw> {
-        match self.find_property(object, key) {
-            Some(property) if !property.attributes.is_accessor() => Ok(property.value),
-            Some(property) if !property.value.is_undefined() => self.call(&property.value, receiver, &[]),
-            _ => Ok(Value::UNDEFINED),
+        match self.search(object, key) {
+            Search::Found(property) if !property.attributes.is_accessor() => Ok(property.value),
+            Search::Found(property) if !property.value.is_undefined() => {
+                self.call(&property.value, receiver, &[])
+            }
+            Search::Found(_) | Search::Absent => Ok(Value::UNDEFINED),
+            Search::AskProxy(proxy) => self.proxy_get(&proxy, key, receiver),
+        }
+    }
+
+    /// `base[name]`, for any value, through the shared cache.
+    pub(super) fn get_name(&self, base: &Value, name: &Key) -> Result<Value, Throw> {
+        match base.as_object() {
+            Some(object) => self.get_named(None, object, name),
+            None => self.get(base, &name.into()),
+        }
+    }
+
+    /// `GetMethod`.
+    pub(super) fn get_method(&self, base: &Value, name: &Key) -> Result<Option<Value>, Throw> {
+        match self.get_name(base, name)? {
+            method if method.is_nullish() => Ok(None),
+            method if method.as_function().is_some() => Ok(Some(method)),
+            _ => Err(self.type_error(format!("{name} is not a function"))),
+        }
+    }
+
+    /// `Invoke`.
+    pub(super) fn invoke(&self, base: &Value, name: &Key, arguments: &[Value]) -> Result<Value, Throw> {
+        self.call(&self.get_name(base, name)?, base, arguments)
+    }
+
+    /// `SpeciesConstructor`. `None` stands for the default.
+    pub(super) fn species_of(&self, object: &Object) -> Result<Option<Value>, Throw> {
+        let constructor = self.get_named(None, object, &self.names.constructor)?;
+        if constructor.is_undefined() {
+            return Ok(None);
+        }
+        match self.get_named(None, self.object(&constructor)?, &self.symbols.species)? {
+            species if species.is_nullish() => Ok(None),
+            species => self.constructor(&species).map(|species| Some(species.clone().into())),
         }
     }
 
@@ -103,6 +188,8 @@ impl Realm {
             Unpacked::String(_) => Some(self.standard_prototype(Class::String)),
             Unpacked::Number(_) => Some(self.standard_prototype(Class::Number)),
             Unpacked::Boolean(_) => Some(self.standard_prototype(Class::Boolean)),
+            Unpacked::Symbol(_) => Some(self.standard(Standard::Symbol)),
+            Unpacked::BigInt(_) => Some(self.standard(Standard::BigInt)),
             _ => None,
         }
     }
@@ -134,10 +221,16 @@ impl Realm {
     ) -> Result<bool, Throw> {
         let mut holder = Some(object.clone());
         while let Some(current) = holder {
-            if is_typed_key(&current, key) && receiver.as_object() == Some(&current) {
-                let number = self.to_number(value)?;
+            if current.is_proxy() {
+                return self.proxy_set(&current, key, value, receiver);
+            }
+            if let Some(of) = current.element_type()
+                && is_typed_key(&current, key)
+                && receiver.as_object() == Some(&current)
+            {
+                let element = self.to_element(of, value)?;
                 if let PropertyKey::Index(index) = key {
-                    current.set_typed_element(*index, number);
+                    current.set_viewed_element(*index, &element);
                 }
                 return Ok(true);
             }
@@ -152,9 +245,13 @@ impl Realm {
             }
         }
         let Some(receiver) = receiver.as_object() else { return Ok(false) };
-        match self.own_property(receiver, key) {
+        match self.get_own(receiver, key)? {
             Some(own) if !own.attributes.writable() => Ok(false),
-            Some(own) => self.define_own(receiver, key, &Descriptor::data(value.clone(), own.attributes)),
+            Some(_) => self.define_own(
+                receiver,
+                key,
+                &Descriptor { value: Some(value.clone()), ..Descriptor::default() },
+            ),
             None => self.define_own(receiver, key, &Descriptor::data(value.clone(), Attributes::PLAIN)),
         }
     }
@@ -173,17 +270,22 @@ impl Realm {
         key: &PropertyKey,
         descriptor: &Descriptor,
     ) -> Result<bool, Throw> {
+        if object.is_proxy() {
+            return self.proxy_define(object, key, descriptor);
+        }
         if is_array_length(object, key) {
             return self.define_array_length(object, descriptor);
         }
         let current = self.own_property(object, key);
         let Some(new) = descriptor.apply_to(current.as_ref()) else { return Ok(false) };
-        if is_typed_key(object, key) {
+        if let Some(of) = object.element_type()
+            && is_typed_key(object, key)
+        {
             let (PropertyKey::Index(index), Some(_), Attributes::PLAIN) = (key, current, new.attributes)
             else {
                 return Ok(false);
             };
-            return Ok(object.set_typed_element(*index, self.to_number(&new.value)?));
+            return Ok(object.set_viewed_element(*index, &self.to_element(of, &new.value)?));
         }
         match (current, key) {
             (None, _) if !object.is_extensible() => return Ok(false),
@@ -255,30 +357,86 @@ impl Realm {
     }
 
     /// `[[Delete]]`: whether the property is gone.
-    pub fn delete(&self, object: &Object, key: &PropertyKey) -> bool {
-        let Some(property) = self.own_property(object, key) else { return true };
+    pub fn delete(&self, object: &Object, key: &PropertyKey) -> Result<bool, Throw> {
+        if object.is_proxy() {
+            return self.proxy_delete(object, key);
+        }
+        let Some(property) = self.own_property(object, key) else { return Ok(true) };
         let can_go = property.attributes.configurable() && !is_typed_key(object, key);
         if can_go {
             self.remove_own(object, key);
         }
-        can_go
+        Ok(can_go)
+    }
+
+    /// `[[GetPrototypeOf]]`.
+    pub fn prototype_of(&self, object: &Object) -> Result<Option<Object>, Throw> {
+        if object.is_proxy() { self.proxy_prototype(object) } else { Ok(object.prototype()) }
+    }
+
+    /// Visits the object and then its prototypes, until `visit` gives something.
+    pub(super) fn find_in_chain<T>(
+        &self,
+        object: &Object,
+        mut visit: impl FnMut(&Object) -> Result<Option<T>, Throw>,
+    ) -> Result<Option<T>, Throw> {
+        let (mut next, mut proxies) = (Some(object.clone()), 0);
+        while let Some(object) = next {
+            if let Some(found) = visit(&object)? {
+                return Ok(Some(found));
+            }
+            // Only proxies can make a chain endless.
+            proxies += u32::from(object.is_proxy());
+            if proxies > super::MAX_DEPTH {
+                return Err(self.stack_overflow());
+            }
+            next = self.prototype_of(&object)?;
+        }
+        Ok(None)
+    }
+
+    /// Whether `ancestor` is on the chain of prototypes.
+    #[inline]
+    pub(super) fn inherits(&self, object: &Object, ancestor: &Object) -> Result<bool, Throw> {
+        if self.instanceof_is_ordinary.get() {
+            return Ok(object.inherits_from(ancestor));
+        }
+        let Some(first) = self.prototype_of(object)? else { return Ok(false) };
+        Ok(self.find_in_chain(&first, |object| Ok((object == ancestor).then_some(())))?.is_some())
     }
 
     /// `[[SetPrototypeOf]]`.
-    pub fn set_prototype(&self, object: &Object, prototype: Option<&Object>) -> bool {
+    pub fn set_prototype(&self, object: &Object, prototype: Option<&Object>) -> Result<bool, Throw> {
+        if object.is_proxy() {
+            return self.proxy_set_prototype(object, prototype);
+        }
         if object.prototype().as_ref() == prototype {
-            return true;
+            return Ok(true);
         }
         let makes_cycle =
             prototype.is_some_and(|new| new == object || object.is_prototype() && new.inherits_from(object));
         if makes_cycle || !object.is_extensible() || *object == self.prototypes.object {
-            return false;
+            return Ok(false);
         }
         self.write_prototype(object, prototype);
-        true
+        Ok(true)
     }
 
-    pub fn prevent_extensions(&self, object: &Object) {
+    /// `[[IsExtensible]]`.
+    pub fn is_extensible(&self, object: &Object) -> Result<bool, Throw> {
+        if object.is_proxy() { self.proxy_is_extensible(object) } else { Ok(object.is_extensible()) }
+    }
+
+    /// `[[PreventExtensions]]`.
+    pub fn prevent_extensions(&self, object: &Object) -> Result<bool, Throw> {
+        if object.is_proxy() {
+            return self.proxy_prevent_extensions(object);
+        }
+        self.make_inextensible(object);
+        Ok(true)
+    }
+
+    pub(super) fn make_inextensible(&self, object: &Object) {
         self.make_lazy_properties(object);
         object.reshape(object.shape().without_extensibility());
         object.set_plain_to_append(false);

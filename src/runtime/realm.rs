@@ -7,15 +7,17 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::builtins::{AGE_OF_FIRST_SCRIPT_GLOBAL, Library, Part};
+use super::builtins::{AGE_OF_FIRST_SCRIPT_GLOBAL, DynamicScripts, Library, Part};
 use super::cache::SharedCache;
 use super::heap::{self, Flavor, Watch};
 use super::private_floats::PrivateFloats;
+use super::promise::Jobs;
+use super::regexp::Patterns;
 use super::{
     Cause, Class, Code, Global, Host, HostOptions, JsString, Key, Names, Object, Prototypes, Shape, Shapes,
-    Throw, Tiers, Value,
+    Symbols, Throw, Tiers, Value,
 };
-use crate::bytecode::Function;
+use crate::bytecode::{Function, Pc};
 
 /// The most JavaScript frames, inlined ones included.
 pub const MAX_DEPTH: u32 = 10_000;
@@ -42,12 +44,14 @@ pub struct Realm {
     pub(super) attention: AtomicU8,
     pub(super) no_indexed_prototypes: Cell<bool>,
     pub(super) floats_are_private: Cell<bool>,
+    pub(super) instanceof_is_ordinary: Cell<bool>,
     /// How many built-in and bound functions are running.
     pub(super) native_depth: Cell<u32>,
     /// How many arithmetic operations have run on boxed values, in the interpreter or by `operate`.
     pub generic_arithmetic: Cell<u64>,
     pub host: Host,
     pub names: Names,
+    pub symbols: Symbols,
     pub prototypes: Prototypes,
     pub shapes: Shapes,
     pub global_object: Object,
@@ -61,7 +65,11 @@ pub struct Realm {
     pub(super) characters: Box<[OnceCell<JsString>; 256]>,
     /// `%ThrowTypeError%`.
     pub(super) thrower: OnceCell<Object>,
-    pub(super) math: OnceCell<Object>,
+    pub(super) jobs: Jobs,
+    pub(super) patterns: Patterns,
+    pub(super) dynamic_scripts: DynamicScripts,
+    /// What each tagged template gives its tag, by the address of its code and its pc.
+    pub(super) templates: RefCell<FxHashMap<(usize, Pc), Value>>,
     /// Standard methods that are not implemented: each owner, its name, and theirs.
     pub(super) missing: RefCell<Vec<(Object, &'static str, &'static [&'static str])>>,
     /// The objects that `join` is in the middle of, so that a cyclic array ends.
@@ -110,7 +118,7 @@ impl Realm {
     pub fn new(options: HostOptions, tiers: Rc<dyn Tiers>) -> Rc<Realm> {
         heap::collect_cycles();
         let objects_before = heap::live_objects();
-        let names = Names::new();
+        let (names, symbols) = (Names::new(), Symbols::new());
         let bare = Shape::root(Class::Ordinary, Flavor::Plain, None);
         let prototypes = Prototypes::new(bare.clone());
         let global_shape = Shape::root(Class::Global, Flavor::Plain, Some(&prototypes.object));
@@ -119,11 +127,13 @@ impl Realm {
             attention: AtomicU8::new(0),
             no_indexed_prototypes: Cell::new(true),
             floats_are_private: Cell::new(true),
+            instanceof_is_ordinary: Cell::new(true),
             native_depth: Cell::new(0),
             generic_arithmetic: Cell::new(0),
             host: Host::new(options),
-            shapes: Shapes::new(&prototypes, &names),
+            shapes: Shapes::new(&prototypes, &names, &symbols),
             names,
+            symbols,
             prototypes,
             global_object: Object::with_room(global_shape, 0, 0),
             globals: RefCell::default(),
@@ -134,7 +144,10 @@ impl Realm {
             bare_shapes: RefCell::new(vec![bare]),
             characters: Box::new([const { OnceCell::new() }; 256]),
             thrower: OnceCell::new(),
-            math: OnceCell::new(),
+            jobs: Jobs::default(),
+            patterns: Patterns::default(),
+            dynamic_scripts: DynamicScripts::default(),
+            templates: RefCell::default(),
             missing: RefCell::default(),
             joining: RefCell::default(),
             spare_frames: RefCell::default(),
@@ -151,6 +164,8 @@ impl Realm {
         // SAFETY: the byte stays in the `Rc`, and the realm withdraws the watch as it is dropped.
         realm.watch.get_or_init(|| unsafe { Watch::new(&realm.attention) });
         realm.require(Part::Core);
+        // The library's own `Symbol.hasInstance` does not count.
+        realm.instanceof_is_ordinary.set(true);
         realm
     }
 
@@ -171,12 +186,18 @@ impl Realm {
         self.codes.borrow().clone()
     }
 
-    /// Runs a verified script, with the global object as `this`.
+    /// Runs a verified script, with the global object as `this`, and then the jobs that are waiting.
     pub fn run_script(&self, script: Rc<Function>) -> Result<Value, Throw> {
-        let cells: Vec<Value> =
-            (0..script.captures).map(|_| super::VariableCell::new(Value::UNDEFINED).into()).collect();
-        let closure = self.new_closure(&self.load(script), &cells);
-        self.call(closure.as_value(), self.global_object.as_value(), &[])
+        let result = self.run_code(&self.load(script))?;
+        self.run_jobs()?;
+        Ok(result)
+    }
+
+    pub(super) fn run_code(&self, script: &Rc<Code>) -> Result<Value, Throw> {
+        let cells: Vec<Value> = (0..script.function.captures)
+            .map(|_| super::VariableCell::new(Value::UNDEFINED).into())
+            .collect();
+        self.call(self.new_closure(script, &cells).as_value(), self.global_object.as_value(), &[])
     }
 
     pub fn interrupter(&self) -> Interrupter {

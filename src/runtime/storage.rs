@@ -90,7 +90,9 @@ impl Object {
     }
 
     pub(super) fn refresh_plain_to_append(&self) {
-        let is_exotic = self.is_typed_array() || matches!(self.class(), Class::String | Class::Global);
+        let is_exotic = self.element_type().is_some()
+            || self.is_proxy()
+            || matches!(self.class(), Class::String | Class::Global);
         let is_special = self.is_prototype() || self.has_sparse_elements() || self.has_read_only_length();
         self.set_plain_to_append(self.is_extensible() && !is_exotic && !is_special);
     }
@@ -104,7 +106,7 @@ impl Object {
 }
 
 impl Realm {
-    /// `[[GetOwnProperty]]`.
+    /// `[[GetOwnProperty]]`, of anything but a proxy.
     pub fn own_property(&self, object: &Object, key: &PropertyKey) -> Option<Property> {
         match key {
             PropertyKey::Index(index) => self.own_element(object, *index),
@@ -117,9 +119,7 @@ impl Realm {
     }
 
     fn own_element(&self, object: &Object, index: u32) -> Option<Property> {
-        if let Some(value) =
-            object.dense_element(index).or_else(|| object.typed_element(index).map(Value::number))
-        {
+        if let Some(value) = object.dense_element(index).or_else(|| object.viewed_element(index)) {
             return Some(Property::data(value, Attributes::PLAIN));
         }
         if let Some(unit) =
@@ -155,12 +155,16 @@ impl Realm {
         }
     }
 
-    /// `[[OwnPropertyKeys]]`: the indices in order, then the names from oldest to newest.
+    /// `[[OwnPropertyKeys]]`, of anything but a proxy: the indices in order, then the names and then the symbols,
+    /// from oldest to newest.
     pub fn own_keys(&self, object: &Object) -> Vec<PropertyKey> {
         self.make_lazy_properties(object);
         let string = object.wrapped_string();
-        let exotic =
-            if object.is_typed_array() { object.length() } else { string.map_or(0, |s| s.len() as u32) };
+        let exotic = if object.element_type().is_some() {
+            object.length()
+        } else {
+            string.map_or(0, |s| s.len() as u32)
+        };
         let dense = (0..object.dense_length()).filter(|index| object.dense_element(*index).is_some());
         let mut keys: Vec<_> = (0..exotic).chain(dense).map(PropertyKey::Index).collect();
         let mut names: Vec<Key> = object.shape().properties().into_iter().map(|entry| entry.0).collect();
@@ -175,12 +179,20 @@ impl Realm {
             Class::Global => names = self.global_property_names(),
             _ => {}
         }
+        if names.iter().any(Key::is_symbol) {
+            names.retain(|name| !name.is_private());
+            names.sort_by_key(Key::is_symbol);
+        }
         keys.extend(names.into_iter().map(PropertyKey::Name));
         keys
     }
 
     /// Creates or replaces a property. It must not be one that the class computes, such as a `length`.
     pub fn write_own(&self, object: &Object, key: &PropertyKey, property: Property) {
+        self.note_change(object);
+        if matches!(key, PropertyKey::Name(name) if *name == self.symbols.has_instance) {
+            self.instanceof_is_ordinary.set(false);
+        }
         match key {
             PropertyKey::Index(index) => self.write_element(object, *index, property),
             PropertyKey::Name(name) if object.class() == Class::Global => {
@@ -236,7 +248,7 @@ impl Realm {
         }
     }
 
-    fn make_dictionary(&self, object: &Object) {
+    pub(super) fn make_dictionary(&self, object: &Object) {
         self.rebuild(object, Flavor::Dictionary, object.prototype().as_ref(), object.shaped_properties());
     }
 
@@ -259,6 +271,7 @@ impl Realm {
 
     pub(super) fn write_prototype(&self, object: &Object, prototype: Option<&Object>) {
         self.make_lazy_properties(object);
+        self.note_change(object);
         self.rebuild(object, object.shape().flavor(), prototype, object.shaped_properties());
     }
 
@@ -312,6 +325,7 @@ impl Realm {
     }
 
     fn remove_named(&self, object: &Object, name: &Key) {
+        self.note_change(object);
         let shape = object.shape();
         if !shape.is_cacheable() {
             object.change_extra(|extra| extra.dictionary.remove(name));

@@ -15,6 +15,15 @@ pub struct Location {
     pub position: Position,
 }
 
+impl Location {
+    pub(super) fn of(code: &Code, pc: Pc) -> Location {
+        Location {
+            source: code.function.source.as_ref().map(|(source, _)| source.clone()),
+            position: code.function.positions.get(pc as usize).copied().unwrap_or_default(),
+        }
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.source.as_ref().map_or("<bytecode>", |source| &source.name);
@@ -59,10 +68,12 @@ impl Throw {
     /// Records where it happened, unless that is known already.
     #[cold]
     pub fn at(mut self, code: &Code, pc: Pc) -> Throw {
-        self.0.1.get_or_insert_with(|| Location {
-            source: code.function.source.as_ref().map(|(source, _)| source.clone()),
-            position: code.function.positions.get(pc as usize).copied().unwrap_or_default(),
-        });
+        self.0.1.get_or_insert_with(|| Location::of(code, pc));
+        self
+    }
+
+    pub(super) fn located(mut self, location: Option<Location>) -> Throw {
+        self.0.1 = location;
         self
     }
 
@@ -80,5 +91,16 @@ impl Throw {
             Cause::Exception(value) => Some(value),
             _ => None,
         }
+    }
+}
+
+/// A value, or an exception that has been caught.
+pub(super) type Outcome = Result<Value, Value>;
+
+/// Catches an exception. Any other way of stopping goes on.
+pub(super) fn catch<T>(result: Result<T, Throw>) -> Result<Result<T, Value>, Throw> {
+    match result {
+        Ok(value) => Ok(Ok(value)),
+        Err(throw) => throw.catchable().cloned().map(Err).ok_or(throw),
     }
 }

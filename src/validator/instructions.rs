@@ -341,12 +341,13 @@ impl<'a> Walk<'a> {
         let p = &mut *self.session.prover;
         let result = p.terms.variable(Unknown::Result(id), Sort::Value);
         let kinds = |index: usize| operands.get(index).map_or(Kinds::ANY, |operand| p.kinds(*operand));
-        let plain = generic_result(operation, kinds(0), kinds(1));
+        let function = self.graph.function_of(self.graph[id].site.frame);
+        let plain = generic_result(function, operation, kinds(0), kinds(1));
         let typed = meaning::has_kind(p, &result, plain);
         p.rely_on(Assumption::ResultKinds, typed);
         // The facts may say more of the operands than is plain, and a counterexample must keep to that too.
         for (left, right) in TELLING_OPERANDS {
-            let narrower = generic_result(operation, left, right);
+            let narrower = generic_result(function, operation, left, right);
             if let (false, &[a, b, ..]) = (plain.within(narrower), operands) {
                 let given =
                     term!(p, (And {meaning::has_kind(p, &a, left)} {meaning::has_kind(p, &b, right)}));

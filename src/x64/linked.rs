@@ -10,7 +10,8 @@ use crate::bytecode::{Operation, Pc};
 use crate::ir::{Constant, Data, Graph, Opcode, ValueId};
 use crate::runtime::{Access, CacheEntry, Class, Code, Global, Key, Realm, Value};
 
-const TYPE_NAMES: [&str; 6] = ["undefined", "object", "boolean", "number", "string", "function"];
+const TYPE_NAMES: [&str; 8] =
+    ["undefined", "object", "boolean", "number", "string", "function", "symbol", "bigint"];
 
 /// What the runtime must know to carry out an instruction.
 pub struct Site {
@@ -31,7 +32,7 @@ pub struct Linked {
     pub object_shape: usize,
     pub array_shape: usize,
     pub floats_were_private: bool,
-    type_names: [Value; 6],
+    type_names: [Value; TYPE_NAMES.len()],
     constants: FxHashMap<ValueId, Value>,
     globals: FxHashMap<ValueId, Rc<Global>>,
     sites: FxHashMap<ValueId, Site>,

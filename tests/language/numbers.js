@@ -13,3 +13,8 @@ show("parseInt", () => [" 12px", "-0x1F", "08", "", "-0", "1e3", "12345678901234
 show("parseFloat", () => [" 1.5e2x", "1e", ".5.5", "-Infinityx", "+", "1.e1", "inf", "-0", ".e1", "1e+"].map(parseFloat));
 show("clocks", () => [new Date(5).getTime(), +new Date(7.9), new Date(9e15).valueOf(), new Date(5) - new Date(2), new Date(new Date(3)).getTime()],
   () => [typeof Date.now(), new Date() - Date.now() < 1000, typeof (new Date() + 1)], () => new Date(951782400123).toISOString());
+
+show("acosh near one", () => Math.acosh(1 + 2 ** -52).toPrecision(15), () => Math.acosh(1 + 1e-12).toPrecision(15), () => Math.acosh(-1e9));
+
+const zeros = "0".repeat(700000), numerals = [`7${zeros}e-700000`, `-0.${zeros}25E+700001`, `0.${zeros}e9${zeros}`, `1${zeros}e-9${zeros}`];
+show("digits that cancel a huge exponent", () => numerals.map(Number), () => numerals.map(parseFloat), () => numerals.map((0, eval)), () => JSON.parse(numerals[1]));

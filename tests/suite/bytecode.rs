@@ -128,7 +128,9 @@ fn assemble(statements: &[Statement]) -> Function {
             Statement::ReadCapture => code.extend([Op::GetCapture(0), Op::Pop]),
             Statement::Run(index, name, handler) => {
                 let operation = match Operation::ALL[*index] {
-                    Operation::NewClosure { .. } | Operation::DeclareGlobals => Operation::NewObject,
+                    Operation::NewClosure { .. }
+                    | Operation::DeclareGlobals
+                    | Operation::DeclareEvalGlobals => Operation::NewObject,
                     named if named.string_operand().is_some() => Operation::GetProperty(pool.string(name)),
                     other => other,
                 };

@@ -20,18 +20,13 @@ fn listing(text: &str) -> String {
 #[test]
 fn unsupported_syntax_is_refused_by_name() {
     for (text, expected) in [
-        ("function* g() {}", "1:1: generators"),
-        ("x = async () => 1", "1:5: async functions"),
-        ("f(\n  ...a)", "2:3: spread elements"),
-        ("function f(...rest) {}", "1:12: rest parameters"),
-        ("var [a, ...b] = c", "1:9: rest elements"),
-        ("10n", "1:1: BigInt literals"),
-        ("class A { #x }", "1:11: private names"),
-        ("tag`text`", "1:1: tagged templates"),
-        ("import x from 'y'", "1:1: modules"),
+        ("x = /[a--b]/v", "1:5: patterns with the flag `v` are not supported"),
+        ("class A {\n  accessor x }", "2:3: `accessor` fields are not supported"),
+        ("{ using x = y }", "1:3: `using` declarations are not supported"),
+        ("import x from 'y'", "1:1: modules are not supported: bundle them into one script"),
     ] {
         let error = script(text).unwrap_err();
-        assert_eq!(error.to_string(), format!("{expected} are not supported"));
+        assert!(error.to_string().starts_with(expected), "{error}");
         assert_eq!(error.kind, FrontendErrorKind::Unsupported);
     }
 }
@@ -48,6 +43,8 @@ fn syntax_errors_point_at_the_mistake() {
         ("function f() {} let f;", 1, 21),
         ("{ function f() {} { var f; } }", 1, 25),
         ("[(a = 0)] = 1", 1, 3),
+        ("if (0) /(/", 1, 8),
+        ("'use strict'; [a = [arguments] = b] = c", 1, 21),
     ] {
         let FrontendError { kind, position, .. } = script(text).unwrap_err();
         assert_eq!(
@@ -59,7 +56,7 @@ fn syntax_errors_point_at_the_mistake() {
 }
 
 /// Each is what comes before, what repeats on the left, the middle, and what repeats on the right.
-const NESTS: [[&str; 4]; 20] = [
+const NESTS: [[&str; 4]; 34] = [
     ["", "(", "1", ")"],
     ["", "[", "", "]"],
     ["", "{", "", "}"],
@@ -80,6 +77,20 @@ const NESTS: [[&str; 4]; 20] = [
     ["x = ", "class extends ", "a", "{}"],
     ["if (a) /'/; a++ / 2; /[/`]/; ", "(", "1", ")"],
     ["/* ' */ // `\n", "[", "", "]"],
+    ["x = function () {} / ", "(", "1", ")"],
+    ["x = class {} / ", "[", "1", "]"],
+    ["async / ", "(", "1", ")"],
+    ["yield / ", "(", "1", ")"],
+    ["await / ", "(", "1", ")"],
+    ["yield++ / ", "(", "1", ")"],
+    ["{} /'/; ", "(", "1", ")"],
+    ["var x\n/'/; ", "(", "1", ")"],
+    ["for (x of /'/); ", "(", "1", ")"],
+    ["a <<!--b; ", "(", "1", ")"],
+    ["\\u0061 / ", "(", "1", ")"],
+    ["x = \\u{61} / ", "(", "1", ")"],
+    ["async () => { ", "for await (a of b) ", ";}", ""],
+    ["function* g() { yield /'/; ", "yield ", "1 }", ""],
 ];
 
 #[test]
@@ -89,13 +100,30 @@ fn nesting_is_allowed_well_past_real_programs_and_then_refused() {
         assert_eq!(nest(500).err(), None, "{left}{right}");
         assert_eq!(nest(100_000).unwrap_err().kind, FrontendErrorKind::Limit, "{left}{right}");
     }
+    // The parser reports these and carries on.
+    for text in ["\\u0069f (a) ", "if (a) \\u0064o b; while (c); else "] {
+        assert_eq!(script(&text.repeat(100_000)).unwrap_err().kind, FrontendErrorKind::Limit, "{text}");
+    }
+    // After a mistake, either the parser stops or the scan goes on.
+    for mistake in ["'\n", "/\n", "(]", "}", "(;", "\\ ", "\\'", "x = /[/\n"] {
+        assert!(script(&format!("{mistake}{}", "(".repeat(400_000))).is_err(), "{mistake}");
+    }
     let labels: String = (0..100_000).map(|n| format!("label{n}: ")).collect();
     assert_eq!(script(&(labels + ";")).unwrap_err().kind, FrontendErrorKind::Limit);
 }
 
 #[test]
 fn long_flat_programs_are_not_taken_for_deep_ones() {
-    for statement in ["a = -1\n", "a++\n", "if (a) {} ", "do {} while (0)\n", "f('((('); ", "a = /[(]/; "] {
+    for statement in [
+        "a = -1\n",
+        "a++\n",
+        "if (a) {} ",
+        "do {} while (0)\n",
+        "f('((('); ",
+        "a = /[(]/; ",
+        "{} /\\(/; ",
+        "(a++ / 2) / b;",
+    ] {
         assert_eq!(script(&statement.repeat(45_000)).err(), None, "{statement}");
     }
     let array = script(&format!("[{}]", "-1,".repeat(200_000))).unwrap();

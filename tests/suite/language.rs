@@ -41,22 +41,21 @@ macro_rules! programs {
     )*};
 }
 
-programs!(arrays classes control expressions numbers objects scopes strings);
+programs!(
+    arrays asynchronous bigints classes collections control dates expressions iteration json numbers objects
+    patterns reflection scopes strings
+);
 
 #[test]
 fn a_refusal_names_its_feature_and_cannot_be_caught() {
     for (statement, expected) in [
-        ("x = /a/", "2:5: refused a regular expression"),
-        ("eval('1')", "2:1: refused eval"),
-        ("(0, eval)('1')", "2:1: refused eval"),
+        ("eval('1')", "2:1: refused a direct eval"),
+        ("Function('eval(1)')()", "3:1: refused a direct eval"),
         ("with ({}) {}", "2:1: refused the `with` statement"),
-        ("Function('')", "2:1: refused the Function constructor"),
-        ("JSON.stringify(1)", "2:1: refused JSON"),
-        ("new Map()", "2:5: refused Map"),
-        ("'a'.match('a')", "2:5: refused String.prototype.match"),
-        ("[].keys()", "2:4: refused Array.prototype.keys"),
-        ("new Date().getDay()", "2:12: refused Date.prototype.getDay"),
-        ("new Date('2000')", "2:1: refused parsing a Date"),
+        ("Intl.Collator", "2:1: refused Intl"),
+        ("new WeakRef({})", "2:5: refused WeakRef"),
+        ("Object.groupBy([])", "2:8: refused Object.groupBy"),
+        ("1..toLocaleString('de')", "2:4: refused a locale or its options"),
     ] {
         let script =
             format!("try {{\n{statement}\n}} catch (e) {{ print(e); }} finally {{ print('finally'); }}");
@@ -67,10 +66,10 @@ fn a_refusal_names_its_feature_and_cannot_be_caught() {
 #[test]
 fn a_script_can_probe_for_a_missing_built_in_and_supply_it() {
     let script = "
-        print(typeof Map, this.JSON, 'match' in String.prototype);
-        if (typeof Map === 'undefined') Map = function () { this.size = 0; };
-        if (!Array.prototype.keys) Array.prototype.keys = function () { return Object.keys(this); };
-        print(new Map().size, [7, 8].keys());";
+        print(typeof WeakRef, this.Intl, 'isWellFormed' in String.prototype);
+        if (typeof WeakRef === 'undefined') WeakRef = function (target) { this.deref = () => target; };
+        if (!Object.groupBy) Object.groupBy = Object.keys;
+        print(new WeakRef(0).deref(), Object.groupBy([7, 8]));";
     assert_eq!(run(&[script]), "undefined undefined false\n0 0,1\n");
 }
 
@@ -88,6 +87,17 @@ fn going_over_a_limit_is_a_range_error() {
         "let a = []; a.push(a); a.flat(Infinity)",
         "(function again() { [1].forEach(again); })()",
         "let o = { toString() { return [[o]].join(); } }; String(o)",
+        "JSON.parse('['.repeat(1e6))",
+        "let a = []; for (let i = 0; i < 1e5; i++) a = [a]; JSON.stringify(a)",
+        "2n ** 2n ** 40n",
+        "1n << 2n ** 70n",
+        "BigInt('9'.repeat(1e7))",
+        "BigInt.asUintN(2 ** 40, -1n)",
+        "let p = {}; for (let i = 0; i < 1e5; i++) p = new Proxy(p, {}); p.x",
+        "let o = {}; Object.setPrototypeOf(o, new Proxy(o, {})); o.x",
+        "let p = new Proxy({}, { getPrototypeOf: () => p }); p instanceof Array",
+        "[...(function* again() { yield* again(); })()]",
+        "/(?:a?){99999999999}/.test('')",
     ] {
         assert_eq!(
             run(&[&format!("try {{ {statement} }} catch (e) {{ print(e.name); }}")]),
@@ -114,6 +124,34 @@ fn an_exception_has_the_position_of_its_cause() {
         "3:5: TypeError: cannot read property 'b' of undefined"
     );
     assert_eq!(run(&["function f() {\n  throw new Error('up');\n}\nf();"]), "2:3: Error: up");
+    // Closing the iterator catches the error, and throws it again.
+    assert_eq!(
+        run(&["for (let x of [1])\n  x.a.b;"]),
+        "2:7: TypeError: cannot read property 'b' of undefined"
+    );
+}
+
+#[test]
+fn an_error_has_a_stack() {
+    let script = "function f() {\n  return new Error('up');\n}\nprint(f().stack);\ntry { null.x } catch (e) { print(e.stack); }";
+    assert_eq!(
+        run(&[script]),
+        "Error: up\n    at f (test.js:2:10)\nTypeError: cannot read property 'x' of null\n    at test.js:5:12\n"
+    );
+}
+
+#[test]
+fn the_console_has_the_methods_for_problems() {
+    let script =
+        "console.error(1); console.warn(Symbol('s')); console.assert(true, 2); console.assert(0, 3, 4);";
+    assert_eq!(run(&[script]), "1\nSymbol(s)\nAssertion failed: 3 4\n");
+}
+
+#[test]
+fn a_pattern_of_any_depth_matches_or_is_an_error() {
+    let script = "for (const depth of [1e4, 1e6]) for (const opening of ['(', '(?=', '(?:'])
+        try { print(RegExp(opening.repeat(depth) + 'a' + ')'.repeat(depth)).test('a')); } catch (e) { print(e.name); }";
+    assert_eq!(run(&[script]), "true\n".repeat(3) + &"SyntaxError\n".repeat(3));
 }
 
 #[test]

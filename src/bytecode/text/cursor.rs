@@ -33,7 +33,7 @@ fn is_word_character(character: char) -> bool {
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut cursor = Cursor { text, offset: 0, starts_line: true };
-        cursor.advance(0);
+        cursor.advance(if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 });
         cursor.starts_line = true;
         cursor
     }

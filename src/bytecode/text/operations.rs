@@ -1,7 +1,7 @@
 //! How each operation is written: its name, then its immediates, as in `GetProperty "length"`.
 
 use super::{Cursor, Keyword, TextError, format_string};
-use crate::bytecode::{ConstantId, Definition, ErrorKind, Function, Operation};
+use crate::bytecode::{ConstantId, Coroutine, Definition, ErrorKind, Function, Operation};
 
 /// Lists the operations by the shape of their immediates. `name` keeps the list exhaustive.
 macro_rules! operations {
@@ -31,7 +31,8 @@ macro_rules! operations {
                     $(Operation::$count(count))|* => vec![Count(count)],
                     Operation::Define { what, enumerable } => vec![Definition(what), Enumerable(enumerable)],
                     Operation::NewClosure { child, captures } => vec![Count(child), Count(captures)],
-                    Operation::NameFunction(what) => vec![Definition(what)],
+                    Operation::NameFunction(what) | Operation::DefinePrivateMethod(what) => vec![Definition(what)],
+                    Operation::MakeCoroutine(kind) | Operation::StartCoroutine(kind) => vec![Coroutine(kind)],
                     Operation::Raise(kind, message) => vec![Error(kind), String(message)],
                 }
             }
@@ -54,14 +55,20 @@ operations! {
         StrictNotEqual In InstanceOf GetElement SetElement Delete InitPrototype GetPrototype GetSuper
         SetSuper DeclareGlobals NewCell GetCell SetCell NewObject InitClass CreateThis
         ConstructForwarding ConstructResult DerivedResult ForInStart ForInNext ToIterable
-        CheckCoercible CheckThisUnbound;
+        CheckCoercible CheckThisUnbound ToNumeric NewRegExp TemplateObject Append Spread CallWithList
+        CopyProperties RestArguments OpenIterator OpenAsyncIterator IteratorStep IteratorSkip IteratorRest
+        IteratorCall IteratorClose IteratorAbort CheckObject GetPrivate SetPrivate HasPrivate DefinePrivate
+        DeclareEvalGlobals;
     string: GetProperty SetProperty InitProperty GetGlobal ProbeGlobal SetGlobal InitGlobal
-        DeleteGlobal CheckInitialized Refuse;
+        DeleteGlobal CheckInitialized Refuse NewBigInt NewPrivateName;
     count: NewArray MapArguments Call Construct;
     other: Define = Operation::Define { what: Definition::Data, enumerable: false },
         NewClosure = Operation::NewClosure { child: 0, captures: 0 },
         NameFunction = Operation::NameFunction(Definition::Data),
-        Raise = Operation::Raise(ErrorKind::Type, ConstantId(0))
+        Raise = Operation::Raise(ErrorKind::Type, ConstantId(0)),
+        DefinePrivateMethod = Operation::DefinePrivateMethod(Definition::Data),
+        MakeCoroutine = Operation::MakeCoroutine(Coroutine::Generator),
+        StartCoroutine = Operation::StartCoroutine(Coroutine::Generator)
 }
 
 enum Immediate<'a> {
@@ -70,6 +77,12 @@ enum Immediate<'a> {
     Definition(&'a mut Definition),
     Enumerable(&'a mut bool),
     Error(&'a mut ErrorKind),
+    Coroutine(&'a mut Coroutine),
+}
+
+impl Keyword for Coroutine {
+    const WORDS: &[(Self, &str)] =
+        &[(Self::Generator, "generator"), (Self::Async, "async"), (Self::AsyncGenerator, "async_generator")];
 }
 
 impl Keyword for Definition {
@@ -96,6 +109,7 @@ pub fn format_operation(mut operation: Operation, function: &Function) -> String
         Immediate::Definition(what) => what.word().into(),
         Immediate::Enumerable(enumerable) => enumerable.word().into(),
         Immediate::Error(kind) => kind.word().into(),
+        Immediate::Coroutine(kind) => kind.word().into(),
     }));
     words.join(" ")
 }
@@ -126,6 +140,7 @@ pub(super) fn parse_operation_with(
             Immediate::Definition(what) => *what = Keyword::parse(cursor)?,
             Immediate::Enumerable(enumerable) => *enumerable = Keyword::parse(cursor)?,
             Immediate::Error(kind) => *kind = Keyword::parse(cursor)?,
+            Immediate::Coroutine(kind) => *kind = Keyword::parse(cursor)?,
         }
     }
     Ok(operation)

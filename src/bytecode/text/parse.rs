@@ -71,6 +71,7 @@ impl<'a> OpenFunction<'a> {
             let count = |cursor: &mut Cursor| cursor.expect("=").and_then(|()| cursor.integer());
             match cursor.word().unwrap_or_default() {
                 "strict" => function.strict = true,
+                "bigints" => function.bigints = true,
                 "arguments" => function.uses_arguments = true,
                 "parameters" => function.parameters = count(cursor)?,
                 "length" => function.length = count(cursor)?,

@@ -61,7 +61,9 @@ fn format_constant(id: ConstantId, function: &Function) -> String {
 fn write_function(out: &mut String, function: &Function, indent: &str) -> fmt::Result {
     let name: Vec<u16> = function.name.encode_utf16().collect();
     write!(out, "{indent}{} {}", function.kind.word(), format_string(&name))?;
-    for (flag, set) in [("strict", function.strict), ("arguments", function.uses_arguments)] {
+    for (flag, set) in
+        [("strict", function.strict), ("bigints", function.bigints), ("arguments", function.uses_arguments)]
+    {
         if set {
             write!(out, " {flag}")?;
         }

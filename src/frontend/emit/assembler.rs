@@ -8,7 +8,8 @@ pub struct Label(u32);
 #[derive(Clone, Copy, Default)]
 struct LabelState {
     pc: Pc,
-    is_jumped_to: bool,
+    /// The depth of the stack there, once something has jumped to it.
+    depth: Option<u32>,
 }
 
 pub struct Assembler {
@@ -19,8 +20,10 @@ pub struct Assembler {
     pub position: Position,
     /// Locals are taken and given back in stack order.
     pub locals_in_use: u32,
+    /// How many values are on the stack.
+    pub depth: u32,
+    pub is_reachable: bool,
     labels: Vec<LabelState>,
-    is_reachable: bool,
 }
 
 impl Assembler {
@@ -31,6 +34,7 @@ impl Assembler {
             constants: ConstantPool::default(),
             position,
             locals_in_use: locals,
+            depth: 0,
             labels: Vec::new(),
             is_reachable: true,
         }
@@ -41,6 +45,8 @@ impl Assembler {
             self.function.code.push(op);
             self.function.positions.push(self.position);
             self.is_reachable = op.falls_through();
+            let (needed, left) = op.stack_effect();
+            self.depth = self.depth + left as u32 - needed as u32;
         }
     }
 
@@ -57,7 +63,9 @@ impl Assembler {
         let pc = self.pc();
         let state = &mut self.labels[label.0 as usize];
         state.pc = pc;
-        self.is_reachable |= state.is_jumped_to;
+        if let Some(depth) = state.depth {
+            (self.is_reachable, self.depth) = (true, depth);
+        }
     }
 
     pub fn jump(&mut self, label: Label) {
@@ -70,15 +78,17 @@ impl Assembler {
     }
 
     fn jump_by(&mut self, op: fn(Pc) -> Op, label: Label) {
-        self.labels[label.0 as usize].is_jumped_to |= self.is_reachable;
-        self.emit(op(label.0));
+        if self.is_reachable {
+            self.emit(op(label.0));
+            self.labels[label.0 as usize].depth = Some(self.depth);
+        }
     }
 
     /// Starts a handler here for the code from `start` on, which must not fall through into it.
     pub fn catch_from(&mut self, start: Pc) {
         if self.function.code[start as usize..].iter().any(|op| op.may_throw()) {
             self.function.handlers.push(Handler { covers: start..self.pc(), target: self.pc() });
-            self.is_reachable = true;
+            (self.is_reachable, self.depth) = (true, 1);
         }
     }
 

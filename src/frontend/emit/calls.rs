@@ -1,7 +1,6 @@
 //! Chains of property accesses and calls, optional ones too, and `new`, `super()` and `delete`.
 
 use oxc_ast::ast::*;
-use oxc_span::GetSpan;
 
 use super::Emitter;
 use super::assembler::Label;
@@ -125,8 +124,8 @@ impl<'t> Emitter<'_, 't> {
         if call.callee.is_super() {
             return self.super_call(call);
         }
-        if call.callee.is_specific_id("eval") && self.lookup("eval").is_none() {
-            return self.refuse("eval", call.span);
+        if call.callee.is_specific_id("eval") && !call.optional && self.lookup("eval").is_none() {
+            return self.refuse("a direct eval", call.span);
         }
         self.link(&call.callee, Wanted::Callee, shortcut);
         if let Some(shortcut) = shortcut.filter(|_| call.optional) {
@@ -137,15 +136,25 @@ impl<'t> Emitter<'_, 't> {
             Expression::StaticMemberExpression(method) => method.property.span.start,
             _ => call.span.start,
         });
-        self.run(Operation::Call(count));
+        self.run(count.map_or(Operation::CallWithList, Operation::Call));
+    }
+
+    pub(super) fn tagged_template(&mut self, tagged: &'t TaggedTemplateExpression<'t>) {
+        self.access(&tagged.tag, Wanted::Callee);
+        self.template_object(&tagged.quasi);
+        for expression in &tagged.quasi.expressions {
+            self.value(expression);
+        }
+        self.at(tagged.quasi.span.start);
+        self.run(Operation::Call(tagged.quasi.expressions.len() as u32 + 1));
     }
 
     pub(super) fn new_expression(&mut self, new: &'t NewExpression<'t>) {
         self.value(&new.callee);
         let count = self.arguments(&new.arguments);
         self.at(new.span.start);
-        self.emit(Op::Pick(count));
-        self.construct(count, Operation::Construct(count));
+        self.emit(Op::Pick(count.unwrap_or(1)));
+        self.construct(count);
     }
 
     fn super_call(&mut self, call: &'t CallExpression<'t>) {
@@ -155,7 +164,7 @@ impl<'t> Emitter<'_, 't> {
         let count = self.arguments(&call.arguments);
         self.at(call.span.start);
         self.load(receiver.new_target);
-        self.construct(count, Operation::Construct(count));
+        self.construct(count);
         self.load(receiver.this);
         self.run(Operation::CheckThisUnbound);
         self.emit(Op::Pick(0));
@@ -163,8 +172,10 @@ impl<'t> Emitter<'_, 't> {
         self.initialize_fields();
     }
 
-    /// `[callee arguments new.target]` to `[object]`, where the arguments are `count` values.
-    pub(super) fn construct(&mut self, count: u32, operation: Operation) {
+    /// `[callee arguments new.target]` to `[object]`, where the arguments are `count` values or one list.
+    pub(super) fn construct(&mut self, count: Option<u32>) {
+        let operation = count.map_or(Operation::ConstructForwarding, Operation::Construct);
+        let count = count.unwrap_or(1);
         self.emit(Op::Pick(count + 1));
         self.emit(Op::Pick(1));
         self.run(Operation::CreateThis);
@@ -176,13 +187,22 @@ impl<'t> Emitter<'_, 't> {
         self.run(Operation::ConstructResult);
     }
 
-    fn arguments(&mut self, arguments: &'t [Argument<'t>]) -> u32 {
-        for argument in arguments {
-            match argument.as_expression() {
-                Some(value) => self.value(value),
-                None => self.refuse("a spread argument", argument.span()),
+    /// Pushes the arguments and gives their count. If one is spread, it pushes one array of them all.
+    fn arguments(&mut self, arguments: &'t [Argument<'t>]) -> Option<u32> {
+        let stacked = arguments.iter().take_while(|argument| !argument.is_spread()).count();
+        for argument in &arguments[..stacked] {
+            self.value(argument.to_expression());
+        }
+        if stacked == arguments.len() {
+            return Some(stacked as u32);
+        }
+        self.run(Operation::NewArray(stacked as u32));
+        for argument in &arguments[stacked..] {
+            match argument {
+                Argument::SpreadElement(spread) => self.spread(spread),
+                value => self.append(Some(value.to_expression())),
             }
         }
-        arguments.len() as u32
+        None
     }
 }

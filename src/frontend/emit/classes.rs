@@ -1,20 +1,26 @@
-//! Classes. All the instance fields of a class are one hidden method, which its constructor calls.
+//! Classes. One hidden method, which the constructor calls, gives an instance its private methods and fields.
 //! Each static field or block is a hidden method too, called once with the class as `this`.
 
-use oxc_ast::ast::{Class, ClassElement, MethodDefinitionKind, PropertyDefinition};
+use oxc_ast::ast::{
+    Class, ClassElement, MethodDefinition, MethodDefinitionKind, PropertyDefinition, PropertyKey,
+};
 use oxc_span::{GetSpan, Span};
 
 use super::Emitter;
 use super::functions::Name;
-use super::literals::Member;
+use super::literals::{Member, function_name};
 use crate::bytecode::{Definition, Function, Literal, Local, Op, Operation};
-use crate::frontend::syntax::{constructor_of, instance_fields};
+use crate::frontend::syntax::{constructor_of, instance_fields, private_methods, private_names};
 
 impl<'t> Emitter<'_, 't> {
     pub(super) fn class(&mut self, class: &'t Class<'t>, name: Name) {
         let variables = &self.scopes.class_at[&class.span];
         let name = class.id.as_ref().map_or(name, |own| Name::Known(&own.name));
         self.in_block(class.span, |this| {
+            for name in private_names(class) {
+                this.run_named(Operation::NewPrivateName, name);
+                this.initialize_name(name);
+            }
             match constructor_of(class) {
                 Some(constructor) => this.written_function(constructor, name, class.span),
                 None => this.default_constructor(class, name),
@@ -36,6 +42,9 @@ impl<'t> Emitter<'_, 't> {
             this.emit(Op::Pop);
             if let Some(fields) = variables.fields {
                 this.hidden_method(class.body.span, |inner| {
+                    for method in private_methods(class) {
+                        inner.private_method(method);
+                    }
                     for field in instance_fields(class) {
                         inner.field(field);
                     }
@@ -62,7 +71,7 @@ impl<'t> Emitter<'_, 't> {
                 inner.run(Operation::GetPrototype);
                 inner.emit(Op::GetLocal(Local::FIRST_PARAMETER));
                 inner.emit(Op::GetLocal(Local::NEW_TARGET));
-                inner.construct(1, Operation::ConstructForwarding);
+                inner.construct(None);
                 inner.store(inner.function.receiver.this);
                 inner.initialize_fields();
             }
@@ -72,17 +81,16 @@ impl<'t> Emitter<'_, 't> {
     /// Defines a method, or evaluates a field's computed key. `[constructor prototype]` stays.
     fn class_element(&mut self, element: &'t ClassElement<'t>) {
         match element {
-            ClassElement::MethodDefinition(method) => {
-                let what = match method.kind {
-                    MethodDefinitionKind::Constructor => return,
-                    MethodDefinitionKind::Method => Definition::Data,
-                    MethodDefinitionKind::Get => Definition::Getter,
-                    MethodDefinitionKind::Set => Definition::Setter,
-                };
+            ClassElement::MethodDefinition(method) if !method.kind.is_constructor() => {
+                let what = definition(method);
                 let mut text = method.span;
                 if method.r#static {
                     let rest = &method.span.source_text(&self.script.source.text)["static".len()..];
                     text.start = text.end - rest.trim_start().len() as u32;
+                }
+                if let (PropertyKey::PrivateIdentifier(key), false) = (&method.key, method.r#static) {
+                    self.written_function(&method.value, Name::Known(&function_name(what, &key.name)), text);
+                    return self.store(self.scopes.hidden_at[&method.span]);
                 }
                 self.emit(Op::Pick(u32::from(method.r#static)));
                 self.define(&method.key, what, false, Member::Method(&method.value, text));
@@ -119,6 +127,14 @@ impl<'t> Emitter<'_, 't> {
         });
     }
 
+    fn private_method(&mut self, method: &MethodDefinition) {
+        let PropertyKey::PrivateIdentifier(key) = &method.key else { return };
+        self.load(self.function.receiver.this);
+        self.read_name(&key.name, key.span.start);
+        self.load(self.scopes.hidden_at[&method.span]);
+        self.run(Operation::DefinePrivateMethod(definition(method)));
+    }
+
     fn field(&mut self, field: &'t PropertyDefinition<'t>) {
         self.load(self.function.receiver.this);
         let member = field.value.as_ref().map_or(Member::Undefined, Member::Value);
@@ -142,5 +158,13 @@ impl<'t> Emitter<'_, 't> {
             self.run(Operation::Call(0));
             self.emit(Op::Pop);
         }
+    }
+}
+
+fn definition(method: &MethodDefinition) -> Definition {
+    match method.kind {
+        MethodDefinitionKind::Constructor | MethodDefinitionKind::Method => Definition::Data,
+        MethodDefinitionKind::Get => Definition::Getter,
+        MethodDefinitionKind::Set => Definition::Setter,
     }
 }

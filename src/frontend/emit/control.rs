@@ -7,6 +7,7 @@ use oxc_ast::ast::{BlockStatement, LabelIdentifier, Statement, TryStatement};
 
 use super::Emitter;
 use super::assembler::Label;
+use super::iterators::IteratorLocals;
 use super::places::{Binding, Target};
 use crate::bytecode::{FunctionKind, Literal, Local, Op, Operation};
 
@@ -19,6 +20,8 @@ pub enum Enclosing<'t> {
         next_trip: Option<Label>,
     },
     Finally(Finally),
+    /// An open iterator, and for each way out, the code that closes it first.
+    Iterator(Vec<(Exit, Label)>),
 }
 
 pub struct Finally {
@@ -32,7 +35,7 @@ pub struct Finally {
 
 /// A way out of a statement. `Return` and `Throw` take the value on top of the stack.
 #[derive(Clone, Copy, PartialEq)]
-enum Exit {
+pub enum Exit {
     /// To a label of the statement at this index of `enclosing`.
     Jump(Label, usize),
     Return,
@@ -96,21 +99,46 @@ impl<'t> Emitter<'_, 't> {
             // An exception needs no routing here: a handler takes it to the next `finally`.
             Exit::Throw => return self.emit(Op::Throw),
         };
-        let finally = self.enclosing[outermost..].iter_mut().rev().find_map(|enclosing| match enclosing {
-            Enclosing::Finally(finally) => Some(finally),
-            Enclosing::Breakable { .. } => None,
-        });
-        match (finally, exit) {
-            (Some(finally), _) => {
+        let mut left = self.enclosing[outermost..].iter_mut().rev();
+        match (left.find(|enclosing| !matches!(enclosing, Enclosing::Breakable { .. })), exit) {
+            (Some(Enclosing::Finally(finally)), _) => {
                 for op in finally.record(exit) {
                     self.code.emit(op);
                 }
                 self.code.jump(finally.block);
             }
-            (None, Exit::Jump(target, _)) => self.code.jump(target),
+            (Some(Enclosing::Iterator(exits)), _) => {
+                let index = exits.iter().position(|(known, _)| *known == exit).unwrap_or_else(|| {
+                    exits.push((exit, self.code.label()));
+                    exits.len() - 1
+                });
+                self.code.jump(exits[index].1);
+            }
+            (_, Exit::Jump(target, _)) => self.code.jump(target),
             _ if self.function.kind == FunctionKind::DerivedClass => self.code.jump(self.epilogue),
-            _ => self.emit(Op::Return),
+            _ => self.leave_function(),
         }
+    }
+
+    /// Runs `body`, and closes the iterator on every way out of it but a plain jump.
+    pub(super) fn closing(&mut self, iterator: IteratorLocals, body: impl FnOnce(&mut Self)) {
+        let (start, position, end) = (self.code.pc(), self.code.position, self.code.label());
+        self.enclosing.push(Enclosing::Iterator(Vec::new()));
+        body(self);
+        let Some(Enclosing::Iterator(exits)) = self.enclosing.pop() else {
+            unreachable!("it was pushed above")
+        };
+        self.code.position = position;
+        self.code.jump(end);
+        self.code.catch_from(start);
+        self.abort_iterator(iterator);
+        for (exit, label) in exits {
+            self.code.bind(label);
+            self.close_iterator(iterator);
+            self.leave(exit);
+        }
+        self.code.bind(end);
+        self.close_iterator(iterator);
     }
 
     pub(super) fn try_statement(&mut self, statement: &'t TryStatement<'t>) {
@@ -128,6 +156,7 @@ impl<'t> Emitter<'_, 't> {
         self.code.jump(end);
         self.code.catch_from(start);
         self.at(clause.span.start);
+        self.clear_completion();
         self.in_block(clause.span, |this| {
             match &clause.param {
                 // A pattern has no operands, so the exception is already where it is wanted.
@@ -161,7 +190,17 @@ impl<'t> Emitter<'_, 't> {
         }
 
         self.code.bind(block);
+        // Its value is that of the whole statement only if it does not run to its end.
+        let kept = self.completion.map(|completion| {
+            self.emit(Op::GetLocal(completion));
+            (completion, self.save())
+        });
+        self.clear_completion();
         self.block(finalizer);
+        if let Some((completion, kept)) = kept {
+            self.emit(Op::GetLocal(kept));
+            self.emit(Op::SetLocal(completion));
+        }
         self.at(statement.span.start);
         for (number, exit) in (1..).zip(finally.exits) {
             let other = self.code.label();

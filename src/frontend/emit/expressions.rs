@@ -20,7 +20,25 @@ impl<'t> Emitter<'_, 't> {
             NumericLiteral(literal) => self.number(literal.value),
             StringLiteral(literal) => self.string(&string_units(&literal.value, literal.lone_surrogates)),
             TemplateLiteral(template) => self.template(template),
-            RegExpLiteral(literal) => self.refuse("a regular expression", literal.span),
+            TaggedTemplateExpression(tagged) => self.tagged_template(tagged),
+            RegExpLiteral(literal) => {
+                self.string(&string_units(&literal.regex.pattern.text, false));
+                self.string(&string_units(&literal.regex.flags.to_string(), false));
+                self.at(literal.span.start);
+                self.run(Operation::NewRegExp);
+            }
+            BigIntLiteral(literal) => self.run_named(Operation::NewBigInt, &literal.value),
+            YieldExpression(expression) => self.yield_expression(expression),
+            AwaitExpression(expression) => {
+                self.value(&expression.argument);
+                self.at(expression.span.start);
+                self.await_value();
+            }
+            PrivateInExpression(test) => {
+                self.value(&test.right);
+                self.read_name(&test.left.name, test.span.start);
+                self.run(Operation::HasPrivate);
+            }
             ArrayExpression(array) => self.array(array),
             ObjectExpression(object) => self.object(object),
             FunctionExpression(_) | ArrowFunctionExpression(_) | ClassExpression(_) => {
@@ -51,6 +69,7 @@ impl<'t> Emitter<'_, 't> {
             CallExpression(_)
             | StaticMemberExpression(_)
             | ComputedMemberExpression(_)
+            | PrivateFieldExpression(_)
             | ChainExpression(_) => {
                 self.access(expression, Wanted::Value);
             }

@@ -5,10 +5,10 @@ use oxc_span::Span;
 
 use super::Emitter;
 use super::places::{Binding, Target};
-use crate::bytecode::{Definition, Function, FunctionKind, Literal, Local, Op, Operation, limits};
+use crate::bytecode::{Coroutine, Definition, Function, FunctionKind, Literal, Local, Op, Operation, limits};
 use crate::frontend::Rejection;
 use crate::frontend::scopes::VariableKind;
-use crate::frontend::syntax::has_simple_parameters;
+use crate::frontend::syntax::{coroutine, has_simple_parameters};
 
 /// The name that an anonymous function takes from the place where it is written.
 #[derive(Clone, Copy)]
@@ -36,8 +36,9 @@ impl<'t> Emitter<'_, 't> {
     /// `text` is the source that the function shows as its own, which for a method has the key.
     pub(super) fn written_function(&mut self, function: &'t ast::Function<'t>, name: Name, text: Span) {
         let name = function.id.as_ref().map_or(name, |own| Name::Known(&own.name));
+        let kind = coroutine(function.r#async, function.generator);
         self.closure(function.span, text, name, header(&function.params), |inner| {
-            inner.prologue(Some(&function.params));
+            inner.written_prologue(&function.params, kind);
             if let Some(body) = &function.body {
                 inner.statements(&body.statements);
             }
@@ -46,12 +47,12 @@ impl<'t> Emitter<'_, 't> {
 
     fn arrow(&mut self, arrow: &'t ArrowFunctionExpression<'t>, name: Name) {
         self.closure(arrow.span, arrow.span, name, header(&arrow.params), |inner| {
-            inner.prologue(Some(&arrow.params));
+            inner.written_prologue(&arrow.params, coroutine(arrow.r#async, false));
             match &arrow.body {
                 ArrowFunctionBody::FunctionBody(body) => inner.statements(&body.statements),
                 expression => {
                     inner.value(expression.to_expression());
-                    inner.emit(Op::Return);
+                    inner.return_value();
                 }
             }
         });
@@ -66,7 +67,8 @@ impl<'t> Emitter<'_, 't> {
         mut header: Function,
         body: impl FnOnce(&mut Emitter<'_, 't>),
     ) {
-        if self.nesting == limits::NESTING {
+        // A coroutine takes two levels.
+        if self.nesting + 1 >= limits::NESTING {
             let message = format!("functions are nested more than {} deep", limits::NESTING);
             self.script.rejection.get_or_insert(Rejection::limit(message, Span::empty(span.start)));
             return self.push(Literal::Undefined);
@@ -77,6 +79,7 @@ impl<'t> Emitter<'_, 't> {
         let id = self.scopes.function_at[&span];
         let mut inner = Emitter::new(self.script, id, header, text, self.nesting + 1);
         body(&mut inner);
+        let kind = inner.resumable.as_ref().map(|resumable| resumable.kind);
         let function = inner.finish(text);
 
         self.at(text.start);
@@ -86,10 +89,25 @@ impl<'t> Emitter<'_, 't> {
         let child = self.code.function.children.len() as u32;
         self.run(Operation::NewClosure { child, captures: function.captures });
         self.code.function.children.push(function);
+        if let Some(kind) = kind {
+            self.run(Operation::MakeCoroutine(kind));
+        }
         if let Name::Computed(definition) = name {
             self.emit(Op::Pick(0));
             self.emit(Op::Pick(2));
             self.run(Operation::NameFunction(definition));
+        }
+    }
+
+    /// A generator binds its parameters when it is called. An `async` function does so in its body, so that
+    /// an error there rejects its promise.
+    fn written_prologue(&mut self, parameters: &'t FormalParameters<'t>, kind: Option<Coroutine>) {
+        if kind == Some(Coroutine::Async) {
+            self.begin_body(Coroutine::Async);
+        }
+        self.prologue(Some(parameters));
+        if let Some(kind @ (Coroutine::Generator | Coroutine::AsyncGenerator)) = kind {
+            self.begin_body(kind);
         }
     }
 
@@ -112,20 +130,32 @@ impl<'t> Emitter<'_, 't> {
         if function.kind == FunctionKind::BaseClass {
             self.initialize_fields();
         }
+        // The rest is copied before a default can change `arguments`.
+        let rest = parameters.filter(|parameters| parameters.rest.is_some()).map(|parameters| {
+            let count = parameters.items.len() as u32;
+            self.emit(Op::GetLocal(Local(Local::FIRST_PARAMETER.0 + count)));
+            self.push_int(count as i32);
+            self.run(Operation::RestArguments);
+            self.save()
+        });
         self.enter(function.parameters);
         match parameters {
-            Some(parameters) if !has_simple_parameters(parameters) => self.bind_parameters(parameters),
+            Some(parameters) if !has_simple_parameters(parameters) => self.bind_parameters(parameters, rest),
             Some(parameters) if function.maps_arguments => self.map_arguments(parameters),
             _ => {}
         }
     }
 
-    fn bind_parameters(&mut self, parameters: &'t FormalParameters<'t>) {
+    fn bind_parameters(&mut self, parameters: &'t FormalParameters<'t>, rest: Option<Local>) {
         for (local, parameter) in (Local::FIRST_PARAMETER.0..).zip(&parameters.items) {
             let target = Target::Pattern(&parameter.pattern, Binding::Initialize);
             self.bind(target, parameter.initializer.as_deref(), |this, _| {
                 this.emit(Op::GetLocal(Local(local)))
             });
+        }
+        if let (Some(parameter), Some(rest)) = (&parameters.rest, rest) {
+            let target = Target::Pattern(&parameter.rest.argument, Binding::Initialize);
+            self.bind(target, None, |this, _| this.emit(Op::GetLocal(rest)));
         }
         self.enter(self.function.body);
         // A `var` with the name of a parameter starts with its value.
@@ -158,6 +188,7 @@ impl<'t> Emitter<'_, 't> {
 fn header(parameters: &FormalParameters) -> Function {
     Function {
         parameters: parameters.items.len() as u32,
+        uses_arguments: parameters.rest.is_some(),
         length: parameters.items.iter().take_while(|parameter| parameter.initializer.is_none()).count()
             as u32,
         ..Function::default()

@@ -56,28 +56,62 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    pub(super) fn array(&mut self, array: &'t ArrayExpression<'t>) {
-        let (stacked, rest) = array.elements.split_at(array.elements.len().min(STACKED_ELEMENTS));
-        for element in stacked {
-            match element.as_expression() {
-                Some(value) => self.value(value),
-                None => self.push(Literal::Hole),
+    /// Pushes what a tag gets as its first argument.
+    pub(super) fn template_object(&mut self, template: &TemplateLiteral) {
+        for piece in &template.quasis {
+            match &piece.value.cooked {
+                Some(cooked) => self.string(&string_units(cooked, piece.lone_surrogates)),
+                None => self.push(Literal::Undefined),
             }
         }
+        self.run(Operation::NewArray(template.quasis.len() as u32));
+        for piece in &template.quasis {
+            self.string(&string_units(&piece.value.raw, false));
+        }
+        self.run(Operation::NewArray(template.quasis.len() as u32));
+        self.run(Operation::TemplateObject);
+    }
+
+    pub(super) fn array(&mut self, array: &'t ArrayExpression<'t>) {
+        // A hole on the stack would not survive in the frame of a suspended coroutine.
+        let can_stack = |element: &&ArrayExpressionElement| {
+            element.is_expression() || element.is_elision() && self.resumable.is_none()
+        };
+        let count = array.elements.iter().take(STACKED_ELEMENTS).take_while(can_stack).count();
+        let (stacked, rest) = array.elements.split_at(count);
+        for element in stacked {
+            self.value_or_hole(element.as_expression());
+        }
         self.at(array.span.start);
-        self.run(Operation::NewArray(stacked.len() as u32));
-        for (index, element) in (stacked.len()..).zip(rest) {
-            let Some(value) = element.as_expression() else { continue };
-            self.emit(Op::Pick(0));
-            self.number(index as f64);
-            self.value(value);
-            self.run(Operation::Define { what: Definition::Data, enumerable: true });
+        self.run(Operation::NewArray(count as u32));
+        for element in rest {
+            match element {
+                ArrayExpressionElement::SpreadElement(spread) => self.spread(spread),
+                _ => self.append(element.as_expression()),
+            }
         }
-        if rest.last().is_some_and(ArrayExpressionElement::is_elision) {
-            self.emit(Op::Pick(0));
-            self.number(array.elements.len() as f64);
-            self.run_named(Operation::SetProperty, "length");
+    }
+
+    fn value_or_hole(&mut self, element: Option<&'t Expression<'t>>) {
+        match element {
+            Some(value) => self.value(value),
+            None => self.push(Literal::Hole),
         }
+    }
+
+    /// `[array]` stays.
+    pub(super) fn append(&mut self, element: Option<&'t Expression<'t>>) {
+        self.emit(Op::Pick(0));
+        self.value_or_hole(element);
+        self.run(Operation::Append);
+    }
+
+    /// `[array]` stays.
+    pub(super) fn spread(&mut self, spread: &'t SpreadElement<'t>) {
+        self.emit(Op::Pick(0));
+        self.value(&spread.argument);
+        self.at(spread.span.start);
+        self.run(Operation::Spread);
     }
 
     pub(super) fn object(&mut self, object: &'t ObjectExpression<'t>) {
@@ -85,9 +119,17 @@ impl<'t> Emitter<'_, 't> {
             this.at(object.span.start);
             this.run(Operation::NewObject);
             this.remember(this.scopes.hidden_at[&object.span], 0);
-            for property in object.properties.iter().filter_map(ObjectPropertyKind::as_property) {
+            for member in &object.properties {
                 this.emit(Op::Pick(0));
-                this.property(property);
+                match member {
+                    ObjectPropertyKind::ObjectProperty(property) => this.property(property),
+                    ObjectPropertyKind::SpreadProperty(spread) => {
+                        this.value(&spread.argument);
+                        this.push(Literal::Undefined);
+                        this.at(spread.span.start);
+                        this.run(Operation::CopyProperties);
+                    }
+                }
             }
         });
     }
@@ -120,18 +162,20 @@ impl<'t> Emitter<'_, 't> {
         member: Member<'t>,
     ) {
         let mut operation = Operation::Define { what, enumerable };
-        if let Some(units) = constant_key(key) {
+        if let PropertyKey::PrivateIdentifier(private) = key {
+            self.read_name(&private.name, private.span.start);
+            self.member(member, Name::Known(&function_name(what, &private.name)));
+            operation = match member {
+                Member::Method(..) => Operation::DefinePrivateMethod(what),
+                Member::Value(_) | Member::Undefined => Operation::DefinePrivate,
+            };
+        } else if let Some(units) = constant_key(key) {
             if what == Definition::Data && enumerable && is_plain_name(&units) {
                 operation = Operation::InitProperty(self.code.constants.string(&units));
             } else {
                 self.key(key);
             }
-            let prefix = match what {
-                Definition::Data => "",
-                Definition::Getter => "get ",
-                Definition::Setter => "set ",
-            };
-            self.member(member, Name::Known(&format!("{prefix}{}", String::from_utf16_lossy(&units))));
+            self.member(member, Name::Known(&function_name(what, &String::from_utf16_lossy(&units))));
         } else {
             self.key(key);
             self.member(member, Name::Computed(what));
@@ -158,4 +202,8 @@ impl<'t> Emitter<'_, 't> {
             self.run(Operation::ToKey);
         }
     }
+}
+
+pub fn function_name(what: Definition, key: &str) -> String {
+    format!("{}{key}", what.name_prefix())
 }

@@ -4,9 +4,10 @@ use oxc_ast::ast::*;
 
 use super::Emitter;
 use super::assembler::Label;
+use super::iterators::IteratorLocals;
 use super::places::Target;
 use super::statements::declared_target;
-use crate::bytecode::{Literal, Op, Operation};
+use crate::bytecode::{Literal, Local, Op, Operation, Resumption};
 
 impl<'t> Emitter<'_, 't> {
     /// `head` and `tail` run before and after each trip of the body, and are given the way out.
@@ -99,27 +100,88 @@ impl<'t> Emitter<'_, 't> {
         self.in_block(statement.span, |this| {
             this.value(&statement.right);
             this.at(statement.span.start);
-            this.run(Operation::ToIterable);
-            let items = this.save();
-            this.push(Literal::Int(0));
-            let (index, item) = (this.save(), this.code.take_local());
-            let head = |this: &mut Self, exit| {
-                this.emit(Op::GetLocal(index));
-                this.emit(Op::GetLocal(items));
-                this.run_named(Operation::GetProperty, "length");
-                this.run(Operation::Less);
-                this.code.jump_if(false, exit);
-                this.emit(Op::GetLocal(items));
-                this.emit(Op::GetLocal(index));
-                this.run(Operation::GetElement);
-                this.emit(Op::SetLocal(item));
-                this.bind_item(&statement.left, |this| this.emit(Op::GetLocal(item)));
-            };
-            this.repeat(labels, head, &statement.body, |this, _| {
-                this.emit(Op::GetLocal(index));
-                this.run(Operation::Increment);
-                this.emit(Op::SetLocal(index));
-            });
+            let iterator =
+                if statement.r#await { this.open_async_iterator() } else { this.open_iterator(true) };
+            let exhausted = this.code.label();
+            match iterator.items {
+                Some(items) => this.iterate(statement, labels, iterator, items, exhausted),
+                None => this.iterate_async(statement, labels, iterator, exhausted),
+            }
+            this.code.bind(exhausted);
+        });
+    }
+
+    fn iterate(
+        &mut self,
+        statement: &'t ForOfStatement<'t>,
+        labels: Vec<&'t str>,
+        iterator: IteratorLocals,
+        items: Local,
+        exhausted: Label,
+    ) {
+        self.push_int(0);
+        let (index, item) = (self.save(), self.code.take_local());
+        let head = |this: &mut Self, _| {
+            let (by_protocol, fetched) = (this.code.label(), this.code.label());
+            this.emit(Op::GetLocal(iterator.record));
+            this.code.jump_if(true, by_protocol);
+            this.emit(Op::GetLocal(index));
+            this.run(Operation::Increment);
+            this.jump_unless_as_many(items, exhausted);
+            this.emit(Op::GetLocal(items));
+            this.emit(Op::GetLocal(index));
+            this.run(Operation::GetElement);
+            this.emit(Op::SetLocal(item));
+            this.emit(Op::GetLocal(index));
+            this.run(Operation::Increment);
+            this.emit(Op::SetLocal(index));
+            this.code.jump(fetched);
+
+            this.code.bind(by_protocol);
+            this.emit(Op::GetLocal(iterator.record));
+            this.push(Literal::Hole);
+            this.run(Operation::IteratorStep);
+            this.emit(Op::Pick(0));
+            this.emit(Op::SetLocal(item));
+            this.push(Literal::Hole);
+            this.run(Operation::StrictEqual);
+            this.code.jump_if(true, exhausted);
+            this.code.bind(fetched);
+            this.bind_item(&statement.left, |this| this.emit(Op::GetLocal(item)));
+        };
+        // A step that throws marks the record as done, so the handler may cover it.
+        self.closing(iterator, |this| this.repeat(labels, head, &statement.body, |_, _| {}));
+    }
+
+    /// The step is outside the handler, since one that fails must not close the iterator. Each trip
+    /// suspends, so it needs no loop hint.
+    fn iterate_async(
+        &mut self,
+        statement: &'t ForOfStatement<'t>,
+        labels: Vec<&'t str>,
+        iterator: IteratorLocals,
+        exhausted: Label,
+    ) {
+        let [header, broken] = [(); 2].map(|()| self.code.label());
+        self.code.bind(header);
+        self.emit(Op::GetLocal(iterator.record));
+        self.push_int(Resumption::Next as i32);
+        self.push(Literal::Hole);
+        self.run(Operation::IteratorCall);
+        self.await_value();
+        self.run(Operation::CheckObject);
+        let item = self.save();
+        self.emit(Op::GetLocal(item));
+        self.run_named(Operation::GetProperty, "done");
+        self.code.jump_if(true, exhausted);
+        self.emit(Op::GetLocal(item));
+        self.run_named(Operation::GetProperty, "value");
+        self.emit(Op::SetLocal(item));
+        self.closing(iterator, |this| {
+            this.bind_item(&statement.left, |this| this.emit(Op::GetLocal(item)));
+            this.loop_body(labels, broken, header, &statement.body);
+            this.code.jump(header);
+            this.code.bind(broken);
         });
     }
 

@@ -6,11 +6,15 @@ mod assembler;
 mod calls;
 mod classes;
 mod control;
+mod coroutines;
 mod expressions;
 mod functions;
+mod iterators;
 mod literals;
 mod loops;
+mod patterns;
 mod places;
+mod resumable;
 mod statements;
 mod variables;
 
@@ -20,21 +24,23 @@ use cranelift_entity::EntityRef;
 use oxc_ast::ast::Program;
 use oxc_span::Span;
 
-use super::Rejection;
 use super::lines::Lines;
 use super::scopes::{FunctionId, FunctionScopes, ScopeId, Scopes};
+use super::{Goal, Rejection};
 use crate::bytecode::{
     ConstantId, Declaration, ErrorKind, Function, FunctionKind, Literal, Local, Op, Operation, Source,
     verify_alone,
 };
 use assembler::{Assembler, Label};
 use control::Enclosing;
+use resumable::Resumable;
 
 pub fn script<'t>(
     program: &'t Program<'t>,
     scopes: &'t Scopes<'t>,
     source: &'t Rc<Source>,
     lines: &'t Lines,
+    goal: Goal,
 ) -> Result<Rc<Function>, Rejection> {
     let mut script =
         Script { scopes, source, lines, homes: vec![Local::CALLEE; scopes.variables.len()], rejection: None };
@@ -46,11 +52,31 @@ pub fn script<'t>(
         emitter.code.function.declarations.push(Declaration { kind, name });
     }
     if !scopes.globals.is_empty() {
-        emitter.run(Operation::DeclareGlobals);
+        emitter.run(if goal == Goal::Script {
+            Operation::DeclareGlobals
+        } else {
+            Operation::DeclareEvalGlobals
+        });
+    }
+    if goal != Goal::Script {
+        match program.directives.last() {
+            Some(last) => emitter.string(&super::syntax::string_units(
+                &last.expression.value,
+                last.expression.lone_surrogates,
+            )),
+            None => emitter.push(Literal::Undefined),
+        }
+        emitter.completion = Some(emitter.save());
     }
     emitter.statements(&program.body);
     let function = emitter.finish(program.span);
     script.rejection.map_or(Ok(function), Err)
+}
+
+/// The emitter's code is well formed, so only a limit can fail.
+fn verified(function: Function) -> Result<Function, String> {
+    verify_alone(&function).map_err(|error| error.message)?;
+    Ok(function)
 }
 
 /// What the emitters of all of a script's functions share.
@@ -77,6 +103,10 @@ struct Emitter<'s, 't> {
     enclosing: Vec<Enclosing<'t>>,
     /// Where a derived constructor takes the value that it returns, outside every `try`.
     epilogue: Label,
+    /// In the code of an `eval`, holds the value of the last statement that had one.
+    completion: Option<Local>,
+    /// In a coroutine, once the code is that of its body.
+    resumable: Option<Resumable>,
 }
 
 impl<'s, 't> Emitter<'s, 't> {
@@ -86,6 +116,7 @@ impl<'s, 't> Emitter<'s, 't> {
         let header = Function {
             kind: function.kind,
             strict: function.strict,
+            bigints: true,
             captures: function.captures.len() as u32,
             uses_arguments: header.uses_arguments || function.arguments.is_some(),
             source: Some((script.source.clone(), span.start as usize..span.end as usize)),
@@ -103,24 +134,33 @@ impl<'s, 't> Emitter<'s, 't> {
             scope: function.outer,
             enclosing: Vec::new(),
             epilogue,
+            completion: None,
+            resumable: None,
         }
     }
 
     fn finish(mut self, span: Span) -> Rc<Function> {
         self.at(span.end.saturating_sub(1).max(span.start));
-        self.push(Literal::Undefined);
+        match self.completion {
+            Some(completion) => self.emit(Op::GetLocal(completion)),
+            None => self.push(Literal::Undefined),
+        }
         if self.function.kind == FunctionKind::DerivedClass {
             self.code.bind(self.epilogue);
             self.load(self.function.receiver.this);
             self.run(Operation::DerivedResult);
         }
-        self.emit(Op::Return);
+        self.leave_function();
         let function = self.code.finish();
-        if let Err(error) = verify_alone(&function) {
-            let message = format!("this function is too large: {}", error.message);
+        let finished = match self.resumable {
+            Some(resumable) => resumable.finish(function),
+            None => verified(function),
+        };
+        Rc::new(finished.unwrap_or_else(|reason| {
+            let message = format!("this function is too large: {reason}");
             self.script.rejection.get_or_insert(Rejection::limit(message, Span::empty(span.start)));
-        }
-        Rc::new(function)
+            Function::default()
+        }))
     }
 
     /// Gives the instructions that follow the position of this source offset.
@@ -138,6 +178,18 @@ impl<'s, 't> Emitter<'s, 't> {
 
     fn push(&mut self, literal: Literal) {
         self.emit(Op::Push(literal));
+    }
+
+    fn push_int(&mut self, int: i32) {
+        self.push(Literal::Int(int));
+    }
+
+    /// Jumps if whether the value on top is this literal is `when`. The value stays.
+    fn jump_if_literal(&mut self, literal: Literal, when: bool, target: Label) {
+        self.emit(Op::Pick(0));
+        self.push(literal);
+        self.run(Operation::StrictEqual);
+        self.code.jump_if(when, target);
     }
 
     fn name(&mut self, name: &str) -> ConstantId {

@@ -1,4 +1,4 @@
-//! Assignment and destructuring. A [`Place`] is evaluated first, which leaves its operands on the
+//! Assignment. A [`Place`] is evaluated first, which leaves its operands on the
 //! stack, and is then read or written.
 
 use oxc_ast::ast::*;
@@ -34,6 +34,8 @@ pub enum Place<'t> {
     Property(ConstantId),
     /// `[object key]`
     Element,
+    /// `[object name]`
+    Private,
     /// `[prototype key this]`
     Super,
     Destructuring(Target<'t>),
@@ -44,7 +46,7 @@ impl<'t> Place<'t> {
         match self {
             Place::Name(..) | Place::Destructuring(_) => 0,
             Place::Property(_) => 1,
-            Place::Element => 2,
+            Place::Element | Place::Private => 2,
             Place::Super => 3,
         }
     }
@@ -60,9 +62,6 @@ impl<'t> Place<'t> {
         Place::Name(&identifier.name, identifier.span.start, Binding::Assign)
     }
 }
-
-/// One part of a pattern: its target, and its default.
-type Part<'t> = (Target<'t>, Option<&'t Expression<'t>>);
 
 impl<'t> Emitter<'_, 't> {
     fn place(&mut self, target: Target<'t>, is_read_too: bool) -> Place<'t> {
@@ -134,8 +133,8 @@ impl<'t> Emitter<'_, 't> {
                 Place::Property(self.name(&property.property.name))
             }
             MemberExpression::PrivateFieldExpression(field) => {
-                self.refuse("a private name", field.span);
-                Place::Element
+                self.read_name(&field.field.name, field.field.span.start);
+                Place::Private
             }
         }
     }
@@ -157,6 +156,7 @@ impl<'t> Emitter<'_, 't> {
             Place::Name(name, offset, _) => self.read_name(name, offset),
             Place::Property(name) => self.run(Operation::GetProperty(name)),
             Place::Element => self.run(Operation::GetElement),
+            Place::Private => self.run(Operation::GetPrivate),
             Place::Super => self.run(Operation::GetSuper),
             Place::Destructuring(_) => unreachable!("the grammar allows a pattern only before a plain `=`"),
         }
@@ -176,6 +176,7 @@ impl<'t> Emitter<'_, 't> {
             Place::Name(name, _, Binding::Initialize) => self.initialize_name(name),
             Place::Property(name) => self.run(Operation::SetProperty(name)),
             Place::Element => self.run(Operation::SetElement),
+            Place::Private => self.run(Operation::SetPrivate),
             Place::Super => self.run(Operation::SetSuper),
             Place::Destructuring(target) => self.destructure(target),
         }
@@ -232,7 +233,7 @@ impl<'t> Emitter<'_, 't> {
         self.read_keeping_operands(place);
         self.at(update.span.start);
         if is_used && !update.prefix {
-            self.run(Operation::ToNumber);
+            self.run(Operation::ToNumeric);
             self.keep_result(place);
         }
         self.run(match update.operator {
@@ -263,119 +264,11 @@ impl<'t> Emitter<'_, 't> {
         fetch(self, place.operands());
         if let Some(default) = default {
             let present = self.code.label();
-            self.emit(Op::Pick(0));
-            self.push(Literal::Undefined);
-            self.run(Operation::StrictEqual);
-            self.code.jump_if(false, present);
+            self.jump_if_literal(Literal::Undefined, false, present);
             self.emit(Op::Pop);
             self.named_value(default, place.function_name());
             self.code.bind(present);
         }
         self.write(place);
-    }
-
-    /// Pops a value and takes it apart.
-    fn destructure(&mut self, target: Target<'t>) {
-        match target {
-            Target::Pattern(BindingPattern::ArrayPattern(array), binding) => {
-                self.at(array.span.start);
-                self.elements(
-                    array.elements.iter().map(|element| Some(declared_part(element.as_ref()?, binding))),
-                );
-            }
-            Target::Assignment(AssignmentTarget::ArrayAssignmentTarget(array)) => {
-                self.at(array.span.start);
-                self.elements(array.elements.iter().map(|element| element.as_ref().map(assigned_part)));
-            }
-            Target::Pattern(BindingPattern::ObjectPattern(object), binding) => {
-                self.at(object.span.start);
-                self.run(Operation::CheckCoercible);
-                for property in &object.properties {
-                    self.keyed_part(&property.key, declared_part(&property.value, binding));
-                }
-            }
-            Target::Assignment(AssignmentTarget::ObjectAssignmentTarget(object)) => {
-                self.at(object.span.start);
-                self.run(Operation::CheckCoercible);
-                for property in &object.properties {
-                    match property {
-                        AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(short) => {
-                            self.named_part(
-                                &short.binding.name,
-                                (Target::Shorthand(&short.binding), short.init.as_ref()),
-                            );
-                        }
-                        AssignmentTargetProperty::AssignmentTargetPropertyProperty(long) => {
-                            self.keyed_part(&long.name, assigned_part(&long.binding));
-                        }
-                    }
-                }
-            }
-            _ => unreachable!("every other target is a simple place"),
-        }
-        self.emit(Op::Pop);
-    }
-
-    /// As an iterator would, it reads nothing past the length, and nothing more once it has met the end.
-    fn elements(&mut self, parts: impl Iterator<Item = Option<Part<'t>>>) {
-        self.run(Operation::ToIterable);
-        self.emit(Op::Pick(0));
-        let items = self.save();
-        for (index, part) in (0..).zip(parts) {
-            let Some((target, default)) = part else { continue };
-            self.bind(target, default, |this, _| {
-                let (past_the_end, done) = (this.code.label(), this.code.label());
-                this.push(Literal::Int(index));
-                this.emit(Op::GetLocal(items));
-                this.run_named(Operation::GetProperty, "length");
-                this.run(Operation::Less);
-                this.code.jump_if(false, past_the_end);
-                this.emit(Op::GetLocal(items));
-                this.push(Literal::Int(index));
-                this.run(Operation::GetElement);
-                this.code.jump(done);
-                this.code.bind(past_the_end);
-                this.run(Operation::NewArray(0));
-                this.emit(Op::SetLocal(items));
-                this.push(Literal::Undefined);
-                this.code.bind(done);
-            });
-        }
-    }
-
-    fn named_part(&mut self, name: &str, (target, default): Part<'t>) {
-        self.bind(target, default, |this, depth| {
-            this.emit(Op::Pick(depth));
-            this.run_named(Operation::GetProperty, name);
-        });
-    }
-
-    fn keyed_part(&mut self, key: &'t PropertyKey<'t>, (target, default): Part<'t>) {
-        if let PropertyKey::StaticIdentifier(identifier) = key {
-            return self.named_part(&identifier.name, (target, default));
-        }
-        self.key(key);
-        self.bind(target, default, |this, depth| {
-            this.emit(Op::Pick(depth + 1));
-            this.emit(Op::Pick(depth + 1));
-            this.run(Operation::GetElement);
-        });
-        self.emit(Op::Pop);
-    }
-}
-
-fn declared_part<'t>(pattern: &'t BindingPattern<'t>, binding: Binding) -> Part<'t> {
-    match pattern {
-        BindingPattern::AssignmentPattern(part) => (Target::Pattern(&part.left, binding), Some(&part.right)),
-        _ => (Target::Pattern(pattern, binding), None),
-    }
-}
-
-fn assigned_part<'t>(target: &'t AssignmentTargetMaybeDefault<'t>) -> Part<'t> {
-    match target {
-        AssignmentTargetMaybeDefault::AssignmentTargetWithDefault(part) => {
-            (Target::Assignment(&part.binding), Some(&part.init))
-        }
-        _ => (Target::Assignment(target.to_assignment_target()), None),
     }
 }

@@ -37,6 +37,11 @@ impl<'t> Emitter<'_, 't> {
     fn labeled_statement(&mut self, statement: &'t Statement<'t>, mut labels: Vec<&'t str>) {
         use Statement::*;
         self.at(statement.span().start);
+        if statement.is_iteration_statement()
+            || matches!(statement, IfStatement(_) | SwitchStatement(_) | TryStatement(_))
+        {
+            self.clear_completion();
+        }
         match statement {
             LabeledStatement(labeled) => {
                 labels.push(&labeled.label.name);
@@ -52,7 +57,13 @@ impl<'t> Emitter<'_, 't> {
             _ if !labels.is_empty() => self.breakable(labels, false, |this| this.statement(statement)),
 
             EmptyStatement(_) | DebuggerStatement(_) => {}
-            ExpressionStatement(statement) => self.effect(&statement.expression),
+            ExpressionStatement(statement) => match self.completion {
+                Some(completion) => {
+                    self.value(&statement.expression);
+                    self.emit(Op::SetLocal(completion));
+                }
+                None => self.effect(&statement.expression),
+            },
             BlockStatement(block) => self.block(block),
             VariableDeclaration(declaration) => self.declaration(declaration),
             FunctionDeclaration(function) => self.export_block_function(function),
@@ -67,6 +78,9 @@ impl<'t> Emitter<'_, 't> {
             ContinueStatement(statement) => self.break_or_continue(statement.label.as_ref(), true),
             ReturnStatement(statement) => {
                 self.value_or_undefined(statement.argument.as_ref());
+                if statement.argument.is_some() {
+                    self.await_in_async_generator();
+                }
                 self.return_value();
             }
             ThrowStatement(statement) => {
@@ -79,7 +93,14 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    fn value_or_undefined(&mut self, value: Option<&'t Expression<'t>>) {
+    pub(super) fn clear_completion(&mut self) {
+        if let Some(completion) = self.completion {
+            self.push(Literal::Undefined);
+            self.emit(Op::SetLocal(completion));
+        }
+    }
+
+    pub(super) fn value_or_undefined(&mut self, value: Option<&'t Expression<'t>>) {
         match value {
             Some(value) => self.value(value),
             None => self.push(Literal::Undefined),

@@ -6,8 +6,11 @@ use oxc_span::{GetSpan, Span};
 
 use super::Resolver;
 use crate::bytecode::{DeclarationKind, FunctionKind, Local};
+use crate::frontend::Goal;
 use crate::frontend::scopes::*;
-use crate::frontend::syntax::{constructor_of, has_simple_parameters, instance_fields, method_of};
+use crate::frontend::syntax::{
+    constructor_of, has_simple_parameters, instance_fields, method_of, private_methods, private_names,
+};
 
 /// What sets one function apart from another, besides its parameters and body.
 #[derive(Clone, Copy, Default)]
@@ -35,8 +38,14 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn plain_function(&mut self, function: &Function<'a>) {
         let mut role = Role { callable_from: function.span.start, ..Role::default() };
+        let is_plain = !function.generator && !function.r#async;
+        if !is_plain {
+            role.kind = FunctionKind::Method;
+        }
         let name = function.id.as_ref().map(|identifier| identifier.name.as_str());
         match name.filter(|_| function.is_declaration()) {
+            // What the `Function` constructor makes has a name, and no binding of it.
+            None if matches!(self.goal, Goal::Function { .. }) && self.function().parent.is_none() => {}
             None => role.own_name = name,
             Some(name) => {
                 let scope = self.scope();
@@ -45,7 +54,7 @@ impl<'a> Resolver<'a> {
                     self.declare_name(name, DeclarationKind::Function, 0);
                 } else {
                     self.declare(scope, name, VariableKind::Let);
-                    if !self.strict {
+                    if !self.strict && is_plain {
                         self.block_functions.push((name, scope, function.span));
                     }
                 }
@@ -72,7 +81,11 @@ impl<'a> Resolver<'a> {
         self.block(object.span, |this| {
             let home = this.add_hidden("home object");
             this.out.hidden_at.insert(object.span, home);
-            for property in object.properties.iter().filter_map(ObjectPropertyKind::as_property) {
+            for member in &object.properties {
+                let Some(property) = member.as_property() else {
+                    this.visit_object_property_kind(member);
+                    continue;
+                };
                 this.visit_property_key(&property.key);
                 match method_of(property) {
                     Some(method) => this.written_function(method, Role::method(home, method.span.start)),
@@ -95,7 +108,12 @@ impl<'a> Resolver<'a> {
                 this.declare_name(name, DeclarationKind::Const, brace);
             }
             let (constructor, prototype) = (this.add_hidden("class"), this.add_hidden("prototype"));
-            let fields = instance_fields(class).next().map(|_| this.add_hidden("fields"));
+            for name in private_names(class) {
+                this.declare(this.scope(), name, VariableKind::Hidden);
+            }
+            let initializes =
+                instance_fields(class).next().is_some() || private_methods(class).next().is_some();
+            let fields = initializes.then(|| this.add_hidden("fields"));
             this.out.class_at.insert(class.span, ClassVariables { constructor, prototype, fields });
             let (instance_role, static_role) =
                 (Role::method(prototype, brace), Role::method(constructor, brace));
@@ -115,6 +133,11 @@ impl<'a> Resolver<'a> {
             }
             if fields.is_some() {
                 this.inside_function(instance_role, class.body.span, |this| {
+                    for method in private_methods(class) {
+                        this.use_hidden(this.function().receiver.this, method.span.start);
+                        this.use_hidden(this.out.hidden_at[&method.span], method.span.start);
+                        this.visit_property_key(&method.key);
+                    }
                     for field in instance_fields(class) {
                         this.field_value(field);
                     }
@@ -128,6 +151,10 @@ impl<'a> Resolver<'a> {
         match element {
             ClassElement::MethodDefinition(method) if !method.kind.is_constructor() => {
                 self.visit_property_key(&method.key);
+                if method.key.is_private_identifier() && !method.r#static {
+                    let function = self.add_hidden("private method");
+                    self.out.hidden_at.insert(method.span, function);
+                }
                 self.written_function(
                     &method.value,
                     if method.r#static { static_role } else { instance_role },
@@ -153,6 +180,9 @@ impl<'a> Resolver<'a> {
     fn field_value(&mut self, field: &PropertyDefinition<'a>) {
         self.use_hidden(self.function().receiver.this, field.span.start);
         self.use_hidden(self.out.hidden_at.get(&field.span).copied(), field.span.start);
+        if field.key.is_private_identifier() {
+            self.visit_property_key(&field.key);
+        }
         if let Some(value) = &field.value {
             self.visit_expression(value);
         }
@@ -240,6 +270,12 @@ impl<'a> Resolver<'a> {
                 } else {
                     variable.initialized.start = parameter.span.end;
                 }
+            }
+        }
+        if let Some(rest) = &parameters.rest {
+            for identifier in rest.rest.argument.get_binding_identifiers() {
+                let variable = self.declare(scope, identifier.name.as_str(), VariableKind::Parameter);
+                self.out.variables[variable].initialized.start = rest.span.end;
             }
         }
         if !is_simple {

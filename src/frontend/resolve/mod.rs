@@ -8,13 +8,15 @@ use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::FxHashMap;
 
+use super::Goal;
 use super::scopes::*;
 use crate::bytecode::DeclarationKind;
 
 mod functions;
 
-pub fn resolve<'a>(program: &Program<'a>) -> Scopes<'a> {
+pub fn resolve<'a>(program: &Program<'a>, goal: Goal) -> Scopes<'a> {
     let mut resolver = Resolver {
+        goal,
         out: Scopes::default(),
         scope: None,
         strict: program.has_use_strict_directive(),
@@ -31,6 +33,7 @@ pub fn resolve<'a>(program: &Program<'a>) -> Scopes<'a> {
 }
 
 struct Resolver<'a> {
+    goal: Goal,
     out: Scopes<'a>,
     scope: Option<ScopeId>,
     strict: bool,
@@ -51,8 +54,10 @@ impl<'a> Resolver<'a> {
         &self.out.functions[self.out.scopes[self.scope()].function]
     }
 
-    fn is_global(&self, scope: ScopeId) -> bool {
-        scope == self.out.functions[FunctionId::new(0)].body
+    /// Whether a declaration in this scope makes a global. `eval` keeps its lexical ones, and all if it is strict.
+    fn is_global(&self, scope: ScopeId, kind: VariableKind) -> bool {
+        let script = &self.out.functions[FunctionId::new(0)];
+        scope == script.body && (self.goal == Goal::Script || kind == VariableKind::Var && !script.strict)
     }
 
     fn open_scope(&mut self, function: FunctionId, start: u32) -> ScopeId {
@@ -114,7 +119,7 @@ impl<'a> Resolver<'a> {
             DeclarationKind::Let => (self.scope(), VariableKind::Let),
             DeclarationKind::Const => (self.scope(), VariableKind::Const),
         };
-        if self.is_global(scope) {
+        if self.is_global(scope, variable_kind) {
             return self.declare_global(name, kind);
         }
         let variable = self.declare(scope, name, variable_kind);
@@ -183,7 +188,7 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             let body = self.out.functions[function].body;
-            if self.is_global(body) {
+            if self.is_global(body, VariableKind::Var) {
                 self.declare_global(name, DeclarationKind::Var);
                 let (_, kind) = self.out.globals[self.global_index[name]];
                 if matches!(kind, DeclarationKind::Var | DeclarationKind::Function) {
@@ -233,6 +238,10 @@ impl<'a> Resolver<'a> {
 
 impl<'a> Visit<'a> for Resolver<'a> {
     fn visit_identifier_reference(&mut self, identifier: &IdentifierReference<'a>) {
+        self.named_uses.push((identifier.name.as_str(), self.scope(), identifier.span.start));
+    }
+
+    fn visit_private_identifier(&mut self, identifier: &PrivateIdentifier<'a>) {
         self.named_uses.push((identifier.name.as_str(), self.scope(), identifier.span.start));
     }
 

@@ -27,7 +27,7 @@ impl Builder<'_> {
                 self.arithmetic(operation)?
             }
             Negate => self.negate()?,
-            ToNumber => self.number(0).map(|number| self.note_type_use(number, Kinds::NUMBER))?,
+            ToNumber | ToNumeric => self.number(0).map(|number| self.note_type_use(number, Kinds::NUMBER))?,
             BitNot | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
                 self.bitwise(operation)?
             }

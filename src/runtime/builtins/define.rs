@@ -8,13 +8,79 @@ use crate::runtime::{
 /// A name, a `length`, and the code.
 pub type Method = (&'static str, u32, NativeFunction);
 
+fn bracketed(symbol: &Key) -> String {
+    format!("[{}]", symbol.as_string())
+}
+
 impl Realm {
-    fn new_native(&self, name: &Key, length: u32, function: NativeFunction, is_constructor: bool) -> Object {
+    pub(super) fn new_native(
+        &self,
+        name: &Key,
+        length: u32,
+        function: NativeFunction,
+        is_constructor: bool,
+    ) -> Object {
         self.library.count_object();
+        self.new_builtin(name, length).with_internal(Internal::Native(Native { function, is_constructor }))
+    }
+
+    fn new_builtin(&self, name: &Key, length: u32) -> Object {
         let object = Object::with_room(self.shapes.native.clone(), 2, 0);
         object.set_slot(0, length.into());
         object.set_slot(1, name.clone().into());
-        object.with_internal(Internal::Native(Native { function, is_constructor }))
+        object
+    }
+
+    /// An anonymous function, whose code reads these values with [`Object::closed_over`].
+    pub(in crate::runtime) fn new_native_closure(
+        &self,
+        length: u32,
+        values: impl Into<Box<[Value]>>,
+        function: NativeFunction,
+    ) -> Value {
+        self.new_builtin(&self.names.empty, length)
+            .with_internal(Internal::NativeClosure(function, values.into()))
+            .into()
+    }
+
+    pub(super) fn new_library_object(&self, parent: &Object) -> Object {
+        self.library.count_object();
+        self.new_object_of(Class::Ordinary, Some(parent))
+    }
+
+    pub(super) fn define_symbol_method(
+        &self,
+        owner: &Object,
+        symbol: &Key,
+        length: u32,
+        function: NativeFunction,
+    ) -> Object {
+        let method = self.new_function(&bracketed(symbol), length, function);
+        // The standard keeps a script from overwriting two of these by accident.
+        let attributes = match symbol {
+            _ if *symbol == self.symbols.has_instance => Attributes::NONE,
+            _ if *symbol == self.symbols.to_primitive => Attributes::CONFIGURABLE,
+            _ => Attributes::HIDDEN,
+        };
+        self.define(owner, symbol, method.clone(), attributes);
+        method
+    }
+
+    pub(super) fn define_symbol_getter(&self, owner: &Object, symbol: &Key, get: NativeFunction) {
+        let getter = self.new_function(&format!("get {}", bracketed(symbol)), 0, get).into();
+        self.write_own(
+            owner,
+            &symbol.into(),
+            Property::accessor(getter, Value::UNDEFINED, Attributes::CONFIGURABLE),
+        );
+    }
+
+    pub(super) fn define_species(&self, constructor: &Object) {
+        self.define_symbol_getter(constructor, &self.symbols.species, |_, call| Ok(call.this.clone()));
+    }
+
+    pub(super) fn define_tag(&self, owner: &Object, tag: &str) {
+        self.define(owner, &self.symbols.to_string_tag, tag, Attributes::CONFIGURABLE);
     }
 
     pub fn new_function(&self, name: &str, length: u32, function: NativeFunction) -> Object {
@@ -38,8 +104,7 @@ impl Realm {
 
     /// Makes a global object that only holds functions, as `Math` does.
     pub fn define_namespace(&self, name: &str) -> Object {
-        self.library.count_object();
-        let namespace = self.new_object_of(Class::Ordinary, Some(&self.prototypes.object));
+        let namespace = self.new_library_object(&self.prototypes.object);
         self.define(&self.global_object, name, namespace.clone(), Attributes::HIDDEN);
         namespace
     }

@@ -1,10 +1,9 @@
 //! The functions of `Object` that work on property descriptors, sealing and freezing included.
 
-use super::object::{all_keys, each_entry};
 use crate::runtime::{Attributes, Descriptor, Invocation, Object, Property, Realm, Throw, Value};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Integrity {
+pub enum Integrity {
     Inextensible,
     Sealed,
     Frozen,
@@ -22,8 +21,11 @@ pub fn install(realm: &Realm, constructor: &Object) {
             ("preventExtensions", 1, |realm, call| restrict(realm, call, Inextensible)),
             ("seal", 1, |realm, call| restrict(realm, call, Sealed)),
             ("freeze", 1, |realm, call| restrict(realm, call, Frozen)),
-            ("isExtensible", 1, |_, call| {
-                Ok(call.argument(0).as_object().is_some_and(Object::is_extensible).into())
+            ("isExtensible", 1, |realm, call| {
+                call.argument(0)
+                    .as_object()
+                    .map_or(Ok(false), |object| realm.is_extensible(object))
+                    .map(Value::from)
             }),
             ("isSealed", 1, |realm, call| is_restricted(realm, call, Sealed)),
             ("isFrozen", 1, |realm, call| is_restricted(realm, call, Frozen)),
@@ -48,53 +50,77 @@ pub fn install(realm: &Realm, constructor: &Object) {
     );
 }
 
-/// `ToPropertyDescriptor`.
-fn read(realm: &Realm, fields: &Value) -> Result<Descriptor, Throw> {
-    let object = realm.object(fields)?;
-    let field = |name: &str| {
-        let key = name.into();
-        realm.has_property(object, &key).then(|| realm.get(fields, &key)).transpose()
-    };
-    let flag = |name| Ok(field(name)?.map(|value| value.is_truthy()));
-    let function = |name| match field(name)? {
-        Some(value) if !value.is_undefined() && value.as_function().is_none() => {
-            Err(realm.not_a(&value, "function"))
+impl Realm {
+    /// `ToPropertyDescriptor`.
+    pub(in crate::runtime) fn to_descriptor(&self, fields: &Value) -> Result<Descriptor, Throw> {
+        let object = self.object(fields)?;
+        let field = |name: &str| {
+            let key = name.into();
+            self.has_property(object, &key)?.then(|| self.get(fields, &key)).transpose()
+        };
+        let flag = |name| Ok(field(name)?.map(|value| value.is_truthy()));
+        let function = |name| match field(name)? {
+            Some(value) if !value.is_undefined() && value.as_function().is_none() => {
+                Err(self.not_a(&value, "function"))
+            }
+            function => Ok(function),
+        };
+        let descriptor = Descriptor {
+            enumerable: flag("enumerable")?,
+            configurable: flag("configurable")?,
+            value: field("value")?,
+            writable: flag("writable")?,
+            get: function("get")?,
+            set: function("set")?,
+        };
+        if descriptor.is_accessor() && descriptor.is_data() {
+            return Err(self.type_error("a property cannot have both an accessor and a value"));
         }
-        function => Ok(function),
-    };
-    let descriptor = Descriptor {
-        enumerable: flag("enumerable")?,
-        configurable: flag("configurable")?,
-        value: field("value")?,
-        writable: flag("writable")?,
-        get: function("get")?,
-        set: function("set")?,
-    };
-    if descriptor.is_accessor() && descriptor.is_data() {
-        return Err(realm.type_error("a property cannot have both an accessor and a value"));
+        Ok(descriptor)
     }
-    Ok(descriptor)
-}
 
-/// `FromPropertyDescriptor`.
-fn describe(realm: &Realm, Property { value, setter, attributes }: Property) -> Value {
-    let own = if attributes.is_accessor() {
-        [("get", value), ("set", setter)]
-    } else {
-        [("value", value), ("writable", attributes.writable().into())]
-    };
-    let common =
-        [("enumerable", attributes.enumerable().into()), ("configurable", attributes.configurable().into())];
-    let fields = realm.new_object();
-    own.into_iter()
-        .chain(common)
-        .for_each(|(name, value)| realm.define(&fields, name, value, Attributes::PLAIN));
-    fields.into()
+    /// `FromPropertyDescriptor`.
+    pub(in crate::runtime) fn describe(&self, descriptor: Descriptor) -> Value {
+        let fields = self.new_object();
+        for (name, field) in [
+            ("value", descriptor.value),
+            ("writable", descriptor.writable.map(Value::from)),
+            ("get", descriptor.get),
+            ("set", descriptor.set),
+            ("enumerable", descriptor.enumerable.map(Value::from)),
+            ("configurable", descriptor.configurable.map(Value::from)),
+        ] {
+            if let Some(field) = field {
+                self.define(&fields, name, field, Attributes::PLAIN);
+            }
+        }
+        fields.into()
+    }
+
+    /// `SetIntegrityLevel`.
+    pub(in crate::runtime) fn restrict(&self, object: &Object, level: Integrity) -> Result<(), Throw> {
+        if !self.prevent_extensions(object)? {
+            return Err(self.type_error("cannot prevent extensions of this object"));
+        }
+        if level == Integrity::Inextensible {
+            return Ok(());
+        }
+        for key in self.keys_of(object)? {
+            self.poll_or_throw()?;
+            let mut descriptor = Descriptor { configurable: Some(false), ..Descriptor::default() };
+            if level == Integrity::Frozen {
+                let Some(own) = self.get_own(object, &key)? else { continue };
+                descriptor.writable = (!own.attributes.is_accessor()).then_some(false);
+            }
+            self.define_or_throw(object, &key, &descriptor)?;
+        }
+        Ok(())
+    }
 }
 
 fn define_property(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let (object, key) = (realm.object(call.argument(0))?, realm.to_property_key(call.argument(1))?);
-    realm.define_or_throw(object, &key, &read(realm, call.argument(2))?)?;
+    realm.define_or_throw(object, &key, &realm.to_descriptor(call.argument(2))?)?;
     Ok(object.clone().into())
 }
 
@@ -106,53 +132,49 @@ fn define_properties(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 /// Reads every descriptor before it defines any property.
 pub fn define_all(realm: &Realm, object: &Object, properties: &Value) -> Result<(), Throw> {
     let mut descriptors = Vec::new();
-    each_entry(realm, properties, |key, fields| {
-        read(realm, &fields).map(|read| descriptors.push((key, read)))
-    })?;
+    realm.each_entry(
+        properties,
+        |_| true,
+        |key, fields| realm.to_descriptor(&fields).map(|read| descriptors.push((key, read))),
+    )?;
     descriptors.iter().try_for_each(|(key, descriptor)| realm.define_or_throw(object, key, descriptor))
 }
 
-fn own_descriptor(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+pub fn own_descriptor(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let (object, key) = (realm.to_object(call.argument(0))?, realm.to_property_key(call.argument(1))?);
-    Ok(realm.own_property(&object, &key).map_or(Value::UNDEFINED, |own| describe(realm, own)))
+    Ok(realm.get_own(&object, &key)?.map_or(Value::UNDEFINED, |own| realm.describe(Descriptor::of(own))))
 }
 
 fn own_descriptors(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let (object, descriptors) = (realm.to_object(call.argument(0))?, realm.new_object());
-    for key in all_keys(realm, &object)? {
+    for key in realm.keys_of(&object)? {
         realm.poll_or_throw()?;
-        if let Some(own) = realm.own_property(&object, &key) {
-            realm.create_data_property(&descriptors, &key, describe(realm, own))?;
+        if let Some(own) = realm.get_own(&object, &key)? {
+            realm.create_data_property(&descriptors, &key, realm.describe(Descriptor::of(own)))?;
         }
     }
     Ok(descriptors.into())
 }
 
 fn restrict(realm: &Realm, call: &Invocation, level: Integrity) -> Result<Value, Throw> {
-    let Some(object) = call.argument(0).as_object() else { return Ok(call.argument(0).clone()) };
-    realm.prevent_extensions(object);
-    if level >= Integrity::Sealed {
-        for key in all_keys(realm, object)? {
-            realm.poll_or_throw()?;
-            let is_writable = realm.own_property(object, &key).is_some_and(|own| own.attributes.writable());
-            let writable = (is_writable && level == Integrity::Frozen).then_some(false);
-            realm.define_or_throw(
-                object,
-                &key,
-                &Descriptor { configurable: Some(false), writable, ..Descriptor::default() },
-            )?;
-        }
+    if let Some(object) = call.argument(0).as_object() {
+        realm.restrict(object, level)?;
     }
-    Ok(object.clone().into())
+    Ok(call.argument(0).clone())
 }
 
 fn is_restricted(realm: &Realm, call: &Invocation, level: Integrity) -> Result<Value, Throw> {
     let Some(object) = call.argument(0).as_object() else { return Ok(Value::TRUE) };
-    let can_change = |key| {
-        let attributes = realm.own_property(object, &key).map_or(Attributes::NONE, |own| own.attributes);
-        attributes.configurable() || attributes.writable() && level == Integrity::Frozen
-    };
-    Ok((!object.is_extensible() && !all_keys(realm, object)?.into_iter().any(can_change)).into())
+    if realm.is_extensible(object)? {
+        return Ok(Value::FALSE);
+    }
+    for key in realm.keys_of(object)? {
+        let attributes = realm.get_own(object, &key)?.map_or(Attributes::NONE, |own| own.attributes);
+        if attributes.configurable() || attributes.writable() && level == Integrity::Frozen {
+            return Ok(Value::FALSE);
+        }
+    }
+    Ok(Value::TRUE)
 }
 
 fn define_accessor(
@@ -171,5 +193,7 @@ fn define_accessor(
 
 fn accessor(realm: &Realm, call: &Invocation) -> Result<Option<Property>, Throw> {
     let (object, key) = (realm.to_object(call.this)?, realm.to_property_key(call.argument(0))?);
-    Ok(realm.find_property(&object, &key).filter(|found| found.attributes.is_accessor()))
+    Ok(realm
+        .find_in_chain(&object, |holder| realm.get_own(holder, &key))?
+        .filter(|found| found.attributes.is_accessor()))
 }

@@ -1,5 +1,6 @@
 //! Numbers to digits and back, in the forms that `Number.prototype` and the parsing functions need.
 
+use crate::frontend::decimal;
 use crate::runtime::number;
 
 /// A magnitude as `d.ddd × 10^exponent`.
@@ -57,6 +58,15 @@ impl Scientific {
         self.spell(self.exponent.max(0), 0, decimals)
     }
 
+    fn fixed(mut self, decimals: usize) -> String {
+        if let Ok(count) = usize::try_from(self.exponent + 1 + decimals as i32)
+            && count < self.digits.len()
+        {
+            self = self.round(count);
+        }
+        self.positional(decimals as i32)
+    }
+
     fn exponential(&self) -> String {
         format!(
             "{}e{:+}",
@@ -72,11 +82,13 @@ fn signed(value: f64, magnitude: String) -> String {
 
 /// The value is below 10²¹ in magnitude, and there are at most 100 decimals.
 pub fn fixed(value: f64, decimals: usize) -> String {
-    let mut scientific = Scientific::exact(value);
-    if let Ok(count) = usize::try_from(scientific.exponent + 1 + decimals as i32) {
-        scientific = scientific.round(count);
-    }
-    signed(value, scientific.positional(decimals as i32))
+    signed(value, Scientific::exact(value).fixed(decimals))
+}
+
+/// A finite magnitude, rounded from its shortest digits as a locale does, with no zeros at the end.
+pub fn at_most(magnitude: f64, decimals: usize) -> String {
+    let text = Scientific::read(&format!("{magnitude:e}")).fixed(decimals);
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 /// The value is finite. With no count of decimals, it gets as many as tell it from its neighbours.
@@ -175,5 +187,5 @@ pub fn parse_float(units: &[u16]) -> f64 {
             rest = after_digits(exponent);
         }
     }
-    sign * text[..text.len() - rest.len()].parse().unwrap_or(f64::NAN)
+    sign * decimal::parse(&text[..text.len() - rest.len()]).unwrap_or(f64::NAN)
 }

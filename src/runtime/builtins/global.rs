@@ -6,9 +6,8 @@ use crate::runtime::{Attributes, ErrorType, Invocation, Realm, Throw, Value};
 
 #[rustfmt::skip]
 const MISSING: &[&str] = &[
-    "AggregateError", "Atomics", "BigInt", "BigInt64Array", "BigUint64Array", "DataView", "FinalizationRegistry",
-    "Float16Array", "Intl", "Iterator", "JSON", "Map", "Promise", "Proxy", "Reflect", "RegExp", "Set",
-    "SharedArrayBuffer", "Symbol", "WeakMap", "WeakRef", "WeakSet", "WebAssembly",
+    "Atomics", "FinalizationRegistry", "Float16Array", "Intl", "Iterator", "SharedArrayBuffer", "WeakRef",
+    "WebAssembly",
 ];
 
 const URI_MARKS: &str = "-_.!~*'()";
@@ -20,7 +19,7 @@ pub fn install(realm: &Realm) {
     realm.define(global, "undefined", Value::UNDEFINED, Attributes::NONE);
     realm.define(global, "NaN", f64::NAN, Attributes::NONE);
     realm.define(global, "Infinity", f64::INFINITY, Attributes::NONE);
-    realm.define_method(global, ("eval", 1, |_, _| Err(Throw::refusal("eval"))));
+    realm.define_method(global, ("eval", 1, super::dynamic::eval));
     realm.declare_missing(global, "", MISSING);
 }
 

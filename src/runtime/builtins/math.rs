@@ -5,7 +5,8 @@ use std::f64::consts;
 use crate::runtime::{Attributes, Home, Implementation, Invocation, Realm, Throw, Value};
 
 pub fn install(realm: &Realm) {
-    let object = realm.math.get_or_init(|| realm.define_namespace("Math")).clone();
+    let object = realm.define_namespace("Math");
+    realm.define_tag(&object, "Math");
     for (name, value) in [
         ("E", consts::E),
         ("LN10", consts::LN_10),
@@ -67,7 +68,18 @@ fn fold(realm: &Realm, call: &Invocation, start: f64, step: fn(f64, f64) -> f64)
 const HUGE: f64 = 1e9;
 
 fn acosh(x: f64) -> f64 {
-    if x > HUGE { x.ln() + consts::LN_2 } else { x.acosh() }
+    if x > HUGE {
+        return x.ln() + consts::LN_2;
+    }
+    // Near 1, `x² - 1` would lose its digits.
+    let above_one = x - 1.0;
+    if x >= 2.0 {
+        x.acosh()
+    } else if x >= 1.0 {
+        (above_one + (above_one * (above_one + 2.0)).sqrt()).ln_1p()
+    } else {
+        f64::NAN
+    }
 }
 
 fn asinh(x: f64) -> f64 {

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use num_traits::ToPrimitive;
+
 use super::digits;
 use super::wrapper::{this_primitive, wrap_if_new};
 use crate::runtime::{Attributes, Class, Invocation, MAX_SAFE_INTEGER, Realm, Throw, Value, number};
@@ -40,8 +42,7 @@ pub fn install(realm: &Realm) {
             ("toExponential", 1, to_exponential),
             ("toPrecision", 1, to_precision),
             ("valueOf", 0, |realm, call| this_primitive(realm, call, Class::Number)),
-            // It would otherwise inherit the one of `Object.prototype`, which knows no locale.
-            ("toLocaleString", 0, |_, _| Err(Throw::refusal("Number.prototype.toLocaleString"))),
+            ("toLocaleString", 0, to_locale_string),
         ],
     );
 
@@ -61,8 +62,9 @@ pub fn install(realm: &Realm) {
 }
 
 fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let value = call.arguments.first().map_or(Ok(0.0), |value| realm.to_number(value))?;
-    wrap_if_new(realm, call, Class::Number, value.into())
+    let value = call.arguments.first().map_or(Ok(0.into()), |value| realm.to_numeric(value))?;
+    let rounded = value.as_bigint().and_then(ToPrimitive::to_f64);
+    wrap_if_new(realm, call, Class::Number, rounded.map_or(value, Value::number))
 }
 
 fn test(call: &Invocation, holds: fn(f64) -> bool) -> Result<Value, Throw> {
@@ -93,7 +95,7 @@ fn operands(realm: &Realm, call: &Invocation) -> Result<(f64, Option<f64>), Thro
     Ok((value, argument.map(|argument| realm.to_integer(argument)).transpose()?))
 }
 
-fn within(realm: &Realm, what: &str, count: f64, range: RangeInclusive<u8>) -> Result<usize, Throw> {
+pub fn within(realm: &Realm, what: &str, count: f64, range: RangeInclusive<u8>) -> Result<usize, Throw> {
     let (least, most) = range.into_inner();
     if (least.into()..=most.into()).contains(&count) {
         return Ok(count as usize);
@@ -138,4 +140,42 @@ fn to_precision(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
         }
         (value, _) => plain(value),
     }
+}
+
+/// The one locale is `en-US`, with its default options.
+pub fn check_locale(call: &Invocation) -> Result<(), Throw> {
+    let is_default = call.argument(0).is_undefined() || *call.argument(0) == "en-US".into();
+    if is_default && call.argument(1).is_undefined() {
+        Ok(())
+    } else {
+        Err(Throw::refusal("a locale or its options"))
+    }
+}
+
+/// Puts commas in the whole part of a decimal number.
+pub fn group_digits(text: &str) -> String {
+    let whole = text.find('.').unwrap_or(text.len());
+    let mut grouped = String::new();
+    for (index, character) in text.char_indices() {
+        if index < whole
+            && (whole - index).is_multiple_of(3)
+            && grouped.ends_with(|last: char| last.is_ascii_digit())
+        {
+            grouped.push(',');
+        }
+        grouped.push(character);
+    }
+    grouped
+}
+
+fn to_locale_string(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let value = realm.to_number(&this_primitive(realm, call, Class::Number)?)?;
+    check_locale(call)?;
+    let sign = if value.is_sign_negative() && !value.is_nan() { "-" } else { "" };
+    let magnitude = match value.abs() {
+        magnitude if magnitude.is_nan() => "NaN".to_owned(),
+        f64::INFINITY => "∞".to_owned(),
+        magnitude => group_digits(&digits::at_most(magnitude, 3)),
+    };
+    Ok(format!("{sign}{magnitude}").as_str().into())
 }

@@ -2,6 +2,7 @@
 
 use super::array::List;
 use super::descriptor;
+use super::regexp::RegExp;
 use crate::runtime::{Class, Invocation, Object, Property, PropertyKey, Realm, Throw, Value};
 
 pub fn install(realm: &Realm) {
@@ -17,17 +18,18 @@ pub fn install(realm: &Realm) {
             ("keys", 1, keys),
             ("values", 1, |realm, call| entries(realm, call, |_, _, value| value)),
             ("entries", 1, |realm, call| {
-                entries(realm, call, |realm, key, value| {
-                    realm.new_array(&[key.to_js_string().into(), value]).into()
-                })
+                entries(realm, call, |realm, key, value| realm.new_array(&[key.to_value(), value]).into())
             }),
-            ("getOwnPropertyNames", 1, own_property_names),
+            ("getOwnPropertyNames", 1, |realm, call| own_keys(realm, call, false)),
+            ("getOwnPropertySymbols", 1, |realm, call| own_keys(realm, call, true)),
             ("hasOwn", 2, has_own),
-            ("getPrototypeOf", 1, |realm, call| Ok(realm.to_object(call.argument(0))?.prototype().into())),
+            ("getPrototypeOf", 1, |realm, call| {
+                Ok(realm.prototype_of(&realm.to_object(call.argument(0))?)?.into())
+            }),
             ("setPrototypeOf", 2, set_prototype_of),
         ],
     );
-    realm.declare_missing(&constructor, "Object.", &["getOwnPropertySymbols", "groupBy"]);
+    realm.declare_missing(&constructor, "Object.", &["groupBy"]);
     realm.define_methods(
         prototype,
         &[
@@ -46,7 +48,7 @@ pub fn install(realm: &Realm) {
     realm.define_accessor(
         prototype,
         "__proto__",
-        |realm, call| Ok(realm.to_object(call.this)?.prototype().into()),
+        |realm, call| Ok(realm.prototype_of(&realm.to_object(call.this)?)?.into()),
         Some(|realm, call| change_prototype(realm, call.this, call.argument(0)).map(|()| Value::UNDEFINED)),
     );
     descriptor::install(realm, &constructor);
@@ -60,67 +62,48 @@ fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     Ok(realm.to_object(call.argument(0))?.into())
 }
 
-fn as_prototype<'v>(realm: &Realm, value: &'v Value) -> Result<Option<&'v Object>, Throw> {
-    if value.is_object() || value.is_null() {
-        Ok(value.as_object())
-    } else {
-        Err(realm.not_a(value, "prototype"))
+impl Realm {
+    pub(in crate::runtime) fn prototype_or_null<'v>(
+        &self,
+        value: &'v Value,
+    ) -> Result<Option<&'v Object>, Throw> {
+        if value.is_object() || value.is_null() {
+            Ok(value.as_object())
+        } else {
+            Err(self.not_a(value, "prototype"))
+        }
     }
 }
 
 fn create(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let object = realm.new_object_of(Class::Ordinary, as_prototype(realm, call.argument(0))?);
+    let object = realm.new_object_of(Class::Ordinary, realm.prototype_or_null(call.argument(0))?);
     if !call.argument(1).is_undefined() {
         descriptor::define_all(realm, &object, call.argument(1))?;
     }
     Ok(object.into())
 }
 
-pub fn all_keys(realm: &Realm, object: &Object) -> Result<Vec<PropertyKey>, Throw> {
-    realm.check_room_for_keys(object)?;
-    Ok(realm.own_keys(object))
-}
-
-/// Reads each own property that is still there, and enumerable, when its turn comes.
-pub fn each_entry(
-    realm: &Realm,
-    source: &Value,
-    mut visit: impl FnMut(PropertyKey, Value) -> Result<(), Throw>,
-) -> Result<(), Throw> {
-    let object = realm.to_object(source)?;
-    for key in all_keys(realm, &object)? {
-        realm.poll_or_throw()?;
-        if realm.own_property(&object, &key).is_some_and(|own| own.attributes.enumerable()) {
-            let value = realm.get_from(&object, &key, object.as_value())?;
-            visit(key, value)?;
-        }
-    }
-    Ok(())
-}
-
 fn assign(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let target = realm.to_object(call.argument(0))?.into();
     for source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
-        each_entry(realm, source, |key, value| realm.put(&target, &key, &value, true))?;
+        realm.each_entry(source, |_| true, |key, value| realm.put(&target, &key, &value, true))?;
     }
     Ok(target)
 }
 
 fn from_entries(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let entries = List::of(realm, realm.to_object(&realm.to_iterable(call.argument(0))?)?)?;
     let object = realm.new_object();
-    for index in 0..entries.length {
-        let entry = entries.get(index)?;
+    realm.iterate(call.argument(0), |entry| {
         let entry = realm.object(&entry)?;
         let (key, value) = (realm.get_index(entry, 0)?, realm.get_index(entry, 1)?);
-        realm.create_data_property(&object, &realm.to_property_key(&key)?, value)?;
-    }
+        realm.create_data_property(&object, &realm.to_property_key(&key)?, value)
+    })?;
     Ok(object.into())
 }
 
-fn array_of_keys(realm: &Realm, keys: Vec<PropertyKey>) -> Result<Value, Throw> {
-    let mut array = List::of(realm, realm.new_array(&[]))?;
-    keys.iter().try_for_each(|key| array.append(key.to_js_string().into()))?;
+pub fn array_of_keys(realm: &Realm, keys: Vec<PropertyKey>) -> Result<Value, Throw> {
+    let mut array = List::empty(realm);
+    keys.iter().try_for_each(|key| array.append(key.to_value()))?;
     Ok(array.object.into())
 }
 
@@ -128,8 +111,10 @@ fn keys(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     array_of_keys(realm, realm.enumerable_keys(&realm.to_object(call.argument(0))?)?)
 }
 
-fn own_property_names(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    array_of_keys(realm, all_keys(realm, &realm.to_object(call.argument(0))?)?)
+fn own_keys(realm: &Realm, call: &Invocation, are_symbols: bool) -> Result<Value, Throw> {
+    let mut keys = realm.keys_of(&realm.to_object(call.argument(0))?)?;
+    keys.retain(|key| key.is_symbol() == are_symbols);
+    array_of_keys(realm, keys)
 }
 
 fn entries(
@@ -137,24 +122,28 @@ fn entries(
     call: &Invocation,
     make: fn(&Realm, PropertyKey, Value) -> Value,
 ) -> Result<Value, Throw> {
-    let mut array = List::of(realm, realm.new_array(&[]))?;
-    each_entry(realm, call.argument(0), |key, value| array.append(make(realm, key, value)))?;
+    let mut array = List::empty(realm);
+    realm.each_entry(
+        call.argument(0),
+        |key| !key.is_symbol(),
+        |key, value| array.append(make(realm, key, value)),
+    )?;
     Ok(array.object.into())
 }
 
 fn has_own(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let object = realm.to_object(call.argument(0))?;
-    Ok(realm.own_property(&object, &realm.to_property_key(call.argument(1))?).is_some().into())
+    Ok(realm.get_own(&object, &realm.to_property_key(call.argument(1))?)?.is_some().into())
 }
 
 /// The own property of `this` that the argument names.
 fn own(realm: &Realm, call: &Invocation) -> Result<Option<Property>, Throw> {
     let key = realm.to_property_key(call.argument(0))?;
-    Ok(realm.own_property(&realm.to_object(call.this)?, &key))
+    realm.get_own(&realm.to_object(call.this)?, &key)
 }
 
 fn set_prototype_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    as_prototype(realm, call.argument(1))?;
+    realm.prototype_or_null(call.argument(1))?;
     change_prototype(realm, call.argument(0), call.argument(1))?;
     Ok(call.argument(0).clone())
 }
@@ -163,7 +152,7 @@ fn set_prototype_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 fn change_prototype(realm: &Realm, target: &Value, prototype: &Value) -> Result<(), Throw> {
     realm.to_object(target)?;
     match target.as_object().filter(|_| prototype.is_object() || prototype.is_null()) {
-        Some(object) if !realm.set_prototype(object, prototype.as_object()) => {
+        Some(object) if !realm.set_prototype(object, prototype.as_object())? => {
             Err(realm.type_error("cannot change this object's prototype"))
         }
         _ => Ok(()),
@@ -172,7 +161,7 @@ fn change_prototype(realm: &Realm, target: &Value, prototype: &Value) -> Result<
 
 fn is_prototype_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let Some(object) = call.argument(0).as_object() else { return Ok(Value::FALSE) };
-    Ok(object.inherits_from(&realm.to_object(call.this)?).into())
+    Ok(realm.inherits(object, &realm.to_object(call.this)?)?.into())
 }
 
 pub fn to_string(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
@@ -180,10 +169,20 @@ pub fn to_string(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
         return Ok(if call.this.is_null() { "[object Null]" } else { "[object Undefined]" }.into());
     }
     let object = realm.to_object(call.this)?;
-    Ok(match object.class() {
-        // There is no `Symbol.toStringTag` to carry its name.
-        Class::Ordinary if realm.math.get() == Some(&object) => "[object Math]".into(),
-        Class::Ordinary | Class::Global | Class::Enumerator => "[object Object]".into(),
-        class => format!("[object {class:?}]").as_str().into(),
+    let class = if realm.is_array(object.as_value())? { Class::Array } else { object.class() };
+    if let Some(tag) = realm.get_named(None, &object, &realm.symbols.to_string_tag)?.as_string() {
+        return Ok(realm.concat(&realm.concat(&"[object ".into(), tag)?, &"]".into())?.into());
+    }
+    Ok(match class {
+        Class::Array
+        | Class::Arguments
+        | Class::Function
+        | Class::Error
+        | Class::Boolean
+        | Class::Number
+        | Class::String
+        | Class::Date => format!("[object {class:?}]").as_str().into(),
+        _ if object.slots::<RegExp>().is_some() => "[object RegExp]".into(),
+        _ => "[object Object]".into(),
     })
 }

@@ -1,6 +1,6 @@
-//! What `Boolean`, `Number`, `String` and `Date` share, and all of `Boolean`.
+//! What the objects of primitives share, and all of `Boolean`.
 
-use crate::runtime::{Class, Invocation, Realm, Throw, Value};
+use crate::runtime::{Class, Invocation, Kinds, Realm, Throw, Value};
 
 pub fn install_boolean(realm: &Realm) {
     let prototype = &realm.prototypes.boolean;
@@ -39,4 +39,11 @@ pub fn this_primitive(realm: &Realm, call: &Invocation, class: Class) -> Result<
         }
     };
     primitive.ok_or_else(|| realm.not_a(call.this, &format!("{class:?}")))
+}
+
+/// The same for a symbol or a BigInt, whose objects have no class of their own.
+pub fn this_primitive_of(realm: &Realm, call: &Invocation, kinds: Kinds) -> Result<Value, Throw> {
+    let primitive =
+        call.this.as_object().map_or_else(|| Some(call.this.clone()), |object| object.primitive());
+    primitive.filter(|it| it.kind().within(kinds)).ok_or_else(|| realm.not_a(call.this, &kinds.to_string()))
 }

@@ -269,6 +269,30 @@ pub fn refund(bytes: usize) {
     LISTS.with(|lists| lists.outside_bytes.update(|total| total - bytes));
 }
 
+/// Counts memory as part of the heap until it is dropped.
+#[derive(Default)]
+pub struct Charge(usize);
+
+impl Charge {
+    pub fn add(&mut self, bytes: usize) {
+        self.0 += bytes;
+        charge(bytes);
+    }
+
+    pub fn set(&mut self, bytes: usize) {
+        if bytes != self.0 {
+            refund(std::mem::take(&mut self.0));
+            self.add(bytes);
+        }
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        refund(self.0);
+    }
+}
+
 /// Room for `count` items outside the chunks. `count` is not zero.
 pub(super) fn allocate_array<T>(count: usize) -> *mut T {
     let layout = Layout::array::<T>(count.max(1)).expect("lengths are limited");

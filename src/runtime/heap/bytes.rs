@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::{Internal, Object, Shape, allocator};
+use super::{Flavor, Internal, Object, Shape, allocator};
 use crate::runtime::{Class, number};
 
 /// Zeroed memory that never moves.
@@ -54,12 +54,18 @@ impl Object {
     ) -> Option<Object> {
         // Proofs assume that the length is an int32.
         i32::try_from(length).ok()?;
-        let (size, bytes, start) = (shape.class().element_size()?, buffer.buffer_bytes()?, offset as usize);
+        let size = if matches!(shape.flavor(), Flavor::BigIntArray { .. }) {
+            8
+        } else {
+            shape.class().element_size()?
+        };
+        let (bytes, start) = (buffer.buffer_bytes()?, offset as usize);
         let viewed =
             bytes.cells().get(start..start + size * length as usize).filter(|_| start % size == 0)?;
         let view = Object::with_room(shape, 0, 0);
         view.data().identity.set(viewed.as_ptr().expose_provenance());
         view.data().length.set(length);
+        view.set_plain_to_append(false);
         Some(view.with_internal(Internal::View(buffer.clone(), offset, bytes)))
     }
 
@@ -82,6 +88,14 @@ impl Object {
     #[inline(always)]
     pub fn is_typed_array(&self) -> bool {
         self.class().element_size().is_some()
+    }
+
+    /// The bytes of an element of any typed array, if the index is in bounds.
+    pub(in crate::runtime) fn element_bytes(&self, index: u32) -> Option<&[Cell<u8>]> {
+        let size = self.element_type().filter(|_| index < self.length())?.size();
+        let address = self.identity() + index as usize * size;
+        // SAFETY: a typed array keeps `length` elements alive at its data pointer, in cells.
+        Some(unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(address), size) })
     }
 
     /// The element of a typed array, if the index is in bounds. Any NaN comes out as the canonical one.

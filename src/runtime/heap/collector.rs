@@ -2,11 +2,15 @@
 //!
 //! Trial deletion, as in CPython, needs no roots. Take away every reference that one thing holds to
 //! another. Whatever still has a count is held from outside the heap, so it and all that it reaches
-//! are alive. The rest is garbage. Strings cannot be part of a cycle, and are left out.
+//! are alive. The rest is garbage. Strings, symbols and BigInts cannot be part of a cycle, and are left out.
 
 use std::cell::{Cell, RefCell};
 
-use super::{CellData, Counted, Header, ObjectData, StringData, Tag, allocator, shape::ShapeData};
+use rustc_hash::FxHashMap;
+
+use super::bigint::BigIntData;
+use super::shape::ShapeData;
+use super::{CellData, Counted, Header, ObjectData, StringData, Tag, Value, WeakTable, allocator};
 
 /// How deep one death may lead to another before the rest wait in a list.
 const MAX_DEPTH: u32 = 64;
@@ -55,7 +59,8 @@ unsafe fn dismantle(thing: *mut Header) {
     unsafe {
         match (*thing).tag.get() {
             Tag::Object => thing.cast::<ObjectData>().drop_in_place(),
-            Tag::String => thing.cast::<StringData>().drop_in_place(),
+            Tag::String | Tag::Symbol => thing.cast::<StringData>().drop_in_place(),
+            Tag::BigInt => thing.cast::<BigIntData>().drop_in_place(),
             Tag::Cell => thing.cast::<CellData>().drop_in_place(),
             Tag::Shape => thing.cast::<ShapeData>().drop_in_place(),
             Tag::Free => unreachable!("a thing was released twice"),
@@ -67,7 +72,7 @@ unsafe fn dismantle(thing: *mut Header) {
 /// Visits each object, cell and shape that a live thing holds a count of.
 unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) {
     let mut tracked = |child: &Header| {
-        if child.tag.get() != Tag::String {
+        if child.tag.get().is_traced() {
             visit(child);
         }
     };
@@ -77,7 +82,7 @@ unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) {
             Tag::Object => (*thing.cast::<ObjectData>()).trace(&mut tracked),
             Tag::Cell => (*thing.cast::<CellData>()).trace(&mut tracked),
             Tag::Shape => (*thing.cast::<ShapeData>()).trace(&mut tracked),
-            Tag::String | Tag::Free => {}
+            Tag::String | Tag::Symbol | Tag::BigInt | Tag::Free => {}
         }
     }
 }
@@ -100,34 +105,105 @@ pub fn collect_cycles() {
     allocator::sweep();
 }
 
+fn is_marked(thing: &Header) -> bool {
+    thing.state.get() & Header::MARK != 0
+}
+
+fn flip_mark(thing: &Header) {
+    thing.state.update(|state| state ^ Header::MARK);
+}
+
+fn restore(child: &Header) {
+    child.count.update(|count| count + 1);
+}
+
+/// Marks all that an unmarked thing reaches, and gives their children's counts back.
+unsafe fn mark_from(root: *mut Header, stack: &mut Vec<*mut Header>, mut on_marked: impl FnMut(*mut Header)) {
+    // SAFETY: the caller gives a live thing, and so are its children.
+    unsafe {
+        flip_mark(&*root);
+        stack.push(root);
+        while let Some(thing) = stack.pop() {
+            on_marked(thing);
+            for_each_child(thing, |child| {
+                restore(child);
+                if !is_marked(child) {
+                    flip_mark(child);
+                    stack.push(std::ptr::from_ref(child).cast_mut());
+                }
+            });
+        }
+    }
+}
+
+/// An entry of a weak table. A key or a value that cannot be part of a cycle is left out.
+struct Ephemeron {
+    owner: *mut Header,
+    key: Option<*mut Header>,
+    value: Option<*mut Header>,
+}
+
+unsafe fn weak_table<'a>(thing: *mut Header) -> Option<&'a WeakTable> {
+    // SAFETY: the caller gives a live thing, and the tag tells its type.
+    unsafe { if (*thing).tag.get() == Tag::Object { (*thing.cast::<ObjectData>()).slots_of() } else { None } }
+}
+
+fn traced(value: &Value) -> Option<*mut Header> {
+    value
+        .header()
+        .filter(|header| header.tag.get().is_traced())
+        .map(|header| std::ptr::from_ref(header).cast_mut())
+}
+
+/// Each ephemeron waits for its owner or its key, so a chain of them takes linear time.
+unsafe fn mark_ephemerons(ephemerons: &[Ephemeron], stack: &mut Vec<*mut Header>) {
+    let mut ready: Vec<&Ephemeron> = ephemerons.iter().collect();
+    let mut waiting: FxHashMap<*mut Header, Vec<&Ephemeron>> = FxHashMap::default();
+    // SAFETY: the caller gives live things.
+    unsafe {
+        while let Some(ephemeron) = ready.pop() {
+            let mut needed = ephemeron.key.into_iter().chain([ephemeron.owner]);
+            if let Some(unmarked) = needed.find(|thing| !is_marked(&**thing)) {
+                waiting.entry(unmarked).or_default().push(ephemeron);
+            } else if let Some(value) = ephemeron.value.filter(|value| !is_marked(&**value)) {
+                mark_from(value, stack, |thing| ready.extend(waiting.remove(&thing).unwrap_or_default()));
+            }
+        }
+    }
+}
+
 fn find_garbage() -> Vec<Counted> {
-    let is_marked = |thing: &Header| thing.state.get() & Header::MARK != 0;
-    let flip_mark = |thing: &Header| thing.state.update(|state| state ^ Header::MARK);
-    let restore = |child: &Header| child.count.update(|count| count + 1);
-    let (mut stack, mut garbage) = (Vec::new(), Vec::new());
+    let (mut stack, mut garbage, mut ephemerons, mut dead_entries) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let subtract = |child: &Header| child.count.update(|count| count - 1);
     // SAFETY: the walks yield live things, and nothing is freed until every count is whole again.
     unsafe {
-        allocator::for_each_thing(|thing, _| for_each_child(thing, |child| child.count.update(|n| n - 1)));
-        allocator::for_each_thing(|root, tag| {
-            if tag == Tag::String || (*root).count.get() == 0 || is_marked(&*root) {
-                return;
-            }
-            flip_mark(&*root);
-            stack.push(root);
-            while let Some(thing) = stack.pop() {
-                for_each_child(thing, |child| {
-                    restore(child);
-                    if !is_marked(child) {
-                        flip_mark(child);
-                        stack.push(std::ptr::from_ref(child).cast_mut());
-                    }
-                });
+        allocator::for_each_thing(|owner, _| {
+            for_each_child(owner, subtract);
+            if let Some(table) = weak_table(owner) {
+                let ephemeron =
+                    |[key, value]: &[Value; 2]| Ephemeron { owner, key: traced(key), value: traced(value) };
+                ephemerons.extend(table.entries.borrow().values().map(ephemeron));
             }
         });
+        let held_weakly = || ephemerons.iter().flat_map(|entry| [entry.key, entry.value]).flatten();
+        held_weakly().for_each(|thing| subtract(&*thing));
+        allocator::for_each_thing(|root, tag| {
+            if tag.is_traced() && (*root).count.get() != 0 && !is_marked(&*root) {
+                mark_from(root, &mut stack, |_| {});
+            }
+        });
+        mark_ephemerons(&ephemerons, &mut stack);
+        held_weakly().for_each(|thing| restore(&*thing));
+        for Ephemeron { owner, key, .. } in &ephemerons {
+            if let Some(key) = key.filter(|key| !is_marked(&**key)) {
+                dead_entries.push(weak_table(*owner).and_then(|table| table.remove(key.addr() as u64)));
+            }
+        }
         allocator::for_each_thing(|thing, tag| {
             if is_marked(&*thing) {
                 flip_mark(&*thing);
-            } else if tag != Tag::String {
+            } else if tag.is_traced() {
                 for_each_child(thing, restore);
                 restore(&*thing);
                 garbage.push(Counted::adopt(thing));
@@ -137,7 +213,7 @@ fn find_garbage() -> Vec<Counted> {
     garbage
 }
 
-/// How many strings, objects, cells and shapes are alive on this thread.
+/// How many things of every tag are alive on this thread.
 pub fn live_things() -> usize {
     let mut count = 0;
     allocator::for_each_thing(|_, _| count += 1);

@@ -1,9 +1,35 @@
 //! Dense elements: a vector of values, with holes. Each is a plain, writable data property.
 
-use super::{Object, Value};
+use super::{Object, ObjectData, Value, allocator};
 use crate::runtime::Class;
 
 pub const MAX_DENSE_LENGTH: u32 = 1 << 26;
+
+/// Fewer elements than this are cheap to move, and may lie in the object's own block.
+const MIN_QUEUE_LENGTH: u32 = 64;
+
+impl ObjectData {
+    fn front_room(&self) -> u32 {
+        // SAFETY: `extra` is null or a live box.
+        unsafe { self.extra.get().as_ref() }.map_or(0, |extra| extra.borrow().front_room)
+    }
+
+    /// Moves the elements back to the start of their storage, and tells whether they had left it.
+    #[inline]
+    pub(super) fn give_up_front_room(&self) -> bool {
+        let room = self.front_room();
+        if room > 0 {
+            // SAFETY: the storage starts that far before the elements, and there is an `extra` that says so.
+            unsafe {
+                let start = self.elements.get().sub(room as usize);
+                std::ptr::copy(self.elements.replace(start), start, self.dense_length.get() as usize);
+                (*self.extra.get()).borrow_mut().front_room = 0;
+            }
+            self.dense_capacity.update(|capacity| capacity + room);
+        }
+        room > 0
+    }
+}
 
 impl Object {
     #[inline(always)]
@@ -118,9 +144,40 @@ impl Object {
     pub fn reserve_dense(&self, count: u32) {
         let data = self.data();
         if count > data.dense_capacity.get() {
-            let doubled = data.dense_capacity.get().saturating_mul(2).clamp(4, MAX_DENSE_LENGTH);
-            data.regrow(&data.elements, &data.dense_capacity, self.dense_length(), count.max(doubled));
+            self.grow_dense(count);
         }
+    }
+
+    fn grow_dense(&self, count: u32) {
+        let data = self.data();
+        // A queue goes on in the same storage while that is at most half full.
+        if data.give_up_front_room() && count <= data.dense_capacity.get() / 2 {
+            return;
+        }
+        let doubled = data.dense_capacity.get().saturating_mul(2).clamp(4, MAX_DENSE_LENGTH);
+        data.regrow(&data.elements, &data.dense_capacity, self.dense_length(), count.max(doubled));
+    }
+
+    /// Moves the start of the dense elements, and leaves the others where they are. The elements that
+    /// it passes must have been moved out, or be written next. Their storage is outside the object.
+    unsafe fn move_front(&self, removed: u32, inserted: u32) {
+        let data = self.data();
+        if data.front_room() + removed < inserted {
+            data.give_up_front_room();
+            let (length, room) = (self.dense_length(), self.dense_length() / 2 + inserted);
+            let storage = allocator::allocate_array::<Value>((room + length) as usize);
+            // SAFETY: the new storage has room for the elements after the gap, and the old is not used again.
+            unsafe {
+                let old = data.elements.replace(storage.add(room as usize));
+                std::ptr::copy_nonoverlapping(old, data.elements.get(), length as usize);
+                allocator::deallocate_array(old, data.dense_capacity.replace(length) as usize);
+            }
+            self.change_extra(|extra| extra.front_room = room);
+        }
+        self.change_extra(|extra| extra.front_room = extra.front_room + removed - inserted);
+        data.elements
+            .update(|elements| elements.wrapping_add(removed as usize).wrapping_sub(inserted as usize));
+        data.dense_capacity.update(|capacity| capacity + inserted - removed);
     }
 
     /// Drops the dense elements from this index on. An array's `length` stays.
@@ -145,12 +202,20 @@ impl Object {
         let kept = self.dense_length().checked_sub(start).and_then(|rest| rest.checked_sub(removed));
         let kept = kept.expect("the range is within the dense elements") as usize;
         let length = u32::try_from(start as usize + inserted.len() + kept).expect("lengths are limited");
-        self.reserve_dense(length);
+        let is_queue = start == 0 && kept >= MIN_QUEUE_LENGTH as usize;
+        if !is_queue {
+            self.reserve_dense(length);
+        }
         // SAFETY: there is room. The removed values are moved out, and their gap is closed or filled.
         let taken = unsafe {
-            let gap = self.data().elements.get().add(start as usize);
+            let mut gap = self.data().elements.get().add(start as usize);
             let taken = (0..removed as usize).map(|index| gap.add(index).read()).collect();
-            std::ptr::copy(gap.add(removed as usize), gap.add(inserted.len()), kept);
+            if is_queue {
+                self.move_front(removed, inserted.len() as u32);
+                gap = self.data().elements.get();
+            } else {
+                std::ptr::copy(gap.add(removed as usize), gap.add(inserted.len()), kept);
+            }
             inserted.iter().enumerate().for_each(|(index, value)| gap.add(index).write(value.clone()));
             taken
         };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::bytes::Bytes;
-use super::{Attributes, Header, Key, Object, PropertyKey, Value, allocator};
+use super::{Attributes, Header, Key, Object, PropertyKey, Trace, Value, allocator};
 use crate::runtime::{Realm, Throw};
 
 /// An own property, wherever it is stored.
@@ -81,9 +81,12 @@ pub struct Enumeration {
 pub enum Internal {
     #[default]
     None,
-    /// What a `Boolean`, `Number`, `String` or `Date` object wraps.
+    /// What the object of a primitive wraps.
     Primitive(Value),
     Native(Native),
+    /// A built-in function that is made as a script runs, and the values that it closes over.
+    NativeClosure(NativeFunction, Box<[Value]>),
+    Slots(Box<dyn Trace>),
     Bound(Box<Bound>),
     Buffer(Rc<Bytes>),
     /// A typed array's buffer, its first byte's offset there, and the bytes themselves.
@@ -103,9 +106,11 @@ pub struct Extra {
     pub next_age: u64,
     pub length_is_read_only: bool,
     pub is_prototype: bool,
+    /// How much room there is before the first dense element, which `shift` leaves and `unshift` uses.
+    pub(super) front_room: u32,
     /// The empty shapes whose prototype this object is. The links hold no count.
     pub(super) roots: smallvec::SmallVec<[*mut Header; 2]>,
-    charged: usize,
+    charge: allocator::Charge,
 }
 
 impl Extra {
@@ -117,10 +122,7 @@ impl Extra {
             _ => 0,
         };
         let bytes = size_of::<Extra>() + 64 * (self.sparse.len() + self.dictionary.capacity()) + 8 * listed;
-        if bytes != self.charged {
-            allocator::refund(std::mem::replace(&mut self.charged, bytes));
-            allocator::charge(bytes);
-        }
+        self.charge.set(bytes);
     }
 
     pub(super) fn trace(&self, visit: &mut impl FnMut(&Value)) {
@@ -131,6 +133,8 @@ impl Extra {
         match &self.internal {
             Internal::None | Internal::Native(_) | Internal::Buffer(_) => {}
             Internal::Primitive(value) => visit(value),
+            Internal::NativeClosure(_, values) => values.iter().for_each(visit),
+            Internal::Slots(slots) => slots.trace(visit),
             Internal::Bound(bound) => {
                 [bound.target.as_value(), &bound.this].into_iter().chain(&bound.arguments).for_each(visit);
             }
@@ -138,11 +142,5 @@ impl Extra {
             Internal::Aliases(cells) => cells.iter().for_each(visit),
             Internal::Enumeration(enumeration) => visit(&enumeration.object),
         }
-    }
-}
-
-impl Drop for Extra {
-    fn drop(&mut self) {
-        allocator::refund(self.charged);
     }
 }

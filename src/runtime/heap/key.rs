@@ -1,4 +1,4 @@
-//! The names of properties. A name is interned, so two are equal when their addresses are.
+//! The names of properties: interned strings, and symbols. Two are equal when their addresses are.
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
@@ -8,7 +8,8 @@ use std::mem::ManuallyDrop;
 
 use rustc_hash::FxHashSet;
 
-use super::{Counted, Header, JsString, Value};
+use super::{Counted, Header, JsString, Tag, Value};
+use crate::bytecode::ITERATOR_NAME;
 use crate::runtime::number;
 
 // Bits of a string's flags. All but the first are found when it is interned.
@@ -17,6 +18,18 @@ const INDEX: u8 = 2;
 const NUMERIC: u8 = 4;
 const LENGTH: u8 = 8;
 const MADE_LAZILY: u8 = 16;
+// A symbol has the first bit, and at most one of these values in the top three.
+const SYMBOL_SORT: u8 = 0xe0;
+const UNDESCRIBED: u8 = 3 << 5;
+const PRIVATE: u8 = 4 << 5;
+
+/// The symbols that are found by their descriptions, and so are shared by a thread's realms.
+#[derive(Clone, Copy)]
+pub enum Registry {
+    WellKnown = 1,
+    /// That of `Symbol.for`.
+    Global = 2,
+}
 
 /// An entry of the table, which holds no count: a string takes itself out as it dies.
 struct Entry(ManuallyDrop<JsString>);
@@ -42,12 +55,16 @@ impl PartialEq for Entry {
 impl Eq for Entry {}
 
 thread_local! {
-    static TABLE: RefCell<FxHashSet<Entry>> = RefCell::default();
+    /// That of the strings, and then one for each registry.
+    static TABLES: RefCell<[FxHashSet<Entry>; 3]> = RefCell::default();
 }
 
-pub(super) fn forget(units: &[u16]) {
-    // A thread that is ending may have dropped the table already.
-    let _ = TABLE.try_with(|table| table.borrow_mut().remove(units));
+pub(super) fn forget(header: &Header, units: &[u16]) {
+    let table = usize::from(header.flags.get() >> 5);
+    if table != 0 || header.tag.get() == Tag::String {
+        // A thread that is ending may have dropped the tables already.
+        let _ = TABLES.try_with(|tables| tables.borrow_mut().get_mut(table).map(|table| table.remove(units)));
+    }
 }
 
 #[derive(Clone)]
@@ -67,8 +84,68 @@ impl Key {
         Key::find(units).unwrap_or_else(|| Key::enter(JsString::from_units(units)))
     }
 
+    /// What a property's name in bytecode or in a graph stands for.
+    pub fn of_name(units: &[u16]) -> Key {
+        if ITERATOR_NAME.encode_utf16().eq(units.iter().copied()) {
+            return Key::registered(Registry::WellKnown, &"Symbol.iterator".into());
+        }
+        Key::from_units(units)
+    }
+
+    fn new_symbol(description: &[u16], sort: u8) -> Key {
+        let symbol = JsString::from_units(description);
+        symbol.0.header().tag.set(Tag::Symbol);
+        symbol.0.header().flags.set(INTERNED | sort);
+        Key(symbol)
+    }
+
+    pub fn symbol(description: Option<&JsString>) -> Key {
+        description.map_or_else(|| Key::new_symbol(&[], UNDESCRIBED), |text| Key::new_symbol(text.units(), 0))
+    }
+
+    pub fn private_name(description: &JsString) -> Key {
+        Key::new_symbol(description.units(), PRIVATE)
+    }
+
+    pub(in crate::runtime) fn registered(registry: Registry, description: &JsString) -> Key {
+        let (table, units) = (registry as usize, description.units());
+        Key::find_in(table, units)
+            .unwrap_or_else(|| Key::new_symbol(units, (table as u8) << 5).listed_in(table))
+    }
+
     fn find(units: &[u16]) -> Option<Key> {
-        TABLE.with_borrow(|table| table.get(units).map(|entry| Key(JsString::clone(&entry.0))))
+        Key::find_in(0, units)
+    }
+
+    fn find_in(table: usize, units: &[u16]) -> Option<Key> {
+        TABLES.with_borrow(|tables| tables[table].get(units).map(|entry| Key(JsString::clone(&entry.0))))
+    }
+
+    fn listed_in(self, table: usize) -> Key {
+        let entry = Entry(ManuallyDrop::new(JsString(Counted(self.0.0.0))));
+        TABLES.with_borrow_mut(|tables| tables[table].insert(entry));
+        self
+    }
+
+    /// Private names are symbols too.
+    #[inline]
+    pub fn is_symbol(&self) -> bool {
+        self.0.0.header().tag.get() == Tag::Symbol
+    }
+
+    #[inline]
+    pub fn is_private(&self) -> bool {
+        self.0.flags() & SYMBOL_SORT == PRIVATE
+    }
+
+    /// Whether `Symbol.for` made it.
+    pub fn is_registered(&self) -> bool {
+        self.0.flags() >> 5 == Registry::Global as u8
+    }
+
+    /// A symbol's description, as a string of its own.
+    pub fn description(&self) -> Option<JsString> {
+        (self.0.flags() & SYMBOL_SORT != UNDESCRIBED).then(|| JsString::from_units(self.0.units()))
     }
 
     fn enter(string: JsString) -> Key {
@@ -87,18 +164,10 @@ impl Key {
         };
         let header: &Header = string.0.header();
         header.flags.set(INTERNED | flags);
-        let entry = Entry(ManuallyDrop::new(JsString(Counted(string.0.0))));
-        TABLE.with_borrow_mut(|table| table.insert(entry));
-        Key(string)
+        Key(string).listed_in(0)
     }
 
-    /// The string as a key, if it is one already.
-    #[inline]
-    pub fn view(string: &JsString) -> Option<&Key> {
-        // SAFETY: a key is a transparent wrapper of an interned string.
-        (string.flags() & INTERNED != 0).then(|| unsafe { &*std::ptr::from_ref(string).cast::<Key>() })
-    }
-
+    /// Of a symbol, only the units may be read: the handle is still the symbol's.
     #[inline]
     pub fn as_string(&self) -> &JsString {
         &self.0
@@ -173,7 +242,7 @@ impl Hash for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        if self.is_symbol() && !self.is_private() { write!(f, "Symbol({})", self.0) } else { self.0.fmt(f) }
     }
 }
 
@@ -192,11 +261,17 @@ pub enum PropertyKey {
 }
 
 impl PropertyKey {
-    pub fn to_js_string(&self) -> JsString {
+    /// A string or a symbol.
+    pub fn to_value(&self) -> Value {
         match self {
-            PropertyKey::Index(index) => number::to_js_string(f64::from(*index)),
-            PropertyKey::Name(name) => name.0.clone(),
+            PropertyKey::Index(index) => number::to_js_string(f64::from(*index)).into(),
+            PropertyKey::Name(name) => name.clone().into(),
         }
+    }
+
+    #[inline]
+    pub fn is_symbol(&self) -> bool {
+        matches!(self, PropertyKey::Name(name) if name.is_symbol())
     }
 }
 
@@ -255,6 +330,9 @@ impl From<u64> for PropertyKey {
 
 impl fmt::Display for PropertyKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_js_string().fmt(f)
+        match self {
+            PropertyKey::Index(index) => index.fmt(f),
+            PropertyKey::Name(name) => name.fmt(f),
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! ([`Value`], [`Object`], [`JsString`], [`Shape`]...) count references as `Rc` does.
 
 mod allocator;
+mod bigint;
 mod bytes;
 mod cell;
 mod collector;
@@ -12,13 +13,16 @@ mod extra;
 mod key;
 mod object;
 mod shape;
+mod slots;
 mod string;
 mod value;
+mod weak;
 
 use std::cell::Cell;
 
 pub use allocator::heap_bytes;
-pub(super) use allocator::{GRANULE, Watch, charge, free_lists, refund, replenish, wants_collection};
+pub(super) use allocator::{Charge, GRANULE, Watch, charge, free_lists, refund, replenish, wants_collection};
+pub use bigint::MAX_BIGINT_BITS;
 pub(super) use bytes::Bytes;
 pub use cell::VariableCell;
 pub(super) use cell::{CellData, cell_header_word};
@@ -26,15 +30,17 @@ pub(super) use collector::live_objects;
 pub use collector::{collect_cycles, live_things};
 pub use elements::MAX_DENSE_LENGTH;
 pub use extra::{Bound, Enumeration, Internal, Invocation, Native, NativeFunction, Property};
-pub(super) use key::INTERNED;
+pub(super) use key::{INTERNED, Registry};
 pub use key::{Key, PropertyKey};
 pub use object::Object;
 pub(super) use object::{ObjectData, block_size, header_word};
 pub(super) use shape::Flavor;
 pub use shape::{Attributes, Lookup, MAX_SHAPE_PROPERTIES, Shape};
+pub(super) use slots::{Field, Trace, internal_slots};
 pub(super) use string::StringData;
 pub use string::{JsString, MAX_STRING_LENGTH};
 pub use value::{Unpacked, Value};
+pub(super) use weak::WeakTable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -44,6 +50,16 @@ pub(super) enum Tag {
     Object,
     Cell,
     Shape,
+    /// It has the layout of a string, whose units are its description.
+    Symbol,
+    BigInt,
+}
+
+impl Tag {
+    /// Whether a thing with this tag can be part of a cycle.
+    fn is_traced(self) -> bool {
+        matches!(self, Tag::Object | Tag::Cell | Tag::Shape)
+    }
 }
 
 /// The class byte of a thing that is no object, so that a test of the class needs no test of the tag.

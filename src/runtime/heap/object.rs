@@ -102,6 +102,7 @@ impl ObjectData {
     pub(super) unsafe fn clear(&self) {
         // SAFETY: the runs are initialized, and no one else is using them.
         unsafe { self.runs().into_iter().for_each(|run| (*run).fill(Value::UNDEFINED)) };
+        self.give_up_front_room();
         self.drop_extra();
     }
 
@@ -146,6 +147,7 @@ impl Drop for ObjectData {
 impl ObjectData {
     #[inline(never)]
     fn drop_every_part(&mut self) {
+        self.give_up_front_room();
         // SAFETY: the object owns its runs, their storage and a count of its code.
         unsafe {
             for run in self.runs() {
@@ -289,7 +291,7 @@ impl Object {
         self.data().shape().prototype().cloned()
     }
 
-    /// Whether `ancestor` is on the chain of prototypes.
+    /// Whether `ancestor` is on the chain of prototypes, as far as the first proxy.
     #[inline]
     pub fn inherits_from(&self, ancestor: &Object) -> bool {
         let mut chain = std::iter::successors(Some(self), |object| object.data().shape().prototype());
@@ -395,7 +397,7 @@ impl Object {
         self
     }
 
-    /// What a `Boolean`, `Number`, `String` or `Date` object wraps.
+    /// What the object of a primitive wraps.
     pub fn primitive(&self) -> Option<Value> {
         match &self.extra()?.borrow().internal {
             Internal::Primitive(value) => Some(value.clone()),
@@ -407,8 +409,27 @@ impl Object {
     pub fn native(&self) -> Option<Native> {
         match self.extra()?.borrow().internal {
             Internal::Native(native) => Some(native),
+            Internal::NativeClosure(function, _) => Some(Native { function, is_constructor: false }),
             _ => None,
         }
+    }
+
+    /// One of the values that a native closure closes over.
+    pub(in crate::runtime) fn closed_over(&self, index: usize) -> Value {
+        match self.extra().map(RefCell::borrow).as_deref() {
+            Some(Extra { internal: Internal::NativeClosure(_, values), .. }) => values[index].clone(),
+            _ => unreachable!("only a native closure's own code asks"),
+        }
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn flavor(&self) -> super::Flavor {
+        self.data().shape().flavor()
+    }
+
+    #[inline]
+    pub fn is_proxy(&self) -> bool {
+        self.flavor() == super::Flavor::Proxy
     }
 
     /// The word that tells which closure or intrinsic this is. See [`layout::OBJECT_IDENTITY`].

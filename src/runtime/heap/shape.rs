@@ -104,6 +104,13 @@ pub enum Flavor {
     Lazy,
     /// The object keeps its named properties in a table of its own.
     Dictionary,
+    /// Its handler answers for it. It has no prototype, and its table holds only private names.
+    Proxy,
+    /// A dictionary whose elements are in a buffer. It has no class of its own, so no compiler takes
+    /// it for one of the typed arrays of numbers.
+    BigIntArray {
+        is_signed: bool,
+    },
 }
 
 /// The properties of a line of shapes. Each shape of the line sees a prefix.
@@ -311,7 +318,7 @@ impl Shape {
     /// Whether the shape answers any lookup at all.
     #[inline]
     pub fn is_cacheable(&self) -> bool {
-        self.flavor() != Flavor::Dictionary && self.class() != Class::Global
+        matches!(self.flavor(), Flavor::Plain | Flavor::Lazy) && self.class() != Class::Global
     }
 
     /// How many slots an object that starts with this empty shape is likely to need.

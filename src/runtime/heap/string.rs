@@ -1,8 +1,14 @@
 //! Immutable UTF-16 strings. Joining long ones makes a rope, which is flattened when it is first read.
+//!
+//! A long string's units lie in a buffer, which its slices share. If they end where the buffer's used part
+//! does, a string that goes on from them is written in place. So neither `s += x` between reads nor
+//! `s = s.slice(1)` copies the whole string each time.
 
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::mem::{ManuallyDrop, offset_of};
+use std::ops::Range;
+use std::rc::Rc;
 use std::{fmt, ptr, slice};
 
 use super::{Counted, Header, NO_CLASS, Tag, Value, allocator, key};
@@ -29,8 +35,44 @@ struct Rope {
     halves: ManuallyDrop<[JsString; 2]>,
 }
 
+/// Units outside any string's block. The used ones never change.
+struct Buffer {
+    units: *mut u16,
+    used: Cell<usize>,
+    capacity: usize,
+}
+
+impl Buffer {
+    /// The caller must write the units that it says are used.
+    fn new(used: usize, capacity: usize) -> Rc<Buffer> {
+        Rc::new(Buffer { units: allocator::allocate_array(capacity), used: Cell::new(used), capacity })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: the array has this capacity, and no string is left that points into it.
+        unsafe { allocator::deallocate_array(self.units, self.capacity) }
+    }
+}
+
 impl StringData {
-    /// Where a short string has its units, and a rope its halves.
+    /// The buffer of a flat string whose units are not in its own block.
+    fn buffer(&self) -> Option<&Rc<Buffer>> {
+        let units = self.units.get();
+        // SAFETY: such a string has its buffer in its tail.
+        (!units.is_null() && units.cast() != self.tail()).then(|| unsafe { &*self.tail().cast() })
+    }
+
+    /// # Safety
+    /// The tail is empty, and the string's units start at this place in the buffer.
+    unsafe fn point_into(&self, buffer: Rc<Buffer>, units: *mut u16) {
+        self.units.set(units);
+        // SAFETY: every tail that is not inline has room for a buffer.
+        unsafe { self.tail().cast::<Rc<Buffer>>().write(buffer) }
+    }
+
+    /// Where a short string has its units, a long one its buffer, and a rope its halves.
     fn tail(&self) -> *mut u8 {
         let address = ptr::from_ref(self).addr() + offset_of!(Rope, halves);
         ptr::with_exposed_provenance_mut(address)
@@ -46,10 +88,10 @@ impl Drop for StringData {
                 return self.tail().cast::<[JsString; 2]>().drop_in_place();
             }
             if self.header.flags.get() & key::INTERNED != 0 {
-                key::forget(slice::from_raw_parts(units, length));
+                key::forget(&self.header, slice::from_raw_parts(units, length));
             }
             if units.cast() != self.tail() {
-                allocator::deallocate_array(units, length);
+                self.tail().cast::<Rc<Buffer>>().drop_in_place();
             }
         }
     }
@@ -88,12 +130,34 @@ impl JsString {
         let inline = length <= MAX_INLINE_LENGTH;
         // SAFETY: `units` has room for both parts, and is filled before the string is used.
         unsafe {
-            let string = JsString::allocate(length, if inline { 2 * length } else { 0 });
-            let units = if inline { string.data().tail().cast() } else { allocator::allocate_array(length) };
+            let string =
+                JsString::allocate(length, if inline { 2 * length } else { size_of::<Rc<Buffer>>() });
+            let mut units = string.data().tail().cast();
+            if inline {
+                string.data().units.set(units);
+            } else {
+                let buffer = Buffer::new(length, length);
+                units = buffer.units;
+                string.data().point_into(buffer, units);
+            }
             ptr::copy_nonoverlapping(first.as_ptr(), units, first.len());
             ptr::copy_nonoverlapping(second.as_ptr(), units.add(first.len()), second.len());
-            string.data().units.set(units);
             string
+        }
+    }
+
+    /// A part of the string. It shares the buffer only if it would not keep a much longer one alive.
+    pub fn slice(&self, range: Range<usize>) -> JsString {
+        let units = &self.units()[range];
+        match self.data().buffer() {
+            // SAFETY: the units are in the buffer.
+            Some(buffer) if units.len() > MAX_INLINE_LENGTH && units.len() >= buffer.capacity / 4 => unsafe {
+                let part = JsString::allocate(units.len(), size_of::<Rc<Buffer>>());
+                let offset = units.as_ptr().offset_from(buffer.units);
+                part.data().point_into(buffer.clone(), buffer.units.offset(offset));
+                part
+            },
+            _ => JsString::from_units(units),
         }
     }
 
@@ -149,16 +213,42 @@ impl JsString {
             .then(|| unsafe { (*self.data().tail().cast::<[JsString; 2]>()).clone() })
     }
 
+    /// Where a rope's units will go: the buffer, the place in it, and how many are there already.
+    fn room_to_flatten(&self) -> (Rc<Buffer>, *mut u16, usize) {
+        let mut first = self;
+        while first.data().units.get().is_null() {
+            // SAFETY: a string with no units has two halves.
+            first = unsafe { &*first.data().tail().cast::<JsString>() };
+        }
+        let (start, added) = (first.data().units.get(), self.len() - first.len());
+        let mut capacity = self.len();
+        if let Some(buffer) = first.data().buffer()
+            && start.wrapping_add(first.len()) == buffer.units.wrapping_add(buffer.used.get())
+        {
+            if buffer.used.get() + added <= buffer.capacity {
+                buffer.used.update(|used| used + added);
+                return (buffer.clone(), start, first.len());
+            }
+            // A string that has grown by a little is likely to grow again.
+            if added < first.len() {
+                capacity += capacity / 2;
+            }
+        }
+        let buffer = Buffer::new(self.len(), capacity);
+        let start = buffer.units;
+        (buffer, start, 0)
+    }
+
     /// Fills from the end, so that the usual left-leaning rope needs no deep stack.
     #[cold]
     fn flatten(&self) {
-        let flat = allocator::allocate_array::<u16>(self.len());
+        let (buffer, flat, written) = self.room_to_flatten();
         let mut end = self.len();
         let mut stack: smallvec::SmallVec<[&JsString; 16]> = smallvec::smallvec![self];
         // SAFETY: a string with no units has two halves, whose lengths add up to its own. The halves
         // are dropped only after the walk, as the string stops being a rope.
         unsafe {
-            while let Some(part) = stack.pop() {
+            while let Some(part) = stack.pop().filter(|_| end > written) {
                 let units = part.data().units.get();
                 if units.is_null() {
                     stack.extend(&*part.data().tail().cast::<[JsString; 2]>());
@@ -167,8 +257,9 @@ impl JsString {
                     ptr::copy_nonoverlapping(units, flat.add(end), part.len());
                 }
             }
-            self.data().units.set(flat);
-            self.data().tail().cast::<[JsString; 2]>().drop_in_place();
+            let halves = self.data().tail().cast::<[JsString; 2]>().read();
+            self.data().point_into(buffer, flat);
+            drop(halves);
         }
     }
 

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use std::num::NonZeroU64;
 use std::ptr;
 
-use super::{Counted, Header, JsString, Object, Tag, VariableCell};
+use num_bigint::BigInt;
+
+use super::{Counted, Header, JsString, Key, Object, Tag, VariableCell};
 use crate::runtime::layout::{self, DOUBLE_OFFSET, NOT_POINTER_MASK, NUMBER_TAG};
 use crate::runtime::{Kinds, number};
 
@@ -13,10 +15,19 @@ use crate::runtime::{Kinds, number};
 #[repr(transparent)]
 pub struct Value(NonZeroU64, PhantomData<Counted>);
 
-const KIND_OF_TAG: [Kinds; 5] = [Kinds::NONE, Kinds::STRING, Kinds::OBJECT, Kinds::CELL, Kinds::NONE];
+const KIND_OF_TAG: [Kinds; 7] = [
+    Kinds::NONE,
+    Kinds::STRING,
+    Kinds::OBJECT,
+    Kinds::CELL,
+    Kinds::NONE,
+    Kinds::SYMBOL,
+    Kinds::NONZERO_BIGINT,
+];
 
-const KIND_OF_IMMEDIATE: [Kinds; 32] = {
-    let mut kinds = [Kinds::NONE; 32];
+const KIND_OF_IMMEDIATE: [Kinds; 64] = {
+    let mut kinds = [Kinds::NONE; 64];
+    kinds[layout::ZERO_BIGINT as usize] = Kinds::ZERO_BIGINT;
     kinds[layout::UNDEFINED as usize] = Kinds::UNDEFINED;
     kinds[layout::NULL as usize] = Kinds::NULL;
     kinds[layout::FALSE as usize] = Kinds::FALSE;
@@ -37,6 +48,8 @@ pub enum Unpacked<'a> {
     Number(f64),
     String(&'a JsString),
     Object(&'a Object),
+    Symbol(&'a Key),
+    BigInt(&'a BigInt),
     /// A cell or a magic value, which no script can hold.
     Internal,
 }
@@ -50,6 +63,8 @@ impl Value {
     pub const FALSE: Value = Value::immediate(layout::FALSE);
     /// `true`.
     pub const TRUE: Value = Value::immediate(layout::TRUE);
+    /// `0n`.
+    pub const ZERO_BIGINT: Value = Value::immediate(layout::ZERO_BIGINT);
     /// The one value of [`Kinds::HOLE`].
     pub const HOLE: Value = Value::immediate(layout::HOLE);
     /// The one value of [`Kinds::UNINITIALIZED`].
@@ -157,6 +172,11 @@ impl Value {
         self.as_handle(Tag::Cell)
     }
 
+    #[inline(always)]
+    pub(crate) fn as_symbol(&self) -> Option<&Key> {
+        self.as_handle(Tag::Symbol)
+    }
+
     /// The object, if it can be called.
     #[inline]
     pub(crate) fn as_function(&self) -> Option<&Object> {
@@ -253,7 +273,7 @@ impl Value {
         if let Some(header) = self.header() {
             return KIND_OF_TAG[header.tag.get() as usize];
         }
-        self.as_number().map_or_else(|| KIND_OF_IMMEDIATE[self.bits() as usize % 32], Kinds::of_number)
+        self.as_number().map_or_else(|| KIND_OF_IMMEDIATE[self.bits() as usize % 64], Kinds::of_number)
     }
 
     #[inline]
@@ -269,7 +289,10 @@ impl Value {
                 layout::UNDEFINED => Unpacked::Undefined,
                 layout::NULL => Unpacked::Null,
                 layout::FALSE | layout::TRUE => Unpacked::Boolean(self.bits() == layout::TRUE),
-                _ => Unpacked::Internal,
+                _ => {
+                    let symbol = self.as_symbol().map(Unpacked::Symbol);
+                    symbol.or_else(|| self.as_bigint().map(Unpacked::BigInt)).unwrap_or(Unpacked::Internal)
+                }
             }
         }
     }
@@ -387,6 +410,8 @@ impl fmt::Debug for Value {
             Unpacked::Number(number) => f.write_str(&number::to_text(number)),
             Unpacked::String(string) => string.fmt(f),
             Unpacked::Object(object) => object.fmt(f),
+            Unpacked::Symbol(symbol) => write!(f, "{symbol}"),
+            Unpacked::BigInt(int) => write!(f, "{int}n"),
             _ => self.kind().fmt(f),
         }
     }

@@ -9,11 +9,12 @@ mod run;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Generator, Recipe, load};
 use crate::bytecode::Function;
-use crate::ir::{self, Graph};
+use crate::ir::{self, Graph, Opcode, ValueId};
 use crate::optimizer::{Context, PASSES, Pass};
 use crate::runtime;
 use crate::validator::{Budget, Validator, Verdict, check_structure};
@@ -82,6 +83,14 @@ pub fn refuted_pass(validator: &mut Validator, after: &str, graph: &Graph) -> Op
     stages.iter().find(|(_, graph)| is_wrong(graph)).map(|&(name, _)| name)
 }
 
+/// Whether the change is to a guard that no run got past. If it contradicts another guard, any code may follow
+/// it and be proved, and `relax-guards` would bring that code to life.
+fn may_never_pass(Mutant { graph, at, .. }: &Mutant, executed: &FxHashSet<ValueId>) -> bool {
+    let block = graph.blocks.values().find(|block| block.insts.contains(at));
+    let has_ended = block.and_then(|block| block.insts.last()).is_some_and(|last| executed.contains(last));
+    graph[*at].opcode == Opcode::GuardType && !has_ended
+}
+
 impl Tally {
     /// The two generators take turns.
     pub fn add_generated_program(&mut self, seed: u64) {
@@ -131,8 +140,12 @@ impl Tally {
         mutant: &Mutant,
     ) {
         let verdict = proved.validator.validate(&mutant.graph);
-        let reached = matches!(verdict, Verdict::Proved { .. }) && self.run_proved(proved, mutation, mutant);
-        if matches!(verdict, Verdict::Proved { .. })
+        let is_proved = matches!(verdict, Verdict::Proved { .. });
+        let executed =
+            if is_proved { self.run_proved(proved, mutation, mutant) } else { FxHashSet::default() };
+        let reached = executed.contains(&mutant.at);
+        if is_proved
+            && !may_never_pass(mutant, &executed)
             && let Some(guilty) = refuted_pass(&mut proved.validator, pass, &mutant.graph)
         {
             self.miscompiled.push(format!(
@@ -152,13 +165,13 @@ impl Tally {
         }
     }
 
-    /// Gives whether the change was reached.
+    /// Gives the instructions that began to run.
     fn run_proved(
         &mut self,
         proved: &mut ProvedCompilation,
         mutation: Mutation,
         Mutant { graph, at, .. }: &Mutant,
-    ) -> bool {
+    ) -> FxHashSet<ValueId> {
         let plain = run::run(proved.script, Some(mutation));
         let reached = plain.executed.contains(at);
         let forced = (reached && graph[*at].may_bail_out())
@@ -185,6 +198,6 @@ impl Tally {
             let (text, changed) = (ir::text::print(graph), graph.summary(*at));
             self.unsound.push(format!("{text}// Changed at `{changed}`; {complaint}\n"));
         }
-        reached
+        plain.executed
     }
 }

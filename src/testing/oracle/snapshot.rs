@@ -27,6 +27,7 @@ enum Step {
     Property,
     Element(u32),
     Captured(usize),
+    Internal(usize),
     Primitive,
     Prototype,
 }
@@ -34,11 +35,23 @@ enum Step {
 /// A value, apart from its text. It is put into words only if it differs, since that is slow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Seen {
-    Number { bits: u64 },
+    Number {
+        bits: u64,
+    },
     ShortString,
-    LongString { length: usize, digest: Option<u64> },
-    Closure { number: usize },
-    Object { class: Class, number: usize },
+    LongString {
+        length: usize,
+        digest: Option<u64>,
+    },
+    Closure {
+        number: usize,
+    },
+    Object {
+        class: Class,
+        number: usize,
+    },
+    /// A symbol or a BigInt, by its text.
+    Printed,
     Other(Kinds),
 }
 
@@ -105,6 +118,7 @@ impl Snapshot {
             Step::Property => format!(".{name}"),
             Step::Element(index) => format!("[{index}]"),
             Step::Captured(index) => format!(".(captured variable {index})"),
+            Step::Internal(index) => format!(".(internal slot {index})"),
             Step::Primitive => ".valueOf()".to_owned(),
             Step::Prototype => ".__proto__".to_owned(),
         }
@@ -122,6 +136,7 @@ impl Snapshot {
             Seen::Closure { number } => format!("[function {}] #{number}", String::from_utf16_lossy(text)),
             Seen::Object { class: Class::Ordinary, number } => format!("[object Object] #{number}"),
             Seen::Object { class, number } => format!("[object {class:?}] #{number}"),
+            Seen::Printed => String::from_utf16_lossy(text),
             Seen::Other(kind) => format!("{kind:?}"),
         }
     }
@@ -186,6 +201,10 @@ impl Walk {
                 self.units.extend(code.function.name.encode_utf16());
                 Seen::Closure { number }
             }
+            Unpacked::Symbol(_) | Unpacked::BigInt(_) => {
+                self.units.extend(format!("{value:?}").encode_utf16());
+                Seen::Printed
+            }
             _ => Seen::Other(value.kind()),
         }
     }
@@ -198,7 +217,7 @@ impl Walk {
         if let Some(primitive) = object.primitive() {
             return self.record(parent, Step::Primitive, &[], &primitive);
         }
-        let is_typed = object.class().element_size().is_some();
+        let is_typed = object.element_type().is_some();
         let keys = match if is_typed { object.length() } else { object.dense_length() } {
             0..=MAX_ELEMENTS => realm.own_keys(object),
             _ => (0..MAX_ELEMENTS).map(PropertyKey::Index).collect(),
@@ -213,6 +232,9 @@ impl Walk {
         }
         for (index, cell) in object.captures().iter().filter_map(Value::as_cell).enumerate() {
             self.record(parent, Step::Captured(index), &[], &cell.get());
+        }
+        for (index, value) in object.internal_values().iter().enumerate() {
+            self.record(parent, Step::Internal(index), &[], value);
         }
         if let Some(prototype) = object.prototype() {
             self.record(parent, Step::Prototype, &[], prototype.as_value());

@@ -2,7 +2,7 @@
 
 use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
-use oxc_ast::ast::{Expression, Statement};
+use oxc_ast::ast::{Expression, Function, Statement};
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::Parser;
 use oxc_span::{GetSpan, SourceType, Span};
@@ -74,6 +74,24 @@ impl Splices {
         }
     }
 
+    /// The first such word in the span.
+    fn delete_word(&mut self, span: Span, word: &str) {
+        if let Some(offset) = span.source_text(&self.text).find(word) {
+            self.add(
+                Sweep::Expressions,
+                Span::sized(span.start + offset as u32, word.len() as u32),
+                Replacement::Text(""),
+            );
+        }
+    }
+
+    /// Takes away what makes a function a coroutine. That is written between the start of `whole` and its parameters.
+    fn make_plain(&mut self, function: &Function, whole: Span) {
+        let head = Span::new(whole.start, function.params.span.start);
+        self.delete_word(head, "async ");
+        self.delete_word(head, "*");
+    }
+
     /// Puts statements in the place of the one that holds them.
     fn unwrap(&mut self, statements: &[Statement]) {
         if let (Some(&outer), Some(first), Some(last)) =
@@ -117,6 +135,27 @@ impl<'a> Visit<'a> for Splices {
             AstKind::ObjectExpression(object) => self.delete_items(&object.properties),
             AstKind::FormalParameters(parameters) => self.delete_items(&parameters.items),
             AstKind::VariableDeclaration(declaration) => self.delete_items(&declaration.declarations),
+            AstKind::ObjectPattern(pattern) => self.delete_items(&pattern.properties),
+            AstKind::ArrayPattern(pattern) => {
+                let elements: Vec<Span> = pattern.elements.iter().flatten().map(GetSpan::span).collect();
+                self.delete_items(&elements);
+            }
+            AstKind::StaticBlock(block) => self.delete_runs(&block.body),
+            AstKind::SpreadElement(spread) => self.delete_word(spread.span, "..."),
+            AstKind::FormalParameterRest(rest) => self.delete_word(rest.span, "..."),
+            AstKind::BindingRestElement(rest) => self.delete_word(rest.span, "..."),
+            AstKind::ForOfStatement(statement) if statement.r#await => {
+                self.delete_word(statement.span, " await")
+            }
+            AstKind::YieldExpression(expression) if expression.delegate => {
+                self.delete_word(expression.span, "*")
+            }
+            AstKind::ArrowFunctionExpression(arrow) if arrow.r#async => {
+                self.delete_word(arrow.span, "async ")
+            }
+            AstKind::Function(function) => self.make_plain(function, function.span),
+            AstKind::MethodDefinition(method) => self.make_plain(&method.value, method.span),
+            AstKind::BigIntLiteral(literal) => self.delete_word(literal.span, "n"),
             _ => {}
         }
     }

@@ -17,6 +17,7 @@ pub fn value(inputs: &Inputs, value: Value) -> String {
         Value::String(string) => Constant::String(inputs.string(string).clone()).to_string(),
         Value::Object(identity) => thing(Kinds::OBJECT, identity),
         Value::Cell(identity) => thing(Kinds::CELL, identity),
+        Value::Opaque(kind, id) => Datum::Thing(kind, id).to_string(),
     }
 }
 

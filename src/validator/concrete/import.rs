@@ -47,6 +47,7 @@ impl<'a, 'b> Importer<'a, 'b> {
                 Value::String(self.inputs.intern(&(0..length).map(unit).collect::<Vec<_>>()))
             }
             Datum::Thing(Kinds::CELL, id) => Value::Cell(Thing::Old(id)),
+            Datum::Thing(kind @ (Kinds::SYMBOL | Kinds::NONZERO_BIGINT), id) => Value::Opaque(kind, id),
             Datum::Thing(_, id) => Value::Object(Thing::Old(id)),
             Datum::Scalar(_) | Datum::Memory(..) => Value::UNDEFINED,
         }

@@ -41,6 +41,14 @@ impl World<'_, '_> {
             .and_then(|name| self.function().string(name).cloned())
             .unwrap_or_default();
         let nothing = |()| Value::UNDEFINED;
+        // A run knows too little of a symbol or a BigInt to convert it, or to find its properties.
+        let looks_inside = operation.may_throw()
+            && !matches!(operation, Call(_) | Construct(_) | SetGlobal(_) | SetCell | CheckInitialized(_));
+        let inspected =
+            if operation.has_result() { operands } else { &operands[..operands.len().saturating_sub(1)] };
+        if looks_inside && inspected.iter().any(|operand| operand.is(Kinds::SYMBOL | Kinds::BIGINT)) {
+            return Err(Abrupt::Undecided);
+        }
         let result = match (operation, operands) {
             (Call(_), [callee, this, arguments @ ..]) => return self.call(*callee, *this, arguments, frames),
             (Construct(_), [callee, arguments @ .., new_target, this]) => {
@@ -115,6 +123,7 @@ impl World<'_, '_> {
             Value::String(string) => return Ok(string),
             Value::Number(bits) => number::to_text(f64::from_bits(bits)),
             Value::Singleton(kind) if kind.within(Kinds::NUMERIC) => kind.to_string(),
+            bigint if bigint.is(Kinds::BIGINT) => return Err(Abrupt::Undecided),
             _ => return self.raise("TypeError"),
         };
         Ok(self.inputs.intern(&text(&spelled)))
@@ -125,7 +134,7 @@ impl World<'_, '_> {
         let is_uninitialized = value.is(Kinds::UNINITIALIZED);
         Ok(match operation {
             Negate => Value::number(-self.convert_to_number(value)?),
-            ToNumber => Value::number(self.convert_to_number(value)?),
+            ToNumber | ToNumeric => Value::number(self.convert_to_number(value)?),
             Increment => Value::number(self.convert_to_number(value)? + 1.0),
             Decrement => Value::number(self.convert_to_number(value)? - 1.0),
             BitNot => Value::number(!number::to_int32(self.convert_to_number(value)?)),
@@ -181,8 +190,10 @@ impl World<'_, '_> {
             DerivedResult if left != Value::UNDEFINED => return self.raise("TypeError"),
             DerivedResult if right.is(Kinds::UNINITIALIZED) => return self.raise("ReferenceError"),
             ConstructResult | DerivedResult => return Ok(right),
-            InstanceOf if self.class_of(right) != Some(Class::Function) => return self.raise("TypeError"),
-            InstanceOf if !left.is(Kinds::OBJECT) => return Ok(Value::boolean(false)),
+            InstanceOf if !right.is(Kinds::OBJECT) => return self.raise("TypeError"),
+            InstanceOf if self.class_of(right) == Some(Class::Function) && !left.is(Kinds::OBJECT) => {
+                return Ok(Value::boolean(false));
+            }
             _ => return Err(Abrupt::Undecided),
         };
         let (left, right) = (self.convert_to_number(left)?, self.convert_to_number(right)?);

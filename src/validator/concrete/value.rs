@@ -15,6 +15,8 @@ pub enum Value {
     String(StringId),
     Object(Thing),
     Cell(Thing),
+    /// A symbol, or a BigInt other than zero, of which a run knows only the kind and the identity.
+    Opaque(Kinds, i64),
 }
 
 /// The identity of an object or a cell.
@@ -44,7 +46,7 @@ impl Value {
     pub fn kind(self) -> Kinds {
         match self {
             Value::Number(bits) => Kinds::of_number(f64::from_bits(bits)),
-            Value::Singleton(kind) => kind,
+            Value::Singleton(kind) | Value::Opaque(kind, _) => kind,
             Value::String(_) => Kinds::STRING,
             Value::Object(_) => Kinds::OBJECT,
             Value::Cell(_) => Kinds::CELL,

@@ -96,7 +96,7 @@ pub fn declare_probe(index: usize) -> String {
 }
 
 /// The constructors of `Value` that take no operand.
-const SINGLETONS: Kinds = Kinds::BOOLEAN.union(Kinds::NULLISH).union(Kinds::MAGIC);
+const SINGLETONS: Kinds = Kinds::BOOLEAN.union(Kinds::NULLISH).union(Kinds::MAGIC).union(Kinds::ZERO_BIGINT);
 
 impl Query {
     pub fn new(terms: &Terms, theory: Theory, assertions: &[Term], probes: &[Term]) -> Query {

@@ -11,7 +11,8 @@ use crate::validator::logic::{Part, Term};
 use crate::validator::session::Session;
 
 /// The kinds that JavaScript itself has.
-const ORDINARY: Kinds = Kinds::NUMERIC.union(Kinds::STRING).union(Kinds::OBJECT);
+const ORDINARY: Kinds =
+    Kinds::NUMERIC.union(Kinds::STRING).union(Kinds::OBJECT).union(Kinds::SYMBOL).union(Kinds::BIGINT);
 
 impl Session<'_> {
     pub(super) fn model(
@@ -176,7 +177,7 @@ impl Session<'_> {
         use Operation::*;
         let kind = match operation {
             Negate => Arithmetic::Double(Prim::FNeg),
-            ToNumber => Arithmetic::Identity,
+            ToNumber | ToNumeric => Arithmetic::Identity,
             Add | Increment => Arithmetic::Double(Prim::FAdd),
             Subtract | Decrement => Arithmetic::Double(Prim::FSub),
             Multiply => Arithmetic::Double(Prim::FMul),

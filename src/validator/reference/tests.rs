@@ -50,7 +50,12 @@ impl Bench {
         let real = self.realm.operate(self.linkage.live_code(function), 0, operation, &values).ok();
         let kind = |index: usize| values.get(index).map_or(Kinds::ANY, Value::kind);
         assert!(
-            real.as_ref().is_none_or(|real| real.kind().within(generic_result(operation, kind(0), kind(1)))),
+            real.as_ref().is_none_or(|real| real.kind().within(generic_result(
+                self.linkage.function(function),
+                operation,
+                kind(0),
+                kind(1)
+            ))),
             "{operation:?} {operands:?}"
         );
 
@@ -157,7 +162,13 @@ fn any_number_names_the_element_of_a_typed_array_that_it_does_in_the_runtime() {
 
     let mut in_bounds = Vec::new();
     for key in samples().into_iter().filter(|key| key.ty().within(Kinds::NUMBER)) {
-        let real = realm.new_typed_array(class, realm.standard_prototype(class), LENGTH as _).unwrap();
+        let real = realm
+            .new_typed_array(
+                runtime::ElementType::Number(class),
+                realm.standard_prototype(class),
+                LENGTH as _,
+            )
+            .unwrap();
         let (real, real_key) = (Value::from(real), key.to_value(linkage));
         let holds_it = |key: Value| {
             let element = realm.operate(code, 0, Operation::GetElement, &[real.clone(), key]).unwrap();

@@ -30,7 +30,12 @@ fn cover(wanted: Kinds, possible: Kinds) -> SmallVec<[Kinds; 4]> {
 fn cost(tests: &[Kinds]) -> usize {
     let of_one = |test: &Kinds| match *test {
         Kinds::DOUBLE => 5,
-        Kinds::INT32 | Kinds::STRING | Kinds::OBJECT | Kinds::CELL => 3,
+        Kinds::INT32
+        | Kinds::STRING
+        | Kinds::OBJECT
+        | Kinds::CELL
+        | Kinds::SYMBOL
+        | Kinds::NONZERO_BIGINT => 3,
         _ => 2,
     };
     tests.iter().map(of_one).sum()
@@ -82,6 +87,8 @@ impl Emitter<'_> {
             Kinds::STRING => self.test_tag(value, possible, layout::TAG_STRING, no),
             Kinds::OBJECT => self.test_tag(value, possible, layout::TAG_OBJECT, no),
             Kinds::CELL => self.test_tag(value, possible, layout::TAG_CELL, no),
+            Kinds::SYMBOL => self.test_tag(value, possible, layout::TAG_SYMBOL, no),
+            Kinds::NONZERO_BIGINT => self.test_tag(value, possible, layout::TAG_BIGINT, no),
             Kinds::MAGIC => self.test_masked(value, layout::MAGIC_MASK, layout::HOLE),
             Kinds::BOOLEAN => self.test_masked(value, !1, layout::FALSE),
             Kinds::NULLISH => self.test_masked(value, layout::NULLISH_MASK, layout::NULL),
@@ -133,6 +140,8 @@ impl Emitter<'_> {
             ("string", Kinds::STRING),
             ("object", Kinds::OBJECT | Kinds::NULL),
             ("boolean", Kinds::BOOLEAN),
+            ("symbol", Kinds::SYMBOL),
+            ("bigint", Kinds::BIGINT),
         ] {
             self.load_bits(result, self.linked.type_name(name));
             self.jump_if_kind(value, possible, kinds, done);

@@ -9,7 +9,7 @@ use crate::ir::ValueId;
 use crate::runtime::{Intrinsic, Kinds, layout};
 use crate::x64::encode::{Alu, Cc, Width::*};
 use crate::x64::helpers;
-use crate::x64::registers::{RAX, RDI, RDX, RSI, RSP, SCRATCH};
+use crate::x64::registers::{RAX, RDI, RDX, REALM, RSI, RSP, SCRATCH};
 
 /// The most arguments that `apply` passes on without an arguments object.
 const MAX_FORWARDED: usize = 8;
@@ -30,6 +30,8 @@ impl Emitter<'_> {
             emitter.asm.test(W64, result, result);
             emitter.asm.jump_if(Cc::NOT_ZERO, done);
         });
+        self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_INSTANCEOF_IS_ORDINARY), 0);
+        self.asm.jump_if(Cc::EQUAL, in_runtime);
         self.jump_unless_pointer(function, self.kinds(args[1]), in_runtime);
         self.load_bits(SCRATCH, shape as u64);
         self.asm.alu(Alu::Cmp, W64, SCRATCH, function.at(layout::SHAPE));

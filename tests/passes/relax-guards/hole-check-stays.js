@@ -13,6 +13,6 @@ f([1]);
 //     v3 = dense_length v2 : int32 @2
 //     v4 = guard_bounds 0, v3 : int32(0) @2 else r1 bounds
 //     v5 = load_element v2, v4 : any @2
-//     v6 = guard_type(number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out) v5 : number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out @2 else r1 type
+//     v6 = guard_type(number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out|symbol|bigint) v5 : number|boolean|undefined|null|string|object|cell|uninitialized|constructing|optimized_out|symbol|bigint @2 else r1 type
 //     return v6 @3
 // }

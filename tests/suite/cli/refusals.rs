@@ -9,7 +9,7 @@ fn bad_files_are_refused_at_the_place() {
     let files: [(&str, &[u8], &str, &str); 9] = [
         ("a.js", b"var x;\r\n\tx = (1 +;", "syntax", "a.js:2:10"),
         ("a.js", b"if (x) {", "syntax", "a.js:1:"),
-        ("a.js", b"var x;\rfunction* g() {}", "unsupported", "a.js:2:1"),
+        ("a.js", b"var x;\rexport {}", "unsupported", "a.js:2:1"),
         ("a.js", b"print(1);\neval('2')", "unsupported", "a.js:2:1"),
         ("a.js", b"\nvar caf\xe9;", "encoding", "a.js:2:8"),
         ("a.js", long_line.as_bytes(), "syntax", "a.js:1:800006"),
@@ -25,6 +25,28 @@ fn bad_files_are_refused_at_the_place() {
             assert_eq!((&report["result"], &report["error"]["kind"]), (&"refused".into(), &kind.into()));
         }
     }
+}
+
+#[test]
+fn a_file_in_utf16_is_refused_by_that_name() {
+    for text in ["print(1)", "\u{feff}print(1)"] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let sandbox = Sandbox::with("a.js", text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>());
+            let report = sandbox.run(&["run", "--json", "a.js"]).exits(2).says("a.js is UTF-16").json();
+            assert_eq!(report["error"]["kind"], "encoding");
+        }
+    }
+}
+
+#[test]
+fn bytecode_may_start_with_a_byte_order_mark() {
+    let text = std::fs::read_to_string(super::repository("tests/formats/version-1.bc")).unwrap();
+    let sandbox = Sandbox::with("marked", format!("\u{feff}{text}"));
+    sandbox.write("plain", text);
+    assert_eq!(
+        sandbox.run(&["run", "marked"]).exits(0).stdout,
+        sandbox.run(&["run", "plain"]).exits(0).stdout
+    );
 }
 
 #[test]

@@ -32,6 +32,15 @@ f(1, 2);
 }
 
 #[test]
+fn a_coroutine_becomes_a_plain_function() {
+    let text = "async function* f([a, b], ...rest) {\n  for await (const { x, y } of a) yield* needle(...await x, 10n);\n}\n";
+    assert_eq!(
+        smallest_with("needle(", &Program::JavaScript(text.to_owned())),
+        "function f() {\n  needle();\n}\n"
+    );
+}
+
+#[test]
 fn bytecode_loses_functions_blocks_and_operands() {
     let program = Recipe { size: 6, ..Recipe::quick(Generator::Cfg) }.program(3);
     let reduced = smallest_with("Multiply", &program);

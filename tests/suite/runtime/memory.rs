@@ -18,6 +18,19 @@ const CYCLES: &[&str] = &[
     "class A {} class B extends A {} A.child = B;",
     "var a = { k: 1 }; for (a.k in a) break;",
     "var e = new Error('x'); e.cause = e;",
+    "var g = (function* () { var self = yield; yield; return self; })(); g.next(); g.next(g);",
+    "var g = (function* () { for (var x of new Set([g])) yield x; })(); g.next();",
+    "var p = new Promise((resolve) => { p = resolve; }); p.then(() => p);",
+    "var p = (async function () { await (p = new Promise(() => {})); return p; })();",
+    "var g = (async function* () { await new Promise((resolve) => (g.go = resolve)); })(); g.next(g); g.next(g);",
+    "var never = new Promise(() => {}); never.all = Promise.all([never]);",
+    "var m = new Map(); m.set(m, m); m.set(1, m.keys()); var s = new Set(); s.add(s);",
+    "var w = new WeakMap(), k = { w }; w.set(k, k); w.set(w, w); var s = new WeakSet(); s.add(s);",
+    "var h = {}; h.proxy = new Proxy(h, h); h.revocable = Proxy.revocable(h, h);",
+    "class A { #self = this; #m() {} } new A();",
+    "var r = /a/g; r.matches = 'a'.matchAll(r); r.lastIndex = r;",
+    "var v = new DataView(new ArrayBuffer(8)); v.buffer.views = [v, new BigInt64Array(v.buffer)];",
+    "var q = Array(100).fill(0); q.shift(); q.unshift(q, q);",
 ];
 
 #[test]
@@ -32,7 +45,7 @@ fn every_sort_of_cycle_is_collected_while_the_realm_lives() {
 
 #[test]
 fn nothing_outlives_its_realm() {
-    assert_eq!(run(&CYCLES.join("\n")), "");
+    assert_eq!(run(&format!("{{ {} }}", CYCLES.join(" }\n{ "))), "");
     assert_eq!(
         run("let self = () => self; globalThis.g = globalThis; self(); throw self"),
         "uncaught () => self"
@@ -46,6 +59,20 @@ fn what_is_reachable_is_counted_and_kept() {
     run_in(&realm, "var a = { b: { n: 7 } }; a.b.a = a;");
     assert_eq!(realm.live_objects(), before + 2);
     assert_eq!(run_in(&realm, "print(a.b.a.b.n)"), "7");
+}
+
+#[test]
+fn a_weak_entry_lives_only_while_both_its_table_and_its_key_do() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    run_in(&realm, "var table = new WeakMap(), key = {};");
+    let before = realm.live_objects();
+    // Each value is the next key, and refers back to its own.
+    run_in(&realm, "for (let i = 0, last = key; i < 1000; i++) table.set(last, last = { last });");
+    assert_eq!(realm.live_objects(), before + 1000);
+    assert_eq!(run_in(&realm, "print(table.get(table.get(key)).last.last === key); key = {};"), "true");
+    assert_eq!(realm.live_objects(), before);
+    run_in(&realm, "table.set(key, { table }); table = new WeakMap();");
+    assert_eq!(realm.live_objects(), before);
 }
 
 #[test]

@@ -11,7 +11,8 @@ use super::{OPTIONS, global};
 
 fn samples(realm: &Realm) -> Vec<Value> {
     let listed = "var samples = [undefined, null, true, 0, -0, 1, -1, -(2 ** 31), 2 ** 31 - 1, 0.5, NaN, '', '1', 'x',
-        {}, [1, , 3], new Uint8Array(2), function () {}, Math.abs, class {}, (function () { return arguments })(1)]";
+        {}, [1, , 3], new Uint8Array(2), function () {}, Math.abs, class {}, (function () { return arguments })(1),
+        0n, -3n, Symbol.iterator]";
     realm.run_script(super::compile(listed)).unwrap();
     let mut samples: Vec<Value> = global(realm, "samples").as_object().unwrap().dense_elements();
     samples.extend([Value::HOLE, Value::UNINITIALIZED, Value::CONSTRUCTING, Value::OPTIMIZED_OUT]);
@@ -27,6 +28,7 @@ fn wrap(operation: Operation) -> Rc<Function> {
     code.extend((!operation.has_result()).then_some(Op::Push(Literal::Undefined)));
     code.push(Op::Return);
     let function = Function {
+        bigints: true,
         parameters: count,
         locals: 3 + count,
         positions: vec![Position::default(); code.len()],
@@ -61,7 +63,9 @@ fn outcomes(
 ) -> Vec<String> {
     let realm = InterpreterOnly::realm(OPTIONS);
     let closure = realm.new_closure(&realm.load(wrap(operation)), &[]).into();
-    let lists = operand_lists(&samples(&realm), operation.operand_count());
+    let mut lists = operand_lists(&samples(&realm), operation.operand_count());
+    // A list that is spread into itself grows until the heap is full.
+    lists.retain(|operands| operation != Operation::Spread || operands[0] != operands[1]);
     let describe = |operands: Vec<Value>| {
         let shown = format!("{operation:?} {operands:?}");
         let result = attempt(&realm, &closure, operands);

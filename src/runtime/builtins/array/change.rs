@@ -31,7 +31,7 @@ impl List<'_> {
 
     /// Moving elements visits the holes too, which takes too long in a vast sparse array.
     fn check_walk(&self, count: u64) -> Result<(), Throw> {
-        let is_too_long = count > MAX_DENSE_LENGTH.into() && !self.object.is_typed_array();
+        let is_too_long = count > MAX_DENSE_LENGTH.into() && self.object.element_type().is_none();
         if is_too_long { Err(self.realm.range_error("too many elements to move")) } else { Ok(()) }
     }
 
@@ -74,15 +74,21 @@ pub fn unshift(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     List::this::<false>(realm, call)?.replace(0, 0, call.arguments).map(number)
 }
 
-pub fn splice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let list = List::this::<false>(realm, call)?;
+/// Where `splice` starts, and how many elements it removes.
+pub fn spliced_range(list: &List, call: &Invocation) -> Result<(u64, u64), Throw> {
     let start = list.relative(call.argument(0), 0)?;
     let count = match call.arguments {
         [] => 0,
         [_] => list.length - start,
-        [_, count, ..] => (realm.to_integer(count)? as u64).min(list.length - start),
+        [_, count, ..] => (list.realm.to_integer(count)? as u64).min(list.length - start),
     };
     list.grown((call.rest(2).len() as u64).saturating_sub(count))?;
+    Ok((start, count))
+}
+
+pub fn splice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = List::this::<false>(realm, call)?;
+    let (start, count) = spliced_range(&list, call)?;
     let removed = list.similar(count)?;
     list.copy_into(start..start + count, &removed, 0)?;
     removed.set_length(count)?;

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use crate::runtime::{
-    Class, Invocation, MAX_DENSE_LENGTH, MAX_SAFE_INTEGER, Object, PropertyKey, Realm, Throw, Value,
-};
+use crate::runtime::builtins::Standard;
+use crate::runtime::{Class, Invocation, MAX_DENSE_LENGTH, MAX_SAFE_INTEGER, Object, Realm, Throw, Value};
 
 /// Each access polls, so a method that loops over a list can be interrupted.
 pub struct List<'r> {
@@ -18,14 +17,20 @@ impl<'r> List<'r> {
         Ok(List { realm, length: realm.length_of(&object)?, object })
     }
 
+    /// A new array, to append to.
+    pub fn empty(realm: &'r Realm) -> Self {
+        List { realm, object: realm.new_array(&[]), length: 0 }
+    }
+
     /// The receiver of a method of `Array.prototype`, or if `TYPED`, of the typed arrays' prototype.
     pub fn this<const TYPED: bool>(realm: &'r Realm, call: &Invocation) -> Result<Self, Throw> {
         if TYPED { List::typed(realm, call.this) } else { List::of(realm, realm.to_object(call.this)?) }
     }
 
     fn typed(realm: &'r Realm, value: &Value) -> Result<Self, Throw> {
-        let array = value.as_object().filter(|object| object.is_typed_array());
-        List::of(realm, array.ok_or_else(|| realm.not_a(value, "typed array"))?.clone())
+        let array = value.as_object().filter(|object| object.element_type().is_some());
+        let object = array.ok_or_else(|| realm.not_a(value, "typed array"))?.clone();
+        Ok(List { realm, length: object.length().into(), object })
     }
 
     /// `ArrayCreate`.
@@ -40,28 +45,44 @@ impl<'r> List<'r> {
         Ok(List { realm, object: realm.to_object(&made)?, length })
     }
 
-    /// `ArraySpeciesCreate`. With no symbols, a constructor is its own species if it extends `Array`.
+    /// `ArraySpeciesCreate`.
     pub fn similar(&self, length: u64) -> Result<Self, Throw> {
         let realm = self.realm;
-        if self.object.class() == Class::Array {
-            let constructor = realm.get_named(None, &self.object, &realm.names.constructor)?;
-            let mut ancestors =
-                std::iter::successors(constructor.as_object().cloned(), Object::prototype).skip(1);
-            let is_primitive = !constructor.is_object() && !constructor.is_undefined();
-            if is_primitive || ancestors.any(|ancestor| is_array_constructor(realm, &ancestor)) {
-                return List::construct(realm, &constructor, length);
+        if realm.is_array(self.object.as_value())? {
+            let mut species = realm.get_named(None, &self.object, &realm.names.constructor)?;
+            if let Some(constructor) = species.as_object() {
+                species = Some(realm.get_named(None, constructor, &realm.symbols.species)?)
+                    .filter(|it| !it.is_null())
+                    .unwrap_or_default();
+            }
+            if !species.is_undefined()
+                && species.as_object() != Some(realm.standard(Standard::ArrayConstructor))
+            {
+                return List::construct(realm, &species, length);
             }
         }
         List::new_array(realm, length, &realm.prototypes.array)
     }
 
-    /// The same, but a typed array's result is of its own kind.
+    /// The same, or `TypedArraySpeciesCreate`.
     pub fn result<const TYPED: bool>(&self, length: u64) -> Result<Self, Throw> {
         if TYPED {
-            List::of(self.realm, self.realm.new_typed_array_like(&self.object, length)?)
+            Ok(List { object: self.realm.typed_array_of_species(&self.object, length)?, length, ..*self })
         } else {
             self.similar(length)
         }
+    }
+
+    /// What the methods that copy give: a plain array, or a typed array of the same type.
+    pub fn blank_copy<const TYPED: bool>(&self, length: u64) -> Result<Self, Throw> {
+        if TYPED {
+            return Ok(List {
+                object: self.realm.typed_array_of_same_type(&self.object, length)?,
+                length,
+                ..*self
+            });
+        }
+        List::new_array(self.realm, length, &self.realm.prototypes.array)
     }
 
     /// Whether this is an array that is nothing but `length` dense elements.
@@ -86,7 +107,7 @@ impl<'r> List<'r> {
     pub fn element(&self, index: u64) -> Result<Option<Value>, Throw> {
         self.realm.poll_or_throw()?;
         match u32::try_from(index).ok().and_then(|index| self.object.dense_element(index)) {
-            None if self.realm.has_property(&self.object, &index.into()) => self.get(index).map(Some),
+            None if self.realm.has_property(&self.object, &index.into())? => self.get(index).map(Some),
             dense => Ok(dense),
         }
     }
@@ -100,7 +121,7 @@ impl<'r> List<'r> {
     pub fn set_or_delete(&self, index: u64, value: Option<Value>) -> Result<(), Throw> {
         match value {
             Some(value) => self.set(index, &value),
-            None if self.realm.delete(&self.object, &index.into()) => self.realm.poll(),
+            None if self.realm.delete(&self.object, &index.into())? => self.realm.poll(),
             None => Err(self.realm.type_error(format!("cannot delete property '{index}'"))),
         }
     }
@@ -166,6 +187,8 @@ impl<'r> List<'r> {
     fn sparse_bounds(&self, range: &Range<u64>) -> Option<Range<u64>> {
         if !matches!(self.object.class(), Class::Array | Class::Ordinary)
             || !self.realm.has_no_indexed_prototypes()
+            || self.object.is_proxy()
+            || self.object.element_type().is_some()
         {
             return None;
         }
@@ -175,14 +198,6 @@ impl<'r> List<'r> {
         let mut indices = extra.sparse.range(range).map(|(&index, _)| u64::from(index));
         Some(indices.next().map_or(0..0, |first| first..indices.next_back().unwrap_or(first) + 1))
     }
-}
-
-fn is_array_constructor(realm: &Realm, function: &Object) -> bool {
-    let key = PropertyKey::from(&realm.names.prototype);
-    function.native().is_some_and(|native| native.is_constructor)
-        && realm
-            .own_property(function, &key)
-            .is_some_and(|own| own.value.as_object() == Some(&realm.prototypes.array))
 }
 
 pub fn number(index: u64) -> Value {

@@ -4,32 +4,45 @@
 //! elements first. Those with a `TYPED` parameter serve both prototypes.
 
 mod change;
+mod copy;
 mod list;
 mod read;
 mod sort;
 mod visit;
 
-use super::Method;
-use crate::runtime::{Class, Home, Invocation, Object, Realm, Throw, Value};
+use super::iterator::{self, Yields};
+use super::{Method, Standard};
+use crate::bytecode::ARRAY_VALUES_NAME;
+use crate::runtime::{Attributes, Class, Home, Invocation, Object, Realm, Throw, Value};
 pub use change::push;
 pub use list::List;
 
-const MISSING: &[&str] =
-    &["entries", "keys", "values", "toLocaleString", "toReversed", "toSorted", "toSpliced", "with"];
+#[rustfmt::skip]
+const UNSCOPABLES: [&str; 16] = [
+    "at", "copyWithin", "entries", "fill", "find", "findIndex", "findLast", "findLastIndex", "flat", "flatMap",
+    "includes", "keys", "toReversed", "toSorted", "toSpliced", "values",
+];
 
 pub fn install(realm: &Realm) {
     let prototype = &realm.prototypes.array;
     let constructor = realm.define_constructor(("Array", 1, construct), prototype);
-    realm.define_method(
-        &constructor,
-        ("isArray", 1, |_, call| Ok(as_array(call.argument(0)).is_some().into())),
-    );
-    realm.define_methods(&constructor, &[("from", 1, from), ("of", 0, of)]);
-    realm.declare_missing(&constructor, "Array.", &["fromAsync"]);
-    realm.define_intrinsics(prototype, Home::ArrayPrototype);
     realm.define_methods(
+        &constructor,
+        &[
+            ("isArray", 1, |realm, call| realm.is_array(call.argument(0)).map(Value::from)),
+            ("from", 1, from),
+            ("of", 0, of),
+        ],
+    );
+    realm.define_species(&constructor);
+    realm.declare_missing(&constructor, "Array.", &["fromAsync"]);
+    realm.set_standard(Standard::ArrayConstructor, constructor);
+    realm.define_intrinsics(prototype, Home::ArrayPrototype);
+    let mut methods = realm.define_methods(
         prototype,
         &[
+            ("toString", 0, read::to_string),
+            ("toSpliced", 2, copy::to_spliced),
             ("pop", 0, change::pop),
             ("shift", 0, change::shift),
             ("unshift", 1, change::unshift),
@@ -42,20 +55,45 @@ pub fn install(realm: &Realm) {
             ("flatMap", 1, visit::flat_map),
         ],
     );
-    install_shared::<false>(realm, prototype);
-    realm.declare_missing(prototype, "Array.prototype.", MISSING);
+    realm.set_standard(Standard::ArrayToString, methods.swap_remove(0));
+    let values = install_shared::<false>(realm, prototype, Standard::ArrayValues);
+    realm.set_reserved_global(ARRAY_VALUES_NAME, values.clone().into());
+    let unscopables = realm.new_object_of(Class::Ordinary, None);
+    // One table costs less to set up than a shape for each name.
+    realm.make_dictionary(&unscopables);
+    for name in UNSCOPABLES {
+        realm.define(&unscopables, name, true, Attributes::PLAIN);
+    }
+    realm.define(prototype, &realm.symbols.unscopables, unscopables, Attributes::CONFIGURABLE);
 }
 
 pub fn install_for_typed_arrays(realm: &Realm) {
-    install_shared::<true>(realm, &realm.prototypes.typed_array);
-    realm.declare_missing(&realm.prototypes.typed_array, "TypedArray.prototype.", MISSING);
+    let prototype = &realm.prototypes.typed_array;
+    install_shared::<true>(realm, prototype, Standard::TypedArrayValues);
+    realm.define(
+        prototype,
+        &realm.names.to_string,
+        realm.standard(Standard::ArrayToString).clone(),
+        Attributes::HIDDEN,
+    );
 }
 
-fn install_shared<const TYPED: bool>(realm: &Realm, prototype: &Object) {
+/// Gives `values`, which is also the iterator method.
+fn install_shared<'r, const TYPED: bool>(
+    realm: &'r Realm,
+    prototype: &Object,
+    values: Standard,
+) -> &'r Object {
     let methods: &[Method] = &[
+        ("values", 0, |realm, call| iterate::<TYPED>(realm, call, Yields::Values)),
+        ("keys", 0, |realm, call| iterate::<TYPED>(realm, call, Yields::Keys)),
+        ("entries", 0, |realm, call| iterate::<TYPED>(realm, call, Yields::Entries)),
         ("at", 1, read::at::<TYPED>),
         ("join", 1, read::join::<TYPED>),
-        ("toString", 0, read::to_string),
+        ("toLocaleString", 0, read::to_locale_string::<TYPED>),
+        ("toReversed", 0, copy::to_reversed::<TYPED>),
+        ("toSorted", 1, sort::to_sorted::<TYPED>),
+        ("with", 2, copy::with::<TYPED>),
         ("indexOf", 1, read::index_of::<TYPED>),
         ("lastIndexOf", 1, read::last_index_of::<TYPED>),
         ("includes", 1, read::includes::<TYPED>),
@@ -73,7 +111,14 @@ fn install_shared<const TYPED: bool>(realm: &Realm, prototype: &Object) {
         ("reduce", 1, |realm, call| visit::reduce::<TYPED>(realm, call, false)),
         ("reduceRight", 1, |realm, call| visit::reduce::<TYPED>(realm, call, true)),
     ];
-    realm.define_methods(prototype, methods);
+    let values = realm.set_standard(values, realm.define_methods(prototype, methods).swap_remove(0));
+    realm.define(prototype, &realm.symbols.iterator, values.clone(), Attributes::HIDDEN);
+    values
+}
+
+fn iterate<const TYPED: bool>(realm: &Realm, call: &Invocation, yields: Yields) -> Result<Value, Throw> {
+    let items = if TYPED { List::this::<true>(realm, call)?.object } else { realm.to_object(call.this)? };
+    Ok(iterator::of_array(realm, items, yields))
 }
 
 fn as_array(value: &Value) -> Option<&Object> {
@@ -109,22 +154,28 @@ fn of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 
 fn from(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let (items, mapper) = (call.argument(0), call.argument(1));
-    if !mapper.is_undefined() && mapper.as_function().is_none() {
-        return Err(realm.not_a(mapper, "function"));
+    if !mapper.is_undefined() {
+        realm.function(mapper)?;
     }
-    let mut source = realm.to_object(items)?;
-    if source.class() == Class::String {
-        source = realm.to_object(&realm.to_iterable(items)?)?;
-    }
-    let source = List::of(realm, source)?;
-    let result = result_of(realm, call.this, source.length)?;
-    for index in 0..source.length {
-        let mut value = source.get(index)?;
-        if !mapper.is_undefined() {
-            value = realm.call(mapper, call.argument(2), &[value, list::number(index)])?;
+    let map = |value: Value, index| {
+        if mapper.is_undefined() {
+            Ok(value)
+        } else {
+            realm.call(mapper, call.argument(2), &[value, list::number(index)])
         }
-        result.create(index, value)?;
+    };
+    let mut result;
+    if let Some(method) = realm.get_method(items, &realm.symbols.iterator)? {
+        result = List::empty(realm);
+        if call.this.as_object().is_some_and(Object::is_constructor) {
+            result.object = realm.to_object(&realm.construct(call.this, &[], call.this)?)?;
+        }
+        realm.iterate_with(items, &method, |value| result.append(map(value, result.length)?))?;
+    } else {
+        let source = List::of(realm, realm.to_object(items)?)?;
+        result = result_of(realm, call.this, source.length)?;
+        (0..source.length).try_for_each(|index| result.create(index, map(source.get(index)?, index)?))?;
     }
-    result.set_length(source.length)?;
+    result.set_length(result.length)?;
     Ok(result.object.into())
 }

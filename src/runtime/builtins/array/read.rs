@@ -1,10 +1,9 @@
 //! The methods that search, copy or join a list.
 
-use super::as_array;
 use super::list::{List, number};
 use crate::runtime::builtins::object;
 use crate::runtime::builtins::text::Text;
-use crate::runtime::{Invocation, Realm, Throw, Value};
+use crate::runtime::{Invocation, JsString, Object, Realm, Throw, Value};
 
 pub fn at<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let list = List::this::<TYPED>(realm, call)?;
@@ -22,17 +21,27 @@ pub fn slice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     Ok(copy.object.into())
 }
 
+/// `IsConcatSpreadable`.
+fn as_spreadable<'a>(realm: &Realm, item: &'a Value) -> Result<Option<&'a Object>, Throw> {
+    let Some(object) = item.as_object() else { return Ok(None) };
+    let says = realm.get_named(None, object, &realm.symbols.is_concat_spreadable)?;
+    let spreads = if says.is_undefined() { realm.is_array(item)? } else { says.is_truthy() };
+    Ok(spreads.then_some(object))
+}
+
 pub fn concat(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let first = List { realm, object: realm.to_object(call.this)?, length: 0 };
     let mut result = first.similar(0)?;
     for item in std::iter::once(first.object.as_value()).chain(call.arguments) {
-        let Some(array) = as_array(item) else {
+        let Some(array) = as_spreadable(realm, item)? else {
+            result.grown(1)?;
             result.append(item.clone())?;
             continue;
         };
         let part = List::of(realm, array.clone())?;
+        let length = result.grown(part.length)?;
         part.copy_into(0..part.length, &result, result.length)?;
-        result.length = result.grown(part.length)?;
+        result.length = length;
     }
     result.set_length(result.length)?;
     Ok(result.object.into())
@@ -43,17 +52,36 @@ pub fn join<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value
     let separator = call.argument(0);
     let separator =
         if separator.is_undefined() { realm.character(b','.into()) } else { realm.to_string(separator)? };
+    join_once(&list, separator.units(), |element| realm.to_string(element))
+}
+
+pub fn to_locale_string<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let (list, name) = (List::this::<TYPED>(realm, call)?, "toLocaleString".into());
+    let options = &call.arguments[..call.arguments.len().min(2)];
+    join_once(&list, &[b','.into()], |element| realm.to_string(&realm.invoke(element, &name, options)?))
+}
+
+fn join_once(
+    list: &List,
+    separator: &[u16],
+    spell: impl Fn(&Value) -> Result<JsString, Throw>,
+) -> Result<Value, Throw> {
+    let realm = list.realm;
     // The standard would recurse for ever on an array that holds itself. Every engine gives this.
     if realm.joining.borrow().contains(&list.object) {
         return Ok("".into());
     }
     realm.joining.borrow_mut().push(list.object.clone());
-    let joined = join_with(&list, separator.units());
+    let joined = join_with(list, separator, spell);
     realm.joining.borrow_mut().pop();
     joined
 }
 
-fn join_with(list: &List, separator: &[u16]) -> Result<Value, Throw> {
+fn join_with(
+    list: &List,
+    separator: &[u16],
+    spell: impl Fn(&Value) -> Result<JsString, Throw>,
+) -> Result<Value, Throw> {
     let mut text = Text::new(list.realm);
     let separators = |count: u64| (count as usize).saturating_mul(separator.len());
     let last = list.length.saturating_sub(1);
@@ -64,7 +92,7 @@ fn join_with(list: &List, separator: &[u16]) -> Result<Value, Throw> {
         previous = index;
         let element = list.get(index)?;
         if !element.is_nullish() {
-            text.push(list.realm.to_string(&element)?.units())?;
+            text.push(spell(&element)?.units())?;
         }
     }
     text.push_cycled(separator, separators(last - previous))?;

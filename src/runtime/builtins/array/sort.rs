@@ -1,17 +1,31 @@
-//! `sort`. A script's comparison can throw or contradict itself, which the standard library's sorts
+//! `sort` and `toSorted`. A script's comparison can throw or contradict itself, which the standard library's sorts
 //! do not allow for, so this is a plain merge sort.
 
 use super::list::List;
 use crate::runtime::{Invocation, Realm, Throw, Value};
 
-pub fn sort<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let comparison = call.argument(0);
-    if !comparison.is_undefined() && comparison.as_function().is_none() {
-        return Err(realm.not_a(comparison, "function"));
+fn receiver<'r, const TYPED: bool>(realm: &'r Realm, call: &Invocation) -> Result<List<'r>, Throw> {
+    if !call.argument(0).is_undefined() {
+        realm.function(call.argument(0))?;
     }
-    let list = List::this::<TYPED>(realm, call)?;
+    List::this::<TYPED>(realm, call)
+}
+
+pub fn sort<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    sort_list::<TYPED>(receiver::<TYPED>(realm, call)?, call.argument(0))
+}
+
+pub fn to_sorted<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let list = receiver::<TYPED>(realm, call)?;
+    let copy = list.blank_copy::<TYPED>(list.length)?;
+    (0..list.length).try_for_each(|index| copy.create(index, list.get(index)?))?;
+    sort_list::<TYPED>(copy, call.argument(0))
+}
+
+fn sort_list<const TYPED: bool>(list: List, comparison: &Value) -> Result<Value, Throw> {
+    let realm = list.realm;
     // In an array, the copy counts against the heap's limit.
-    let mut copy = List::of(realm, realm.new_array(&[]))?;
+    let mut copy = List::empty(realm);
     let mut undefined_count = 0;
     for index in list.indices(0..list.length) {
         match list.element(index)? {
@@ -28,6 +42,8 @@ pub fn sort<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value
         if !comparison.is_undefined() {
             let order = realm.call(comparison, Value::undefined(), &[first.clone(), second.clone()])?;
             Ok(realm.to_number(&order)? < 0.0)
+        } else if let Some((first, second)) = first.as_bigint().zip(second.as_bigint()).filter(|_| TYPED) {
+            Ok(first < second)
         } else if TYPED {
             // A boxed NaN is positive, so this order puts it last, and -0 before 0.
             Ok(realm.to_number(first)?.total_cmp(&realm.to_number(second)?).is_lt())

@@ -1,8 +1,7 @@
 //! The methods that call a function on each element.
 
-use super::as_array;
 use super::list::{List, number};
-use crate::runtime::{Invocation, MAX_DEPTH, Realm, Throw, Value};
+use crate::runtime::{Invocation, MAX_DEPTH, Object, Realm, Throw, Value};
 
 /// A list, the callback in the first argument, and its `this` in the second.
 struct Visit<'a> {
@@ -41,14 +40,16 @@ pub fn for_each<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<V
 pub fn map<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
     let result = visit.list.result::<TYPED>(visit.list.length)?;
-    visit.each(|index, _, answer| result.create(index, answer))?;
+    visit.each(
+        |index, _, answer| if TYPED { result.set(index, &answer) } else { result.create(index, answer) },
+    )?;
     Ok(result.object.into())
 }
 
 pub fn filter<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
     // A typed array cannot grow, so it is made once the count is known.
-    let mut kept = if TYPED { List::of(realm, realm.new_array(&[]))? } else { visit.list.similar(0)? };
+    let mut kept = if TYPED { List::empty(realm) } else { visit.list.similar(0)? };
     visit.each(|_, element, answer| if answer.is_truthy() { kept.append(element) } else { Ok(()) })?;
     if TYPED {
         let typed = visit.list.result::<true>(kept.length)?;
@@ -121,7 +122,7 @@ pub fn flat(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 pub fn flat_map(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let visit = Visit::new::<false>(realm, call)?;
     let mut result = visit.list.similar(0)?;
-    visit.each(|_, _, answer| match as_array(&answer) {
+    visit.each(|_, _, answer| match as_array(realm, &answer)? {
         Some(array) => flatten(List::of(realm, array.clone())?, 0, &mut result),
         None => result.append(answer),
     })?;
@@ -139,11 +140,16 @@ fn flatten(source: List, depth: u64, result: &mut List) -> Result<(), Throw> {
         *next = index + 1;
         let Some(element) = list.element(index)? else { continue };
         let realm = list.realm;
-        match as_array(&element).filter(|_| open.len() as u64 <= depth) {
+        match if open.len() as u64 <= depth { as_array(realm, &element)? } else { None } {
             Some(_) if open.len() == MAX_DEPTH as usize => return Err(realm.stack_overflow()),
             Some(inner) => open.push((List::of(realm, inner.clone())?, 0)),
             None => result.append(element)?,
         }
     }
     Ok(())
+}
+
+/// The object, if it is an array or a proxy of one.
+fn as_array<'a>(realm: &Realm, value: &'a Value) -> Result<Option<&'a Object>, Throw> {
+    Ok(if realm.is_array(value)? { value.as_object() } else { None })
 }

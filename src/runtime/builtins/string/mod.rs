@@ -7,18 +7,17 @@ use std::ops::Range;
 
 use super::text::Text;
 use super::wrapper::{this_primitive, wrap_if_new};
-use crate::runtime::{Attributes, Class, Home, Invocation, JsString, Realm, Throw, Value, number};
+use crate::runtime::{Attributes, Class, Home, Invocation, JsString, Realm, Throw, Value, number, regexp};
 
-const MISSING: &[&str] = &["match", "matchAll", "search", "normalize", "isWellFormed", "toWellFormed"];
+const MISSING: &[&str] = &["isWellFormed", "toWellFormed"];
 
 pub fn install(realm: &Realm) {
     let prototype = &realm.prototypes.string;
     let constructor = realm.define_constructor(("String", 1, construct), prototype);
     realm.define_methods(
         &constructor,
-        &[("fromCharCode", 1, from_char_code), ("fromCodePoint", 1, from_code_point)],
+        &[("fromCharCode", 1, from_char_code), ("fromCodePoint", 1, from_code_point), ("raw", 1, raw)],
     );
-    realm.declare_missing(&constructor, "String.", &["raw"]);
     realm.define_intrinsics(prototype, Home::StringPrototype);
     realm.define_methods(
         prototype,
@@ -38,7 +37,11 @@ pub fn install(realm: &Realm) {
             ("trim", 0, |realm, call| trim(realm, call, true, true)),
             ("indexOf", 1, search::index_of),
             ("lastIndexOf", 1, search::last_index_of),
-            ("includes", 1, |realm, call| Ok((search::index_of(realm, call)?.as_int32() != Some(-1)).into())),
+            ("includes", 1, search::includes),
+            ("match", 1, |realm, call| search::by_regexp(realm, call, &realm.symbols.r#match)),
+            ("matchAll", 1, |realm, call| search::by_regexp(realm, call, &realm.symbols.match_all)),
+            ("search", 1, |realm, call| search::by_regexp(realm, call, &realm.symbols.search)),
+            ("normalize", 0, case::normalize),
             ("startsWith", 1, search::starts_with),
             ("endsWith", 1, search::ends_with),
             ("split", 2, search::split),
@@ -56,6 +59,9 @@ pub fn install(realm: &Realm) {
     let end = realm.define_method(prototype, ("trimEnd", 0, |realm, call| trim(realm, call, false, true)));
     realm.define(prototype, "trimLeft", start, Attributes::HIDDEN);
     realm.define(prototype, "trimRight", end, Attributes::HIDDEN);
+    realm.define_symbol_method(prototype, &realm.symbols.iterator, 0, |realm, call| {
+        Ok(super::iterator::of_string(realm, this_string(realm, call)?))
+    });
     realm.declare_missing(prototype, "String.prototype.", MISSING);
 }
 
@@ -79,15 +85,28 @@ fn relative(realm: &Realm, string: &JsString, position: &Value, default: usize) 
 
 /// It is empty if the range runs backwards.
 fn part(realm: &Realm, string: &JsString, range: Range<usize>) -> Result<Value, Throw> {
-    if range == (0..string.len()) {
-        return Ok(string.clone().into());
-    }
-    Ok(realm.new_string(string.units().get(range).unwrap_or_default())?.into())
+    Ok(realm.substring(string, range).into())
 }
 
 fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    if let Some(symbol) = call.argument(0).as_symbol().filter(|_| call.new_target.is_undefined()) {
+        return Ok(super::symbol::describe(realm, symbol)?.into());
+    }
     let string = call.arguments.first().map_or_else(|| Ok("".into()), |value| realm.to_string(value))?;
     wrap_if_new(realm, call, Class::String, string.into())
+}
+
+fn raw(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let pieces =
+        realm.to_object(&realm.get_named(None, &realm.to_object(call.argument(0))?, &"raw".into())?)?;
+    let mut text = Text::new(realm);
+    for index in 0..realm.length_of(&pieces)? {
+        if let Some(substitution) = call.arguments.get(index as usize).filter(|_| index > 0) {
+            text.push(realm.to_string(substitution)?.units())?;
+        }
+        text.push(realm.to_string(&realm.get_index(&pieces, index)?)?.units())?;
+    }
+    text.finish()
 }
 
 fn from_char_code(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
@@ -129,10 +148,8 @@ pub fn char_code_at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 }
 
 fn code_point_at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let point = read_at(realm, call, |units| {
-        let decoded = char::decode_utf16(units.iter().copied()).next().and_then(Result::ok);
-        decoded.map_or(u32::from(units[0]), u32::from).into()
-    });
+    let point =
+        read_at(realm, call, |units| regexp::code_point_at(units, 0).map_or(0, |(point, _)| point).into());
     Ok(point?.unwrap_or_default())
 }
 

@@ -2,8 +2,9 @@
 
 use super::{clamped, part, this_string};
 use crate::runtime::builtins::array::List;
+use crate::runtime::builtins::replacement::{Found, Replacer};
 use crate::runtime::builtins::text::Text;
-use crate::runtime::{Invocation, JsString, Realm, Throw, Value};
+use crate::runtime::{Invocation, JsString, Key, Realm, Throw, Value};
 
 /// `this`, and what to look for in it.
 struct Search<'r> {
@@ -15,6 +16,15 @@ struct Search<'r> {
 impl<'r> Search<'r> {
     fn new(realm: &'r Realm, call: &Invocation) -> Result<Self, Throw> {
         Ok(Search { realm, string: this_string(realm, call)?, pattern: realm.to_string(call.argument(0))? })
+    }
+
+    /// The same, for the methods that take no regular expression.
+    fn plain(realm: &'r Realm, call: &Invocation) -> Result<Self, Throw> {
+        let string = this_string(realm, call)?;
+        if realm.is_regexp(call.argument(0))? {
+            return Err(realm.type_error("this method cannot take a regular expression"));
+        }
+        Ok(Search { realm, string, pattern: realm.to_string(call.argument(0))? })
     }
 
     fn first_of(&self, positions: impl Iterator<Item = usize>) -> Result<Option<usize>, Throw> {
@@ -44,6 +54,11 @@ pub fn index_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     search.first_from(clamped(realm, &search.string, call.argument(1), 0)?).map(position)
 }
 
+pub fn includes(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let search = Search::plain(realm, call)?;
+    Ok(search.first_from(clamped(realm, &search.string, call.argument(1), 0)?)?.is_some().into())
+}
+
 pub fn last_index_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let search = Search::new(realm, call)?;
     // `min` passes over a NaN, which here means the end.
@@ -52,23 +67,65 @@ pub fn last_index_of(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 }
 
 pub fn starts_with(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let Search { string, pattern, .. } = Search::new(realm, call)?;
+    let Search { string, pattern, .. } = Search::plain(realm, call)?;
     let start = clamped(realm, &string, call.argument(1), 0)?;
     Ok(string.units()[start..].starts_with(pattern.units()).into())
 }
 
 pub fn ends_with(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let Search { string, pattern, .. } = Search::new(realm, call)?;
+    let Search { string, pattern, .. } = Search::plain(realm, call)?;
     let end = clamped(realm, &string, call.argument(1), string.len())?;
     Ok(string.units()[..end].ends_with(pattern.units()).into())
 }
 
+/// Hands the call over, if the pattern has a method for it. That gets `this` and the next `extra` arguments.
+fn hand_over(
+    realm: &Realm,
+    call: &Invocation,
+    symbol: &Key,
+    extra: usize,
+    needs_global: bool,
+) -> Result<Option<Value>, Throw> {
+    if call.this.is_nullish() {
+        return Err(realm.not_a(call.this, "string"));
+    }
+    let pattern = call.argument(0);
+    if !pattern.is_object() {
+        return Ok(None);
+    }
+    if needs_global && realm.is_regexp(pattern)? {
+        let flags = realm.get_name(pattern, &"flags".into())?;
+        if flags.is_nullish() || !realm.to_string(&flags)?.units().contains(&b'g'.into()) {
+            return Err(realm.type_error("the regular expression must have the flag g"));
+        }
+    }
+    let arguments = [call.this.clone(), call.argument(1).clone()];
+    realm
+        .get_method(pattern, symbol)?
+        .map(|method| realm.call(&method, pattern, &arguments[..=extra]))
+        .transpose()
+}
+
+/// `match`, `matchAll` or `search`, which make a regular expression of any other pattern.
+pub fn by_regexp(realm: &Realm, call: &Invocation, symbol: &Key) -> Result<Value, Throw> {
+    let is_global = *symbol == realm.symbols.match_all;
+    if let Some(result) = hand_over(realm, call, symbol, 0, is_global)? {
+        return Ok(result);
+    }
+    let string = this_string(realm, call)?;
+    let regexp = realm.create_regexp(call.argument(0), &if is_global { "g" } else { "" }.into())?;
+    realm.invoke(&regexp, symbol, &[string.into()])
+}
+
 pub fn split(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    if let Some(result) = hand_over(realm, call, &realm.symbols.split, 1, false)? {
+        return Ok(result);
+    }
     let string = this_string(realm, call)?;
     let limit = if call.argument(1).is_undefined() { u32::MAX } else { realm.to_uint32(call.argument(1))? };
     let search = Search { realm, string, pattern: realm.to_string(call.argument(0))? };
     let Search { string, pattern, .. } = &search;
-    let mut parts = List::of(realm, realm.new_array(&[]))?;
+    let mut parts = List::empty(realm);
     // An empty separator cuts between the units, so an empty string has no parts at all.
     let mut next = Some(0).filter(|_| !(string.is_empty() && pattern.is_empty()));
     while let Some(start) = next.filter(|_| parts.length < limit.into()) {
@@ -84,8 +141,10 @@ pub fn split(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 }
 
 pub fn replace(realm: &Realm, call: &Invocation, most: usize) -> Result<Value, Throw> {
-    let (search, replacer) = (Search::new(realm, call)?, call.argument(1));
-    let template = if replacer.as_function().is_some() { None } else { Some(realm.to_string(replacer)?) };
+    if let Some(result) = hand_over(realm, call, &realm.symbols.replace, 1, most > 1)? {
+        return Ok(result);
+    }
+    let (search, replacer) = (Search::new(realm, call)?, Replacer::new(realm, call.argument(1))?);
     let (units, mut text) = (search.string.units(), Text::new(realm));
     let (mut copied, mut from) = (0, 0);
     for _ in 0..most {
@@ -93,38 +152,14 @@ pub fn replace(realm: &Realm, call: &Invocation, most: usize) -> Result<Value, T
         text.push(&units[copied..start])?;
         copied = start + search.pattern.len();
         from = copied.max(start + 1);
-        if let Some(template) = &template {
-            substitute(
-                &mut text,
-                template.units(),
-                [&units[..start], &units[start..copied], &units[copied..]],
-            )?;
-        } else {
-            let arguments = [search.pattern.clone().into(), start.into(), search.string.clone().into()];
-            text.push(realm.to_string(&realm.call(replacer, Value::undefined(), &arguments)?)?.units())?;
-        }
+        let found = Found {
+            text: search.pattern.clone(),
+            position: start,
+            captures: Vec::new(),
+            groups: Value::UNDEFINED,
+        };
+        replacer.push(realm, &mut text, &search.string, &found)?;
     }
     text.push(&units[copied..])?;
     text.finish()
-}
-
-/// `GetSubstitution`, with no groups to refer to.
-fn substitute(
-    text: &mut Text,
-    mut template: &[u16],
-    [before, matched, after]: [&[u16]; 3],
-) -> Result<(), Throw> {
-    while !template.is_empty() {
-        let ascii = |index| template.get(index).and_then(|&unit: &u16| u8::try_from(unit).ok());
-        let (piece, length) = match (ascii(0), ascii(1)) {
-            (Some(b'$'), Some(b'$')) => (&template[..1], 2),
-            (Some(b'$'), Some(b'&')) => (matched, 2),
-            (Some(b'$'), Some(b'`')) => (before, 2),
-            (Some(b'$'), Some(b'\'')) => (after, 2),
-            _ => (&template[..1], 1),
-        };
-        text.push(piece)?;
-        template = &template[length..];
-    }
-    Ok(())
 }

@@ -191,3 +191,33 @@ pub const STRING_LOADS: &[&str] = &[
     "+($string «<¦===¦==¦>=¦!==» $string)",
     "«+$string¦parseInt($string)¦parseFloat($string)¦$string.indexOf($string)¦+($string[$index] === \"a\")»",
 ];
+
+pub const ITERATIONS: &[&str] = &[
+    "Math.«max¦min»(«...$array¦$value, ...steps($value)¦...[$value, $value], $small»)",
+    "[«...$array¦...steps($value)¦$value, ...$array¦...countdown»][$slot]",
+    "((first, ...others) => «first - others.length¦others[$slot]»)($value«¦, $value¦, ...$array»)",
+    "steps($value).next()«.value¦.done | 0»",
+    "walker.next($value).value",
+    "(([first, second = $small]) => first - second)(«$array¦[$value]¦steps($value)¦countdown»)",
+    "(({ x, ...others }) => others.«y¦x»)({ ...point, «x¦y»: $value })",
+];
+
+/// Each gives a number, since one BigInt among numbers would make everything after it throw.
+pub const BIGINTS: &[&str] = &[
+    "Number(BigInt($int1 | 0) «+¦-¦*¦&¦|¦^» «BigInt($int2 | 0)¦big¦4294967296n¦-1n»)",
+    "Number(BigInt.«asIntN¦asUintN»(«8¦32¦64», big «*¦-¦>>» «3n¦BigInt($int1 & 63)»))",
+    "+(«big¦0n¦BigInt($int1 | 0)» «<¦>=¦==¦===¦!=» «$number¦$any¦big¦1n»)",
+    "«BigInt($int1 & 1)¦big - big¦big» ? $number : $small",
+    "(typeof «($bool ? big : $any)¦($bool ? marker : $any)¦-big»).length",
+    "Number(combine(«big, big¦$value, $value¦big, 2n»))",
+];
+
+pub const LIBRARY: &[&str] = &[
+    "«table.get($number) ?? $small¦+table.has($number)¦table.size¦new Set([$value, $value]).size»",
+    "«vault¦new Vault($value)».«swap($value)¦doubled»",
+    "+Vault.holds(«$object¦vault¦spy»)",
+    "«spy.«x¦y¦z»¦Reflect.get($object, \"x\")¦+(\"x\" in spy)¦+(spy instanceof Point)»",
+    "«$object[marker] ?? $small¦({ [marker]: $value })[marker]¦+{ [Symbol.toPrimitive]: () => $value }»",
+    "«JSON.parse(JSON.stringify([$value]))[0]¦tagged`a${$value}b`¦view.get«Int16¦Uint32¦Int8»($slot)»",
+    "«+/\\d|^a/.test($string)¦$string1.search(/[.-]/)¦String($number).replace(/(\\d)\\1?/g, \"$&$&\").length»",
+];

@@ -90,6 +90,25 @@ const THEMES: &[(usize, Theme)] = {
             Theme { numbers: &[Int, Int, Double], others: &[Object], loads: &[], statements: s::ALLOCATIONS },
         ),
         (1, Theme { numbers: &[Int], others: &[String], loads: e::STRING_LOADS, statements: s::STRINGS }),
+        (
+            3,
+            Theme {
+                numbers: &[Int, Int, Double],
+                others: &[Array],
+                loads: e::ITERATIONS,
+                statements: s::ITERATORS,
+            },
+        ),
+        (1, Theme { numbers: &[Int, Double], others: &[Any], loads: e::BIGINTS, statements: s::BIGINTS }),
+        (
+            2,
+            Theme {
+                numbers: &[Int, Int, Double],
+                others: &[Object, String],
+                loads: e::LIBRARY,
+                statements: s::LIBRARY,
+            },
+        ),
     ]
 };
 

@@ -176,3 +176,35 @@ pub const STRINGS: &[&str] = &[
     "for (const $v of $text) {\n$place ^= $v.charCodeAt(0);\n}",
     "switch ($string) {\ncase \"a\":\n$place++;\nbreak;\ncase $word:\n$place $assign $value;\n}",
 ];
+
+pub const ITERATORS: &[&str] = &[
+    "for (const $i of «steps($value)¦countdown¦new Set([$value, $value, 1])¦[$value, $value].values()») {\n$body\n}",
+    "for (const [$v, $i] of [$value, $value].entries()) {\n$place $assign $v;\n$body\n}",
+    "[$place1, $place2«¦ = $small»] = «[$place2, $place1]¦$array¦steps($value)¦countdown»;",
+    "const [«$v1¦, $v1», ...$v2] = «$array¦steps($value)¦[$value, $value, $value]»;\n$place = $v1 - $v2.length;",
+    // Locals and unfinished operands live across each suspension.
+    "function* $v($v1) {\nfor (let $i = 0; $i < 4; $i++) {\n$v1 = $v1 «-¦*¦^» («yield $v1¦yield $number1¦$i & 1 ? yield $i : $small»);\n}\nreturn $v1;\n}
+const $v2 = $v($value);\n$v2.next();\n$place = $v2.next($value).value;\n$place $assign $v2.«next¦next¦return»($value).value;",
+    "const $v = (function* () {\ntry {\nyield «$value¦* steps($value)»;\n} catch ($v1) {\nyield $v1 - $number1;\n} finally {\n$place $assign $value;\n}\n})();
+$v.next();\n$place = $v.«next¦return¦throw»($value).value;",
+    "(async («$v¦$v = $small») => {\n$place $assign $v;\nreturn $v «-¦*» await «$value¦Promise.resolve($value)¦Promise.reject($value)»;\n})($value).then(later, later);",
+    "(async () => {\nlet $v = $value;\nfor await (const $v1 of «[$value, Promise.resolve($value)]¦steps($value)») $v -= $v1;\nreturn $v;\n})().then(later, later);",
+];
+
+pub const BIGINTS: &[&str] = &[
+    "big = BigInt.asIntN(«64¦70», big «*¦+¦^¦-» BigInt($int1 | 0));",
+    "let $v = $bool ? «big¦0n¦-1n» : $number1;\n«$v++¦--$v¦$v = -$v¦$v = ~$v¦$v *= $v¦$v &= $v»;\n$place = Number($v);",
+    "let $v = «1n¦big»;\nfor (let $i = 0; $i < 4; $i++) {\n$v = «$v * 3n¦$v - BigInt($i)¦$v << 9n¦$v / 2n»;\n}\n$place = Number($v % 1000n);",
+    "try {\n$place = Number(combine($bool ? big : $number1, «big¦$any»));\n} catch ($v) {\n$place = -($v instanceof TypeError);\n}",
+    "longs[$slot] «=¦+=» big;\n$place = Number(longs[0] «& 255n¦>> 40n»);",
+];
+
+pub const LIBRARY: &[&str] = &[
+    "if (table.size < 12) table.set($number, $value);",
+    "table.«delete($number)¦forEach((value) => { $place $assign value; })»;",
+    "$place1 = $object1.x;\n«spy.x = $value¦Reflect.set($object2, \"x\", $value)¦Object.assign($object2, { x: $value })¦spy.y»;\n$place1 -= $object1.x;",
+    "$object[marker] = $value;",
+    "for (let $i = 0; $i < 4; $i++) {\n$place $plus «vault.swap($i)¦spy.x¦Object.create(spy)[$i] ?? 1»;\n}",
+    "$place1 = words[0];\nview.set«Int32¦Uint8¦Int16»(0, $value, «true¦false»);\n$place1 -= words[0];",
+    "const $v = new WeakMap([[$object1, $value]]);\n$place = $v.get($object2);",
+];

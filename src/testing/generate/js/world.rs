@@ -116,6 +116,50 @@ for (let i = 0; i < 4; i++) { sum = (sum + count) | 0; step(); }\nreturn sum;\n}
         "",
     ),
     global("throughArguments", "function throughArguments(x) { arguments[0] = x * 2; return x; }", "", ""),
+    global(
+        "steps",
+        "function* steps(x) {\n«yield x; yield x * 2;¦for (let i = 0; i < 3; i++) x = (yield x - i) ?? x;¦try { yield* [x, 1]; } finally { total = (total + 1) | 0; }»\n}",
+        "",
+        "«steps = (x) => [x].values()¦steps.prototype.return = null¦Array.prototype[Symbol.iterator] = function* () { yield this[1]; }\
+         ¦Object.getPrototypeOf([].keys()).next = () => ({ done: true })»",
+    ),
+    global("walker", "var walker = (function* (sum) { for (;;) sum = (sum - (yield sum)) «| 0¦% 1000»; })(1);", "walker.next(0).value", "walker.return(0)"),
+    global(
+        "countdown",
+        "var countdown = { [Symbol.iterator]() {\nlet left = 3;
+         return { next: () => ({ done: left < 1, value: left-- }), return() { total = (total - 1) | 0; return {}; } };\n} };",
+        "total",
+        "countdown = «[0.5, $edge]¦new Int8Array(2)¦\"12\"»",
+    ),
+    // The jobs run after the script, so this prints what they add up to.
+    global(
+        "later",
+        "var settled = 0;\nfunction later(x) { settled = (settled * 3 + (x | 0)) | 0; }
+         (async () => { for (let turn = 0; turn < 40; turn++) await 0; print(settled); })();",
+        "",
+        "",
+    ),
+    global("big", "var big = «3n¦-7n¦9007199254740993n»;", "String(big)", "big = «0n¦-1n¦18446744073709551616n¦2¦Object(5n)»"),
+    global("longs", "var longs = new «BigInt64¦BigUint64»Array(4);", "longs.join()", ""),
+    global("combine", "function combine(x, y) { return x «-¦*¦&¦|» y; }", "", ""),
+    global("marker", "var marker = Symbol(\"marker\");", "", "«marker = \"x\"¦Object.prototype[marker] = 5»"),
+    global("table", "var table = new Map([[1, 2], [NaN, 3]]);", "[...table.keys()]", "«table.clear()¦table.get = () => 0.5»"),
+    global("view", "var view = new DataView(buffer);", "", ""),
+    global("tagged", "function tagged(strings, x) { return strings.raw.length - x; }", "", ""),
+    global(
+        "Vault",
+        "class Vault {\n#kept;\nconstructor(x) { this.#kept = x; }\n#twice() { return this.#kept * 2; }\nget doubled() { return this.#twice(); }
+         swap(x) { const old = this.#kept; this.#kept = x; return old; }\nstatic holds(object) { return #kept in object; }\n}",
+        "",
+        "",
+    ),
+    global("vault", "var vault = new Vault(1);", "", "vault = «Object.create(vault)¦Object.freeze(vault)¦new Vault($extreme)»"),
+    global(
+        "spy",
+        "var spy = new Proxy(point, { «¦get(target, key) { total = (total + 1) | 0; return target[key]; }¦has: () => true» });",
+        "total",
+        "«spy = point¦Object.setPrototypeOf(list, new Proxy([7, 7, 7, 7, 7, 7], {}))¦Object.defineProperty(Point, Symbol.hasInstance, { value: () => true })»",
+    ),
 ];
 
 /// The template for a value of this type that needs no variable.
