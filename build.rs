@@ -15,7 +15,9 @@ fn main() {
         return;
     }
     // `make install` puts the library here, so that the binary outlives the checkout.
-    println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib/phidelity");
+    let is_apple = env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple");
+    let own_folder = if is_apple { "@loader_path" } else { "$ORIGIN" };
+    println!("cargo::rustc-link-arg=-Wl,-rpath,{own_folder}/../lib/phidelity");
     let needs_none = ["CARGO_FEATURE_Z3_VENDORED", "CARGO_FEATURE_Z3_GH_RELEASE", "DOCS_RS"];
     if needs_none.iter().any(|name| env::var_os(name).is_some()) {
         return;

@@ -26,6 +26,7 @@ impl Hooks for Forgetful {
     fn stage(&self, stage: &Stage) {
         if stage.name == "build" {
             phidelity::validator::logic::forget_answers();
+            phidelity::validator::x64::forget_formulas();
         }
     }
 }

@@ -63,9 +63,9 @@ mod validator;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]
-pub mod x64;
+pub mod native;
 #[cfg(not(feature = "internals"))]
-mod x64;
+mod native;
 
 pub mod engine;
 

@@ -14,6 +14,7 @@ mod fuzz;
 mod generate;
 mod junit;
 mod mutate;
+mod observer;
 mod options;
 mod prove;
 mod queries;

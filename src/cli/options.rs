@@ -136,6 +136,7 @@ impl CheckFlags {
             only_stage: None,
             time_limit: self.max_seconds,
             queries: None,
+            edit_code: None,
             interpreter_only: false,
         })
     }

@@ -13,6 +13,7 @@ use crate::validator::Budget;
 use crate::validator::lemmas::{self, DEFAULT_RLIMIT, Finding, LemmaOptions, Outcome, REDUCED_DIGITS};
 use crate::validator::logic::Datum;
 use crate::validator::logic::rules::{self, Method, RULES, Rule};
+use crate::validator::x64::facts::{Fact, word_facts};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +34,7 @@ pub struct Arguments {
     /// Recheck the rules that need Bitwuzla with this shell command, which reads SMT-LIB
     #[arg(long, value_name = "CMD", num_args = 0..=1, default_missing_value = "bitwuzla")]
     bitwuzla: Option<String>,
-    /// Recheck the rules that need all 2^32 inputs to be tried
+    /// Recheck the rules that need all 2^32 inputs, or every exponent, to be tried
     #[arg(long)]
     exhaust: bool,
     /// Each z3 query's budget in its resource units, which are the same on any machine
@@ -49,30 +50,44 @@ pub struct Arguments {
 }
 
 struct Checked<'a> {
-    rule: &'a Rule,
+    name: &'a str,
+    method: Method,
+    /// A fact about machine words has none.
+    rule: Option<&'a Rule>,
     finding: Finding,
     ms: f64,
 }
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     require_z3()?;
-    let rules = select(&arguments)?;
+    let (rules, facts) = select(&arguments)?;
     if let Some(folder) = &arguments.emit_smt {
         rules.iter().try_for_each(|rule| export(rule, folder))?;
+        facts.iter().try_for_each(|fact| export_fact(fact, folder))?;
     }
     let budget = Budget { rlimit: arguments.rlimit, timeout_ms: arguments.timeout_ms };
     let options = LemmaOptions { budget, bitwuzla: arguments.bitwuzla, exhaust: arguments.exhaust };
-    let width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    let width = rules
+        .iter()
+        .map(|rule| rule.name.len())
+        .chain(facts.iter().map(|fact| fact.name.len()))
+        .max()
+        .unwrap_or(0);
     let mut all = Vec::new();
-    for rule in &rules {
-        let start = Instant::now();
-        let finding = lemmas::check(rule, &options);
-        let checked = Checked { rule, finding, ms: start.elapsed().as_secs_f64() * 1000.0 };
+    let mut check = |name, method, rule, find: &dyn Fn() -> Finding| {
+        let (start, finding) = (Instant::now(), find());
+        let checked = Checked { name, method, rule, finding, ms: start.elapsed().as_secs_f64() * 1000.0 };
         if !console.json {
             let status = report::coloured(&format!("{:13}", checked.status().replace('_', " ")));
-            console.print(&format!("{:width$}  {status}  {}\n", rule.name, checked.detail()));
+            console.print(&format!("{name:width$}  {status}  {}\n", checked.detail()));
         }
         all.push(checked);
+    };
+    for rule in &rules {
+        check(&rule.name, rule.method, Some(rule), &|| lemmas::check(rule, &options));
+    }
+    for fact in &facts {
+        check(&fact.name, fact.method, None, &|| lemmas::check_fact(fact, &options));
     }
 
     let count = |status: &str| all.iter().filter(|checked| checked.status() == status).count();
@@ -97,8 +112,8 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     Ok(status)
 }
 
-fn select(arguments: &Arguments) -> Result<Vec<Rule>, Refusal> {
-    let mut all = RULES.all.clone();
+fn select(arguments: &Arguments) -> Result<(Vec<Rule>, Vec<Fact>), Refusal> {
+    let (mut all, mut facts) = (RULES.all.clone(), word_facts());
     for path in &arguments.files {
         let source = files::read(path)?;
         for rule in rules::parse(&source.text).map_err(|error| Refusal::of_text(&source, error))? {
@@ -111,11 +126,25 @@ fn select(arguments: &Arguments) -> Result<Vec<Rule>, Refusal> {
             all.push(rule);
         }
     }
-    if let Some(name) = arguments.only.iter().find(|name| all.iter().all(|rule| rule.name != **name)) {
+    let is_known = |name: &String| {
+        all.iter().any(|rule| rule.name == *name) || facts.iter().any(|fact| fact.name == *name)
+    };
+    if let Some(name) = arguments.only.iter().find(|name| !is_known(name)) {
         return Err(Refusal::usage(format!("there is no rule `{name}`")));
     }
-    all.retain(|rule| arguments.only.is_empty() || arguments.only.contains(&rule.name));
-    Ok(all)
+    let is_wanted = |name: &String| arguments.only.is_empty() || arguments.only.contains(name);
+    all.retain(|rule| is_wanted(&rule.name));
+    facts.retain(|fact| is_wanted(&fact.name));
+    Ok((all, facts))
+}
+
+fn export_fact(fact: &Fact, folder: &Path) -> Result<(), Refusal> {
+    for (case, denial) in fact.denials.iter().enumerate() {
+        let suffix = if fact.denials.len() > 1 { format!("-{case}") } else { String::new() };
+        let script = format!("(set-logic ALL)\n{denial}(check-sat)\n");
+        files::write(&folder.join(format!("{}{suffix}.smt2", fact.name)), &script)?;
+    }
+    Ok(())
 }
 
 fn export(rule: &Rule, folder: &Path) -> Result<(), Refusal> {
@@ -128,7 +157,7 @@ fn export(rule: &Rule, folder: &Path) -> Result<(), Refusal> {
 
 impl Checked<'_> {
     fn status(&self) -> &'static str {
-        match (&self.finding.outcome, self.rule.method) {
+        match (&self.finding.outcome, self.method) {
             (Outcome::False(_), _) => "refuted",
             (Outcome::Unknown(_), _) => "unknown",
             (Outcome::NotRechecked, _) => "not_rechecked",
@@ -140,10 +169,16 @@ impl Checked<'_> {
     }
 
     fn detail(&self) -> String {
-        let citation = self.rule.citation.as_deref().unwrap_or_default();
-        match (&self.finding.outcome, self.rule.method) {
-            (Outcome::False(values), _) => lemmas::describe_counterexample(self.rule, values),
+        let citation = self.citation().unwrap_or_default();
+        match (&self.finding.outcome, self.method) {
+            (Outcome::False(values), _) if let Some(rule) = self.rule => {
+                lemmas::describe_counterexample(rule, values)
+            }
+            (Outcome::False(_), _) => "z3 finds a case in which it is false".into(),
             (Outcome::Unknown(reason), _) => reason.clone(),
+            (Outcome::NotRechecked, _) if self.rule.is_none() => "its proof needs --exhaust".into(),
+            (_, Method::Exhaustion) if self.rule.is_none() => "by z3, for each exponent".into(),
+            (_, Method::Integers) if self.rule.is_none() => "by z3, over the integers".into(),
             (Outcome::NotRechecked, Method::Bitwuzla) => {
                 "only sampled here: its proof needs --bitwuzla".into()
             }
@@ -160,14 +195,22 @@ impl Checked<'_> {
         }
     }
 
+    fn citation(&self) -> Option<&str> {
+        self.rule?.citation.as_deref()
+    }
+
     fn named<'a>(&'a self, values: &'a [Datum]) -> impl Iterator<Item = (&'a str, String)> {
-        self.rule.parameters.iter().zip(values).map(|((name, _), value)| (name.as_str(), value.to_string()))
+        self.rule
+            .iter()
+            .flat_map(|rule| &rule.parameters)
+            .zip(values)
+            .map(|((name, _), value)| (name.as_str(), value.to_string()))
     }
 
     fn to_json(&self) -> Value {
         let mut object = json!({
-            "name": self.rule.name, "method": self.rule.method.name(), "status": self.status(), "detail": self.detail(),
-            "citation": self.rule.citation, "samples": self.finding.samples, "ms": self.ms,
+            "name": self.name, "method": self.method.name(), "status": self.status(), "detail": self.detail(),
+            "citation": self.citation(), "samples": self.finding.samples, "ms": self.ms,
         });
         if let Outcome::False(values) = &self.finding.outcome {
             object["counterexample"] = self.named(values).collect();

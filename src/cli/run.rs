@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::console::{Console, Status, out_of_time};
 use super::diagnostic::{self, Refusal, Spot};
+use super::observer::{Observer, ObserverFlags};
 use super::options::{CompilerFlags, SolverFlags, parse_seconds};
 use super::{files, report};
 use crate::engine::{Engine, EngineOptions, Failure, Tier, Validation};
@@ -20,7 +21,8 @@ const EXAMPLES: &str = "\
 Examples:
   phidelity run library.js program.js
   echo 'print(6 * 7)' | phidelity run -
-  phidelity run --validate --stats program.js";
+  phidelity run --validate --stats program.js
+  phidelity run --trace inlining,bailouts program.js";
 
 /// Run a program
 #[derive(Args)]
@@ -41,6 +43,8 @@ pub struct Arguments {
     /// Stop, with exit code 3, after this long
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     max_seconds: Option<Duration>,
+    #[command(flatten)]
+    observer: ObserverFlags,
     #[command(flatten)]
     compiler: CompilerFlags,
     #[command(flatten)]
@@ -92,10 +96,10 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let watchdog = Watchdog::start(arguments.max_seconds);
     let options = arguments.engine_options(console)?;
     let queries = arguments.solver.query_writer()?;
-    let recorder = Rc::new(Recorder::new(queries.sink()));
     let scripts = files::load_scripts(&arguments.files)?;
+    let observer = Rc::new(Observer::new(&arguments.observer, Recorder::new(queries.sink()), console.json)?);
     let engine =
-        Engine::with_hooks(options, recorder.clone()).map_err(|error| Refusal::usage(error.to_string()))?;
+        Engine::with_hooks(options, observer.clone()).map_err(|error| Refusal::usage(error.to_string()))?;
     watchdog.watch(&engine);
     let ending = scripts.iter().try_for_each(|script| engine.run(script));
     queries.finish()?;
@@ -104,10 +108,13 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let mut remarks = String::new();
     let compilations: Vec<Compilation> = engine.take_compilations().iter().map(Compilation::of).collect();
     if arguments.proves(console) {
-        for refutation in recorder.take_refutations() {
+        for refutation in observer.recorder.take_refutations() {
             remarks += &report::refutation(&refutation, Level::WARNING);
         }
         remarks += &unproved(&compilations);
+    }
+    if let Some(events) = observer.take_events() {
+        object["events"] = json!(events);
     }
     if arguments.stats {
         object["stats"] = json!(engine.stats());

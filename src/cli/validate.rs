@@ -16,10 +16,11 @@ use super::diagnostic::{self, Refusal, Spot};
 use super::options::{SolverFlags, parse_seconds};
 use super::{files, report};
 use crate::engine::{CompilationRecord, StageRecord};
+use crate::ir::machine_code::X64;
 use crate::ir::text::{self, Parsed};
 use crate::ir::{Entry, Graph};
 use crate::testing::oracle::{Compilation, display_name};
-use crate::validator::{Validator, Verdict};
+use crate::validator::{CodeValidator, Validator, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,7 @@ Examples:
   phidelity validate f.ir
   phidelity validate --emit-smt queries f.ir";
 
-/// Prove that a dumped or hand-edited graph does what its bytecode does
+/// Prove that a dumped or hand-edited graph, and any machine code with it, does what its bytecode does
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -46,42 +47,64 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     console.exit_after(arguments.max_seconds);
-    let mut validator = Validator::with_rules(arguments.solver.budget()?, arguments.solver.rules()?);
+    let (budget, rules) = (arguments.solver.budget()?, arguments.solver.rules()?);
+    let (mut validator, mut code_validator) =
+        (Validator::with_rules(budget, rules), CodeValidator::new(budget));
     if arguments.solver.certify {
         validator.certify();
+        code_validator.certify();
     }
     let is_late = set_after(arguments.max_seconds);
     validator.cancel_on(is_late.clone());
+    code_validator.cancel_on(is_late.clone());
     let source = files::read(&arguments.file)?;
-    let Parsed { graph, offsets } =
-        text::parse(&source.text).map_err(|error| Refusal::of_text(&source, error))?;
+    let (Parsed { graph, offsets }, code) =
+        text::parse_with_code(&source.text).map_err(|error| Refusal::of_text(&source, error))?;
     let queries = arguments.solver.query_writer()?;
     let sink = queries.sink();
     if sink.is_some() {
         validator.record_queries();
+        code_validator.record_queries();
     }
 
-    let start = Instant::now();
-    let verdict = Rc::new(validator.validate(&graph));
-    let compilation = describe(&graph, &verdict, arguments.solver.certify, start.elapsed());
-    let (function, stage) = (display_name(graph.function_of(Graph::root())), &compilation.passes[0]);
-    if let Some(sink) = sink {
-        sink(function, &stage.name, &validator.take_queries());
+    let function = display_name(graph.function_of(Graph::root()));
+    let run_stage = |name: &str, validate: &mut dyn FnMut() -> (Verdict, Vec<String>)| {
+        let (start, (verdict, scripts)) = (Instant::now(), validate());
+        let certified = arguments.solver.certify && matches!(verdict, Verdict::Proved { .. });
+        let (verdict, validation_time) = (Some(Rc::new(verdict)), start.elapsed());
+        sink.iter().for_each(|sink| sink(function, name, &scripts));
+        StageRecord { name: name.to_owned(), changed: true, verdict, certified, validation_time }
+    };
+    let is_refuted = |stage: &StageRecord| matches!(stage.verdict.as_deref(), Some(Verdict::Refuted(_)));
+    let mut stages =
+        vec![run_stage(graph.form.name(), &mut || (validator.validate(&graph), validator.take_queries()))];
+    if let Some(code) = code.as_ref().filter(|_| !is_refuted(&stages[0])) {
+        stages.push(run_stage(X64, &mut || {
+            (code_validator.validate(&graph, code), code_validator.take_queries())
+        }));
     }
     queries.finish()?;
+    let not_proved = || stages.iter().find(|stage| !stage.is_proved());
+    let worst =
+        stages.iter().find(|stage| is_refuted(stage)).or_else(not_proved).unwrap_or(&stages[0]).clone();
+    let (verdict, compilation) = (worst.verdict.expect("each stage has one"), describe(&graph, stages));
 
     let mut object = json!({ "compilations": [compilation] });
     let (status, result, text) = match &*verdict {
         Verdict::Proved { .. } => {
-            let certified = if stage.certified { ", certified" } else { "" };
-            let summary = format!(
-                "the graph of `{function}` does what its bytecode does{certified} ({:.0} ms)",
-                stage.ms
-            );
+            let certified = if worst.certified { ", certified" } else { "" };
+            let subject = if code.is_some() { "machine code" } else { "graph" };
+            let ms: f64 = compilation.passes.iter().map(|stage| stage.ms).sum();
+            let summary =
+                format!("the {subject} of `{function}` does what its bytecode does{certified} ({ms:.0} ms)");
             (
                 Status::Ok,
                 "ok",
-                format!("{}{}: {summary}\n", report::assumptions([stage]), report::coloured("proved")),
+                format!(
+                    "{}{}: {summary}\n",
+                    report::assumptions(&compilation.passes),
+                    report::coloured("proved")
+                ),
             )
         }
         Verdict::Unknown { .. } if is_late.load(Ordering::Relaxed) => {
@@ -107,12 +130,14 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
                 let line = source.text[offset..].lines().next().unwrap_or_default();
                 Spot::of_span(&source, offset..offset + line.len())
             });
-            object["refutation"] = json!({ "function": function, "counterexample": counterexample });
+            object["refutation"] =
+                json!({ "function": function, "pass": worst.name, "counterexample": counterexample });
             if let Some(spot) = &spot {
                 spot.add_to(&mut object["refutation"]);
             }
-            let caveat = if counterexample.inductive { "" } else { " (not inductive)" };
-            let title = format!("the graph of `{function}` is refuted{caveat}");
+            let caveat = if counterexample.may_lack_claim() { " (not inductive)" } else { "" };
+            let subject = if worst.name == X64 { "machine code" } else { "graph" };
+            let title = format!("the {subject} of `{function}` is refuted{caveat}");
             let heading = diagnostic::render(Level::ERROR, &title, spot.as_ref(), None);
             (Status::Failed, "refuted", format!("{heading}{}\n", counterexample.to_string().trim_end()))
         }
@@ -135,10 +160,8 @@ fn set_after(limit: Option<Duration>) -> Arc<AtomicBool> {
     flag
 }
 
-/// The graph as a compilation of one stage, which is named after its form.
-fn describe(graph: &Graph, verdict: &Rc<Verdict>, certify: bool, validation_time: Duration) -> Compilation {
-    let certified = certify && matches!(**verdict, Verdict::Proved { .. });
-    let (name, verdict) = (graph.form.name().to_owned(), Some(verdict.clone()));
+/// The file as a compilation. Its graph's stage is named after its form.
+fn describe(graph: &Graph, stages: Vec<StageRecord>) -> Compilation {
     Compilation::of(&CompilationRecord {
         function: graph.function_of(Graph::root()).clone(),
         osr: graph.entry.osr_pc(),
@@ -146,7 +169,7 @@ fn describe(graph: &Graph, verdict: &Rc<Verdict>, certify: bool, validation_time
         instructions: graph.blocks.values().map(|block| block.insts.len()).sum(),
         inlined_calls: graph.frames.len() - 1,
         compile_time: Duration::ZERO,
-        stages: vec![StageRecord { name, changed: true, verdict, certified, validation_time }],
+        stages,
         cancelled: false,
     })
 }

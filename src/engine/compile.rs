@@ -4,15 +4,15 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::history::{Compiled, History, RetryReason};
-use super::stage_checker::StageChecker;
+use super::stage_checker::{StageChecker, check_machine_code, proves_machine_code};
 use super::tiering::Tiering;
-use super::{CompilationRecord, Failure, Tier, Validation};
+use super::{CompilationRecord, EventKind, Failure, Tier, Validation, events};
 use crate::bytecode::Pc;
 use crate::evaluator::Program;
 use crate::ir::{BailoutKind, BlockKind, Entry, Graph};
+use crate::native::{self, CompileError};
 use crate::optimizer::{Built, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
-use crate::x64::{self, CompileError};
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
     History::find(code).is_some_and(|history| history.failures.borrow().contains_key(&(pc, kind)))
@@ -45,13 +45,33 @@ impl Tiering {
         let prune = history.with_entry(osr_pc, |entry| entry.may_prune());
         let (graph, mut record) =
             self.optimize(&Request { realm, code: code.clone(), osr, failures: &has_failed, prune });
-        let is_proved = record.is_proved();
-        let may_run = is_proved || self.options.effective_validation() != Validation::Require;
+        let may_run = |record: &CompilationRecord| {
+            record.refuted_stage().is_none()
+                && (record.is_proved() || self.options.effective_validation() != Validation::Require)
+        };
         let start = Instant::now();
-        let compiled =
-            graph.filter(|_| may_run).map(|graph| self.make_runnable(realm, graph, is_proved, serial));
+        let mut compiled = graph
+            .filter(|_| may_run(&record))
+            .map(|graph| self.make_runnable(realm, graph, record.is_proved(), serial));
         record.compile_time += start.elapsed();
+        if let Some(Ok(Compiled::Native(unit))) = &compiled
+            && self.describes_machine_code()
+        {
+            record.stages.push(check_machine_code(&self.options, &*self.hooks, unit));
+            compiled = compiled.filter(|_| may_run(&record));
+        }
         let (is_refuted, inlined_calls) = (record.refuted_stage().is_some(), record.inlined_calls);
+        self.trace(EventKind::Compilation, &code.function, osr_pc, || {
+            let result = match &compiled {
+                Some(Ok(Compiled::Native(unit))) => {
+                    Some(format!("{} bytes of machine code", unit.code().len()))
+                }
+                Some(Ok(Compiled::Graph(_))) => Some("it runs on the evaluator".to_owned()),
+                Some(Err(error)) => Some(error.to_string()),
+                None => None,
+            };
+            events::describe_compilation(serial, &record, result)
+        });
         self.compilations.borrow_mut().push(record);
 
         let compiled = match compiled {
@@ -89,6 +109,10 @@ impl Tiering {
     /// Gives no graph if the compilation was cancelled or refuted.
     fn optimize(&self, request: &Request) -> (Option<Graph>, CompilationRecord) {
         let built = Built::new(request, &self.options.optimizer);
+        for call in built.iter().flat_map(|built| &built.inlinings) {
+            let describe = || events::describe_inlining(call.callee.as_deref(), call.refusal);
+            self.trace(EventKind::Inlining, &call.caller, Some(call.pc), describe);
+        }
         if let Ok(built) = &built
             && let Some((graph, record)) = self.hooks.recall(request, &built.graph)
         {
@@ -135,6 +159,10 @@ impl Tiering {
         (graph, record)
     }
 
+    fn describes_machine_code(&self) -> bool {
+        proves_machine_code(&self.options, &*self.hooks) || self.hooks.wants_machine_code()
+    }
+
     fn make_runnable(
         &self,
         realm: &Realm,
@@ -142,21 +170,23 @@ impl Tiering {
         is_proved: bool,
         serial: u32,
     ) -> Result<Compiled, CompileError> {
-        let wants_native = self.options.tier == Tier::Native && x64::is_supported();
+        let wants_native = self.options.tier == Tier::Native && native::is_supported();
         let may_be_native = is_proved || !self.options.native_needs_proof();
         if !wants_native || !may_be_native {
             return Ok(Compiled::Graph(Rc::new(Program::new(graph))));
         }
-        let options = x64::BackendOptions {
+        let options = native::BackendOptions {
             check_allocation: self.options.check_allocation,
             counters: self.options.count_arithmetic || self.options.deterministic,
+            describes: self.describes_machine_code(),
             forcing: self.options.forcing,
             fault: self.options.optimizer.fault,
         };
         let tiering = self.this.clone();
-        let on_bailout: x64::OnBailout = Box::new(move |realm, bailout| {
+        let on_bailout: native::OnBailout = Box::new(move |realm, bailout| {
             tiering.upgrade().expect("a realm keeps its tiers").bail_out(realm, serial, bailout)
         });
-        x64::compile(realm, &self.machine, graph, options, on_bailout).map(Compiled::Native)
+        let edit = |graph: &Graph, code: &mut _| self.hooks.edit_machine_code(graph, code);
+        native::compile(realm, &self.machine, graph, options, on_bailout, edit).map(Compiled::Native)
     }
 }

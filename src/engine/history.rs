@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use crate::bytecode::{FunctionKind, Pc};
 use crate::evaluator::Program;
 use crate::ir::{BailoutKind, Graph, Repr};
+use crate::native::Unit;
 use crate::runtime::{Code, Kinds, Value};
-use crate::x64::Unit;
 
 /// After this many bailouts into pruned code, an entry is compiled whole.
 const MAX_UNREACHED: u32 = 5;

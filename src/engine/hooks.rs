@@ -2,14 +2,22 @@
 
 use std::rc::Rc;
 
-use super::{CompilationRecord, StageRecord, TimedVerdict};
+use super::{CompilationRecord, Event, EventKind, StageRecord, TimedVerdict};
 use crate::bytecode::Function;
 use crate::ir::Graph;
+use crate::ir::machine_code::MachineCode;
+use crate::native::Unit;
 use crate::optimizer::{Request, Stage};
-use crate::x64::Unit;
 
 /// In the order in which one compilation calls them. The defaults change nothing.
 pub trait Hooks {
+    /// Whether [`Hooks::event`] is to be told of these.
+    fn traces(&self, _kind: EventKind) -> bool {
+        false
+    }
+
+    fn event(&self, _event: Event) {}
+
     /// Called before the graph is built.
     fn begins(&self) {}
 
@@ -41,6 +49,24 @@ pub trait Hooks {
 
     /// The passes have run, and none was refuted.
     fn optimized(&self, _graph: &Graph, _record: &CompilationRecord) {}
+
+    /// Whether machine code is to have its hints and addresses, even if it is not to be proved.
+    fn wants_machine_code(&self) -> bool {
+        false
+    }
+
+    /// Called before the code is loaded, and so before it is validated.
+    fn edit_machine_code(&self, _graph: &Graph, _code: &mut MachineCode) {}
+
+    /// As [`Hooks::validated`], for the stage `x64`.
+    fn validated_machine_code(
+        &self,
+        _graph: &Graph,
+        _code: &MachineCode,
+        _record: &StageRecord,
+        _queries: &[String],
+    ) {
+    }
 
     /// The graph that is about to run, and its machine code if it has any.
     fn compiled(&self, _function: &Rc<Function>, _graph: &Graph, _native: Option<&Unit>) {}

@@ -1,6 +1,7 @@
 //! The embedding API: runs scripts in one realm, moving hot code up the tiers.
 
 mod compile;
+mod events;
 mod history;
 mod hooks;
 mod options;
@@ -14,14 +15,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::bytecode::{self, Function, Source};
 use crate::frontend;
+pub use crate::native::Forcing;
 use crate::optimizer::OptionsError;
 use crate::runtime::{self, Cause, Realm, Throw};
-pub use crate::x64::Forcing;
 pub use options::{EngineOptions, Tier, Validation};
 pub use report::{Failure, FunctionStats, Stats};
 use tiering::Tiering;
 
 internal_use! {
+    events::{Event, EventKind},
     history::failed_guesses,
     hooks::Hooks,
     report::{CompilationRecord, StageRecord},

@@ -1,8 +1,8 @@
 //! How an engine is to run, and what it is to check on the way.
 
+use crate::native::Forcing;
 use crate::optimizer::CompilerOptions;
 use crate::validator::{Budget, Rules};
-use crate::x64::Forcing;
 
 /// What runs the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,9 +4,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::{EngineOptions, Hooks, StageRecord, Validation};
+use crate::ir::machine_code::X64;
 use crate::ir::{self, Graph};
+use crate::native::Unit;
 use crate::optimizer::Stage;
-use crate::validator::{self, Validator, Verdict};
+use crate::validator::{self, CodeValidator, Validator, Verdict};
 
 /// A verdict, and how long it took to reach.
 pub type TimedVerdict = (Rc<Verdict>, Duration);
@@ -116,4 +118,37 @@ fn new_validator(options: &EngineOptions, hooks: &dyn Hooks) -> Validator {
         validator.record_queries();
     }
     validator
+}
+
+/// Whether machine code is to be proved.
+pub fn proves_machine_code(options: &EngineOptions, hooks: &dyn Hooks) -> bool {
+    matches!(options.effective_validation(), Validation::Record | Validation::Require)
+        && !hooks.skips_proof(X64)
+}
+
+/// The last stage of a compilation that gets native code. Its graph is known to be well-formed.
+pub fn check_machine_code(options: &EngineOptions, hooks: &dyn Hooks, unit: &Unit) -> StageRecord {
+    let (start, mut validator) = (Instant::now(), CodeValidator::new(options.budget));
+    if options.certify {
+        validator.certify();
+    }
+    if let Some(flag) = &options.optimizer.cancel {
+        validator.cancel_on(flag.clone());
+    }
+    if hooks.wants_queries() {
+        validator.record_queries();
+    }
+    let code = unit.machine_code();
+    let verdict =
+        proves_machine_code(options, hooks).then(|| validator.validate_well_formed(unit.graph(), &code));
+    let mut record = StageRecord {
+        name: X64.to_owned(),
+        changed: true,
+        verdict: verdict.map(Rc::new),
+        certified: false,
+        validation_time: start.elapsed(),
+    };
+    record.certified = options.certify && record.is_proved();
+    hooks.validated_machine_code(unit.graph(), &code, &record, &validator.take_queries());
+    record
 }

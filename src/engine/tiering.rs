@@ -6,13 +6,15 @@ use std::rc::{Rc, Weak};
 use smallvec::SmallVec;
 
 use super::history::{Compiled, History, RetryReason, Thresholds};
-use super::{CompilationRecord, EngineOptions, Failure, FunctionStats, Hooks, Stats, Tier};
-use crate::bytecode::Pc;
+use super::{
+    CompilationRecord, EngineOptions, Event, EventKind, Failure, FunctionStats, Hooks, Stats, Tier, events,
+};
+use crate::bytecode::{Function, Pc};
 use crate::evaluator::{Outcome, Program};
 use crate::ir::{Entry, FunctionId, Graph, Linkage, Resume};
+use crate::native::{self, Bailout, BailoutCause, Machine};
 use crate::optimizer::OsrRequest;
 use crate::runtime::{Cause, Code, FrameState, Invocation, Kinds, Osr, Realm, Throw, Tiers, Value};
-use crate::x64::{self, Bailout, BailoutCause, Machine};
 use crate::{interpreter, reference};
 
 pub struct Tiering {
@@ -66,6 +68,18 @@ impl Tiering {
             functions.push(FunctionStats { name: code.function.name.clone(), ..FunctionStats::default() });
         }
         update(&mut functions[index]);
+    }
+
+    pub fn trace(
+        &self,
+        kind: EventKind,
+        function: &Function,
+        pc: Option<Pc>,
+        reason: impl FnOnce() -> String,
+    ) {
+        if self.hooks.traces(kind) {
+            self.hooks.event(Event { kind, function, pc, reason: reason() });
+        }
     }
 
     /// Gives an error that no handler can catch.
@@ -177,6 +191,11 @@ impl Tiering {
 
     /// Finishes the call in the interpreter. After an OSR entry it leaves that to the frame that entered.
     pub fn bail_out(&self, realm: &Realm, serial: u32, bailout: Bailout) -> Result<Value, Throw> {
+        if let Ok(frames) = &bailout.frames {
+            let site = bailout.graph[bailout.at].site;
+            let describe = || events::describe_bailout(serial, &bailout, frames);
+            self.trace(EventKind::Bailout, bailout.graph.function_of(site.frame), Some(site.pc), describe);
+        }
         let Bailout { graph, way_in, at, cause, frames } = bailout;
         let frames = frames.map_err(|message| self.broken(graph, &message))?;
         self.stats.borrow_mut().bailouts += 1;
@@ -285,7 +304,7 @@ fn post_conditions(graph: &Graph, frame: &Resume) -> Vec<(u32, Kinds)> {
 impl Tiers for Tiering {
     fn call(&self, realm: &Realm, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
         if self.machine.made_progress.get()
-            && let Some(result) = x64::call_installed(code, invocation)
+            && let Some(result) = native::call_installed(code, invocation)
         {
             return result;
         }

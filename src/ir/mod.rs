@@ -11,6 +11,11 @@ mod graph;
 pub(crate) mod heap;
 pub(crate) mod hints;
 mod linkage;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod machine_code;
+#[cfg(not(feature = "internals"))]
+pub(crate) mod machine_code;
 pub(crate) mod meaning;
 mod need;
 mod opcode;

@@ -301,6 +301,7 @@ pub fn compile(
 /// A compilation whose passes are still to run.
 pub(crate) struct Built<'a> {
     pub graph: Graph,
+    pub inlinings: Vec<super::build::InliningDecision>,
     time: Duration,
     options: &'a CompilerOptions,
     context: Context<'a>,
@@ -312,16 +313,16 @@ impl<'a> Built<'a> {
             Context { request: Some(request), fault: options.fault, cancel: options.cancel.as_deref() };
         context.poll()?;
         let start = Instant::now();
-        let mut graph = super::build::build(request, &context)?;
+        let (mut graph, inlinings) = super::build::build(request, &context)?;
         faults::run_and_plant(BUILD, &mut graph, &context, |_| Ok(true))?;
-        Ok(Built { graph, time: start.elapsed(), options, context })
+        Ok(Built { graph, inlinings, time: start.elapsed(), options, context })
     }
 
     pub fn optimize(
         self,
         mut observer: impl FnMut(Stage) -> Result<(), Cancelled>,
     ) -> Result<Graph, Cancelled> {
-        let Built { mut graph, time, options, context } = self;
+        let Built { mut graph, time, options, context, .. } = self;
         observer(Stage { name: BUILD, graph: &graph, changed: true, time })?;
         for pass in options.passes() {
             context.poll()?;

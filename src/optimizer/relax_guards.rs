@@ -22,11 +22,16 @@ use super::edit::Editor;
 use super::tracker::replay::Replay;
 use super::{Cancelled, Context};
 use crate::bytecode::Operation;
-use crate::ir::{Cfg, Data, Graph, Opcode, Repr, ValueId};
+use crate::ir::{Cfg, Data, Graph, Opcode, Repr, Type, ValueId};
 use crate::runtime::{Kinds, is_arithmetic};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut editor = Editor::new(graph, context);
+    // What follows a guard that cannot pass may be anything, and a wider guard would let it run.
+    let never_passes = |&(_, id): &(_, ValueId)| {
+        editor[id].opcode.is_guard() && editor.has_result(id) && editor[id].ty == Type::NONE
+    };
+    let has_dead_code = editor.instructions().iter().any(never_passes);
     let (cfg, replay) = (editor.cfg(), editor.replay()?);
     let tolerated = tolerated_kinds(&editor, &cfg, &replay, context)?;
     let used_pins = used_pins(&editor, &cfg);
@@ -37,7 +42,7 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     for (_, id) in editor.instructions() {
         match editor[id].opcode {
             Opcode::Pin if !used_pins.contains(&id) => editor.remove(id),
-            Opcode::GuardType if relied_on.contains(&editor[id].args[0]) => {}
+            Opcode::GuardType if has_dead_code || relied_on.contains(&editor[id].args[0]) => {}
             Opcode::GuardType if tolerated[id] == Kinds::ANY => editor.replace_with(id, editor[id].args[0]),
             Opcode::GuardType => {
                 let wider = Data::Kinds(widen(*editor[id].data.kinds(), tolerated[id]));

@@ -12,6 +12,8 @@
 //!
 //! A read that sees nothing gets no link. No proof lets it run.
 
+use rustc_hash::FxHashMap;
+
 use super::{Cancelled, Context};
 use crate::ir::{Cfg, Form, Graph, Opcode};
 
@@ -21,8 +23,27 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
         return Ok(false);
     }
     graph.form = Form::Threaded;
+    merge_like_phis(graph);
     link(graph, &Cfg::new(graph));
     Ok(true)
+}
+
+/// A link names one definition, so a block may have only one phi for each variable.
+fn merge_like_phis(graph: &mut Graph) {
+    let mut merged = FxHashMap::default();
+    for block in graph.blocks.keys() {
+        let mut firsts = FxHashMap::default();
+        for phi in graph.phis(block).filter(|&phi| graph[phi].opcode == Opcode::LocalPhi) {
+            let first = *firsts.entry(*graph[phi].data.variable()).or_insert(phi);
+            if first != phi {
+                merged.insert(phi, first);
+            }
+        }
+    }
+    if !merged.is_empty() {
+        graph.blocks.values_mut().for_each(|block| block.insts.retain(|id| !merged.contains_key(id)));
+        graph.replace_uses(|value| merged.get(&value).copied().unwrap_or(value));
+    }
 }
 
 /// Replaces whatever links the graph had.

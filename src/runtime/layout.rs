@@ -13,7 +13,7 @@
 use std::mem::offset_of;
 
 use super::heap::{self, CellData, Header, ObjectData, StringData, Tag};
-use super::{Class, Code, Global, Intrinsic, Realm};
+use super::{Class, Code, Global, Intrinsic, Kinds, Realm};
 
 /// A value is a number if it has any of these bits, and an int32 if it has all of them.
 pub const NUMBER_TAG: u64 = 0xfffe_0000_0000_0000;
@@ -110,6 +110,18 @@ pub const REALM_INSTANCEOF_IS_ORDINARY: i32 = offset_of!(Realm, instanceof_is_or
 /// A byte: 1 while [`Realm::has_private_floats`].
 pub const REALM_FLOATS_ARE_PRIVATE: i32 = offset_of!(Realm, floats_are_private) as i32;
 
+/// The [`TAG`] of the things of one counted kind.
+pub fn tag(kind: Kinds) -> u8 {
+    match kind {
+        Kinds::STRING => TAG_STRING,
+        Kinds::OBJECT => TAG_OBJECT,
+        Kinds::CELL => TAG_CELL,
+        Kinds::SYMBOL => TAG_SYMBOL,
+        Kinds::NONZERO_BIGINT => TAG_BIGINT,
+        _ => unreachable!("{kind} is not one counted kind"),
+    }
+}
+
 pub fn code_identity(code: &Code) -> usize {
     std::ptr::from_ref(code).expose_provenance()
 }
@@ -143,8 +155,13 @@ pub fn replenish(size: usize) {
     heap::replenish(size);
 }
 
+/// The address of this thread's first free list.
+pub fn free_lists() -> usize {
+    heap::free_lists()
+}
+
 fn free_list(size: usize) -> usize {
-    heap::free_lists() + size.div_ceil(heap::GRANULE) * size_of::<usize>()
+    free_lists() + size.div_ceil(heap::GRANULE) * size_of::<usize>()
 }
 
 /// A cell needs only its header and its value.

@@ -221,7 +221,10 @@ impl Checker {
             return Ok(Some((pass, REFUTED)));
         }
         if failure.symptom.starts_with("native") {
-            return Ok(Some(("x64".to_owned(), "the same graphs are right on the evaluator")));
+            return Ok(Some((
+                crate::ir::machine_code::X64.to_owned(),
+                "the same graphs are right on the evaluator",
+            )));
         }
         // From the last, since leaving out an early pass also hides the faults of those that follow.
         for pass in PASSES.iter().rev().filter(|pass| pass.required.is_none()) {

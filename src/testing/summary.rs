@@ -65,7 +65,8 @@ impl CheckFailure {
 
     fn of_refutation(refutation: &Refutation) -> CheckFailure {
         let Refutation { pass, counterexample, .. } = refutation;
-        let kind = if counterexample.inductive { FailureKind::Refuted } else { FailureKind::NotInductive };
+        let kind =
+            if counterexample.may_lack_claim() { FailureKind::NotInductive } else { FailureKind::Refuted };
         let symptom = format!("{pass}: {}", if counterexample.structural { "ill-formed" } else { "wrong" });
         CheckFailure { pass: Some(pass.clone()), ..CheckFailure::new(kind, symptom, refutation.to_string()) }
     }

@@ -30,7 +30,8 @@ pub struct Counterexample {
     /// Whether the graph is ill-formed, rather than wrong in meaning. Then there is no state to show.
     pub structural: bool,
     /// Whether the runs start at the entry. If not, they start at the head of a loop, in a state that
-    /// the program may never reach, so the graph may be right and lack a claim.
+    /// the program may never reach, so the graph may be right and lack a claim. A run of machine code starts
+    /// at the instruction, in a state that the graph's types allow.
     pub inductive: bool,
     /// The slots at the entry, and the phis of each loop on the way.
     pub state: Vec<(String, String)>,
@@ -40,6 +41,8 @@ pub struct Counterexample {
     pub steps: Vec<(String, String)>,
     /// The reference's, likewise.
     pub reference_steps: Vec<(String, String)>,
+    /// The machine instructions that were run, each with its offset. It is empty unless the stage is `x64`.
+    pub machine_code: Vec<(String, String)>,
     /// The values that the obligation is about.
     pub difference: Vec<(String, String)>,
     /// The part of the heap that the runs read, as it is at their start.
@@ -72,12 +75,18 @@ impl Counterexample {
             call: None,
             steps: Vec::new(),
             reference_steps: Vec::new(),
+            machine_code: Vec::new(),
             difference: Vec::new(),
             heap: Vec::new(),
             bailout: None,
             outcome: Vec::new(),
         }
         .shortened()
+    }
+
+    /// Whether the fault may be only that a loop's head does not say enough.
+    pub(crate) fn may_lack_claim(&self) -> bool {
+        !self.inductive && self.machine_code.is_empty()
     }
 
     pub(super) fn shortened(mut self) -> Counterexample {
@@ -104,6 +113,7 @@ impl fmt::Display for Counterexample {
         write_section(f, "and this heap", &self.heap)?;
         write_section(f, "the reference", &self.reference_steps)?;
         write_section(f, "this graph", &self.steps)?;
+        write_section(f, "this machine code", &self.machine_code)?;
         write_section(f, &format!("at `{}`", self.instruction), &self.difference)?;
         if let Some(bailout) = &self.bailout {
             write!(f, "\n  it is about a bailout: {bailout}")?;
@@ -112,11 +122,13 @@ impl fmt::Display for Counterexample {
         if let Some(call) = &self.call {
             write!(f, "\n  to see it, call {call}")?;
         }
-        if !self.inductive {
+        if self.may_lack_claim() {
             write!(
                 f,
                 "\n  not inductive: no entry is known to lead to this state, so the graph may be right and lack a claim"
             )?;
+        } else if !self.inductive {
+            write!(f, "\n  the graph's types allow this state, though no call is known to lead to it")?;
         }
         Ok(())
     }

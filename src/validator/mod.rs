@@ -6,7 +6,7 @@
 //! `walk` goes down the optimized graph's dominator tree, and `instructions` and `memory` give each
 //! instruction its terms. At each resume point `matching` runs the `reference` forward and compares the
 //! two states. `logic` decides the goals, and `explain` takes the first that fails to `concrete`, which
-//! runs both graphs to see whether they differ.
+//! runs both graphs to see whether they differ. `x64` goes on from the last graph to its machine code.
 
 mod bytes;
 mod changes;
@@ -29,12 +29,14 @@ mod rows;
 mod session;
 mod variables;
 mod walk;
+pub mod x64;
 
 pub use counterexample::Counterexample;
 pub use lemmas::RulesError;
 pub use logic::rules::Rules;
 pub use logic::{Budget, z3_version};
 pub use ownership::check_ownership;
+pub use x64::CodeValidator;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

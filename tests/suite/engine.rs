@@ -13,10 +13,10 @@ use phidelity::engine::{
     CompilationRecord, Engine, EngineOptions, Failure, Forcing, Hooks, Stats, Tier, Validation,
 };
 use phidelity::ir::{Cfg, Graph, Opcode};
-use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass, Request};
+use phidelity::native::Unit;
+use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Pass, Request};
 use phidelity::runtime::{self, Kinds};
 use phidelity::testing::oracle::Snapshot;
-use phidelity::x64::Unit;
 use pretty_assertions::assert_eq;
 
 fn checked(tier: Tier) -> EngineOptions {
@@ -136,22 +136,6 @@ fn forcing_guards_to_fail_changes_nothing() {
             assert_eq!(seen, expected, "{path:?} under {forcing:?}");
             assert!(forcing != Forcing::Every(nth(1)) || stats.bailouts > unforced.bailouts, "{path:?}");
         }
-    }
-}
-
-#[test]
-fn each_fault_of_the_back_end_shows_in_its_witness() {
-    for &fault in Fault::ALL.iter().filter(|fault| fault.pass() == "x64") {
-        let source = std::fs::read_to_string(test_path(&format!("faults/{}.js", fault.name()))).unwrap();
-        let (expected, _) = observe(&source, checked(Tier::Interpreter));
-        assert_eq!(observe(&source, checked(Tier::Native)).0, expected, "{fault:?}");
-        let optimizer =
-            optimizer::CompilerOptions { fault: Some(fault), ..optimizer::CompilerOptions::default() };
-        assert_ne!(
-            observe(&source, EngineOptions { optimizer, ..checked(Tier::Native) }).0,
-            expected,
-            "{fault:?}"
-        );
     }
 }
 

@@ -261,7 +261,8 @@ fn few_faults_are_planted_inside_the_compiler_and_each_is_marked() {
     let (mut sites, mut marks) = (0, 0);
     for entry in walkdir::WalkDir::new(&root) {
         let path = entry.unwrap().into_path();
-        if path.extension().is_none_or(|it| it != "rs") || path.starts_with(root.join("optimizer/faults")) {
+        let is_apart = path.starts_with(root.join("optimizer/faults")) || path.ends_with("x64/faults.rs");
+        if path.extension().is_none_or(|it| it != "rs") || is_apart {
             continue;
         }
         let text = std::fs::read_to_string(&path).unwrap();

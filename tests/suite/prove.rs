@@ -33,7 +33,16 @@ fn every_built_in_rule_is_as_declared_and_exports() {
     let report: Value = serde_json::from_str(&output).unwrap();
     let count = |status: &str| report["counts"][status].as_u64().unwrap();
     assert!(count("assumed") + count("reduced_width") <= 3 && count("proved") > 60, "{}", report["counts"]);
-    for rule in report["rules"].as_array().unwrap() {
+    let is_fact = |rule: &&Value| rule["name"].as_str().unwrap().starts_with("x64.");
+    let (facts, rules): (Vec<&Value>, Vec<&Value>) =
+        report["rules"].as_array().unwrap().iter().partition(is_fact);
+    let unproved: Vec<&Value> =
+        facts.iter().filter(|fact| fact["status"] != "proved").map(|fact| &fact["name"]).collect();
+    assert!(
+        facts.len() > 10 && unproved == ["x64.round"] && folder.join("x64.wrap.smt2").exists(),
+        "{facts:?}"
+    );
+    for rule in rules {
         assert!(rule["samples"].as_u64().unwrap() >= 50, "few samples meet the conditions: {rule}");
         let needs_option = rule["method"] == "bitwuzla" || rule["method"] == "exhaustion";
         assert_eq!(rule["status"] == "not_rechecked", needs_option, "{rule}");

@@ -156,7 +156,7 @@ proptest::proptest! {
 #[test]
 fn no_mutant_that_behaves_differently_is_proved() {
     let mut tally = phidelity::testing::mutation::Tally::default();
-    (0..16).for_each(|seed| tally.add_generated_program(seed));
+    (0..16).for_each(|seed| tally.add_program(&phidelity::testing::mutation::generated_program(seed), seed));
     assert_eq!(tally.unsound, Vec::<String>::new());
     assert_eq!(tally.miscompiled, Vec::<String>::new());
     assert!(

@@ -28,16 +28,20 @@ pub fn render(trace: &Trace) -> String {
     for (index, stage) in trace.stages.iter().enumerate() {
         columns += &pass(stage, index.checked_sub(1).map(|before| &trace.stages[before].graph));
     }
-    if let Some(assembly) = &trace.assembly {
+    if let Some((stage, text)) = &trace.machine_code {
+        // Refuted code is never installed, so it is shown as its file has it.
+        let listing =
+            trace.assembly.as_deref().unwrap_or_else(|| text.rsplit("\n\n").next().unwrap_or_default());
         let rows: String =
-            assembly.lines().map(|line| format!("<div>{}</div>\n", mark_values(line, ""))).collect();
-        columns += &column("asm", "tested, not proved", true, &rows);
+            listing.lines().map(|line| format!("<div>{}</div>\n", mark_values(line, ""))).collect();
+        columns += &stage_column(stage, &rows);
     }
 
     let name = escape(display_name(&trace.function));
     let verdict = trace
         .stages
         .iter()
+        .chain(trace.machine_code.iter().map(|(stage, _)| stage))
         .map(|stage| stage.report.verdict)
         .max()
         .map(|it| it.to_string())
@@ -63,9 +67,18 @@ fn column(title: &str, note: &str, is_open: bool, body: &str) -> String {
 }
 
 fn pass(stage: &TracedStage, before: Option<&Graph>) -> String {
+    let guilty = match stage.verdict.as_deref() {
+        Some(Verdict::Refuted(counterexample)) => Some(counterexample.place),
+        _ => None,
+    };
+    stage_column(stage, &(diagram::draw(&stage.graph, guilty) + &listing(&stage.graph, "", before, guilty)))
+}
+
+/// `content` is HTML, which follows the verdict.
+fn stage_column(stage: &TracedStage, content: &str) -> String {
     let PassReport { verdict, certified, changed, ms, assumes, reason, .. } = &stage.report;
     let effort = if *changed { format!("{ms:.1} ms") } else { "unchanged".to_owned() };
-    let (mut remarks, mut guilty) = (Vec::from_iter(reason.clone()), None);
+    let mut remarks = Vec::from_iter(reason.clone());
     if *certified {
         remarks.push("z3 has confirmed every step".to_owned());
     }
@@ -74,12 +87,10 @@ fn pass(stage: &TracedStage, before: Option<&Graph>) -> String {
     }
     if let Some(Verdict::Refuted(counterexample)) = stage.verdict.as_deref() {
         remarks.push(counterexample.to_string());
-        guilty = Some(counterexample.place);
     }
     let mut body: String =
         remarks.iter().map(|it| format!("<aside class=\"{verdict}\">{}</aside>\n", escape(it))).collect();
-    body += &diagram::draw(&stage.graph, guilty);
-    body += &listing(&stage.graph, "", before, guilty);
+    body += content;
     column(&stage.name, &format!("<b class=\"{verdict}\">{verdict}</b> {effort}"), *changed, &body)
 }
 

@@ -3,12 +3,19 @@
 
 mod check_linkage;
 mod parse;
+mod parse_code;
 mod parse_data;
 mod parse_linkage;
 mod print;
+mod print_code;
 
 pub use parse::{Parsed, parse};
 pub use print::print;
+
+internal_use! {
+    parse::parse_with_code,
+    print_code::{format_instruction, print_with_code},
+}
 
 use crate::bytecode::text::{Cursor, TextError};
 use crate::names::Named;

@@ -3,10 +3,12 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::parse_code::parse_code;
 use super::parse_data::{MAX_ID, parse_constant, parse_data, parse_type, skip_data};
 use super::parse_linkage::{eat_definition, parse_linkage};
 use super::{VERSION, eat_id, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError};
+use crate::ir::machine_code::{MachineCode, X64};
 use crate::ir::{
     BailoutKind, BlockId, BlockKind, Cfg, Claim, Data, DataKind, Entry, Form, Frame, Graph, Inst, Opcode,
     Place, Repr, Resume, ResumeId, Site, Slot, Slots, ValueId,
@@ -31,8 +33,12 @@ struct Parser<'a> {
     site: Site,
 }
 
-/// Reads a whole `.ir` file.
+/// Reads a whole `.ir` file. If it has machine code too, that is left out.
 pub fn parse(text: &str) -> Result<Parsed, TextError> {
+    parse_with_code(text).map(|(parsed, _)| parsed)
+}
+
+pub fn parse_with_code(text: &str) -> Result<(Parsed, Option<MachineCode>), TextError> {
     let cursor = &mut Cursor::new(text.trim_start_matches('\u{feff}'));
     let skipped = text.len() - text.trim_start_matches('\u{feff}').len();
     if !(cursor.eat("phidelity") && cursor.eat("ir")) {
@@ -50,6 +56,7 @@ pub fn parse(text: &str) -> Result<Parsed, TextError> {
     );
     parser.graph_header(cursor)?;
     parser.blocks(cursor)?;
+    let code = if cursor.eat(X64) { Some(parse_code(cursor, &parser.graph)?) } else { None };
     if !cursor.at_end() {
         return Err(cursor.expected("the end of the file"));
     }
@@ -62,7 +69,7 @@ pub fn parse(text: &str) -> Result<Parsed, TextError> {
         parser.graph.find_block_variables(&Cfg::new(&parser.graph));
     }
     parser.offsets.values_mut().for_each(|offset| *offset += skipped);
-    Ok(Parsed { graph: parser.graph, offsets: parser.offsets })
+    Ok((Parsed { graph: parser.graph, offsets: parser.offsets }, code))
 }
 
 impl<'a> Parser<'a> {

@@ -18,7 +18,7 @@ pub fn print(graph: &Graph) -> String {
     format!("phidelity ir {VERSION}\n\n{}\n{graph}", graph.linkage)
 }
 
-fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub(super) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::plan::Plan;
 use super::{Activation, Builder, Next};
-use crate::bytecode::{FunctionKind, Local, Operation};
+use crate::bytecode::{Function, FunctionKind, Local, Operation, Pc};
 use crate::ir::{BailoutKind, Callee, Constant, Data, Entry, Field, Frame, Lookup, Opcode, ValueId, text};
 use crate::optimizer::tracker::Fact;
 use crate::optimizer::{Cancelled, Fault};
@@ -29,11 +29,15 @@ pub(super) struct Inlining {
     constructs: bool,
 }
 
-fn closure_code(callee: runtime::Callee) -> Option<Rc<Code>> {
-    match callee {
-        runtime::Callee::One { target: Target::Code(code), .. } => Some(code),
-        _ => None,
-    }
+/// What became of one call, for `--trace`.
+#[derive(Clone)]
+pub struct InliningDecision {
+    /// The function that has the call, and where.
+    pub caller: Rc<Function>,
+    pub pc: Pc,
+    pub callee: Option<Rc<Function>>,
+    /// Why it is not inlined, if it is not.
+    pub refusal: Option<&'static str>,
 }
 
 impl Builder<'_> {
@@ -59,40 +63,72 @@ impl Builder<'_> {
                 callee,
                 runtime::Callee::One { target: Target::Intrinsic(Intrinsic::FunctionCall), .. }
             );
-        let code = closure_code(if forwards { self.seen().forwarded_callee() } else { callee })?;
+        let (callee, outcome) = match if forwards { self.seen().forwarded_callee() } else { callee } {
+            runtime::Callee::One { target: Target::Code(code), .. } => {
+                (Some(code.function.clone()), self.prepare_inlining(code, constructs, forwards))
+            }
+            runtime::Callee::Many => (None, Err("it has called more than one function")),
+            runtime::Callee::None => (None, Err("it has never run")),
+            runtime::Callee::One { .. } => return None,
+        };
+        let (caller, refusal) = (self.frame.code.function.clone(), outcome.as_ref().err().copied());
+        self.decisions.push(InliningDecision { caller, pc: self.frame.pc, callee, refusal });
+        outcome.ok()
+    }
+
+    fn prepare_inlining(
+        &mut self,
+        code: Rc<Code>,
+        constructs: bool,
+        forwards: bool,
+    ) -> Result<Inlining, &'static str> {
         let kind_suits = match code.function.kind {
             FunctionKind::Script => false,
             FunctionKind::Plain => true,
             FunctionKind::Method => !constructs,
             FunctionKind::BaseClass | FunctionKind::DerivedClass => constructs,
         };
-        if !kind_suits || code.function.uses_arguments || code.calls.get() == 0 || !self.has_room_for(&code) {
-            return None;
+        if !kind_suits {
+            return Err("it cannot be called in this way");
+        } else if code.function.uses_arguments {
+            return Err("it uses `arguments`");
+        } else if code.calls.get() == 0 {
+            return Err("it has no profile");
         }
+        self.check_room_for(&code)?;
         let function = self.graph.linkage.link_code(&code);
         let make_plan = || Rc::new(Plan::new(&code, Entry::Call, self.request));
         let plan = self.plans.entry(function).or_insert_with(make_plan).clone();
         // Nothing is known at the head of an irreducible cycle, so the callers' slots would be lost there.
         if !plan.is_reducible() {
-            return None;
+            return Err("it has a loop with two ways in");
         }
+        const GUESSED_WRONG: &str = "a guard of the callee has failed here";
         if forwards {
-            self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall))?;
+            self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall)).ok_or(GUESSED_WRONG)?;
         }
-        self.with_callee(usize::from(forwards), Callee::Closure(function))?;
-        Some(Inlining { code, plan, callee: usize::from(forwards), constructs })
+        self.with_callee(usize::from(forwards), Callee::Closure(function)).ok_or(GUESSED_WRONG)?;
+        Ok(Inlining { code, plan, callee: usize::from(forwards), constructs })
     }
 
-    fn has_room_for(&self, code: &Rc<Code>) -> bool {
+    fn check_room_for(&self, code: &Rc<Code>) -> Result<(), &'static str> {
         let size = code.function.code.len().max(code.function.locals as usize);
         let budget = if size <= TINY_SIZE { 2 * MAX_TOTAL_SIZE } else { MAX_TOTAL_SIZE };
         let recursions = self.callers.iter().chain([&self.frame]).filter(|frame| frame.code == *code).count();
         let lacked_stack = |pc| (self.request.failures)(&self.request.code, pc, BailoutKind::Stack);
-        size <= MAX_CALLEE_SIZE
-            && self.inlined_size + size <= budget
-            && self.callers.len() < MAX_DEPTH
-            && recursions < 2
-            && !self.graph.entry.ways_in().into_iter().any(|way| lacked_stack(way.osr_pc().unwrap_or(0)))
+        if size > MAX_CALLEE_SIZE {
+            Err("it is too large")
+        } else if self.inlined_size + size > budget {
+            Err("too much has been inlined already")
+        } else if self.callers.len() >= MAX_DEPTH {
+            Err("the call is too many inlined frames deep")
+        } else if recursions >= 2 {
+            Err("it is recursive")
+        } else if self.graph.entry.ways_in().into_iter().any(|way| lacked_stack(way.osr_pc().unwrap_or(0))) {
+            Err("this function has run short of stack")
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn inline(&mut self, call: Inlining) -> Result<Next, Cancelled> {

@@ -32,6 +32,8 @@ mod plan;
 mod properties;
 mod slots;
 
+pub use calls::InliningDecision;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -46,7 +48,7 @@ use crate::ir::{
 };
 use crate::runtime::{self, Code, Object};
 
-pub fn build(request: &Request, context: &Context) -> Result<Graph, Cancelled> {
+pub fn build(request: &Request, context: &Context) -> Result<(Graph, Vec<InliningDecision>), Cancelled> {
     budget::check_bytecode(&request.code.function)?;
     let (entry, plan) = choose_entry(request);
     let graph = Graph::new(Linkage::new(&request.code), entry, Form::Cps);
@@ -59,6 +61,7 @@ pub fn build(request: &Request, context: &Context) -> Result<Graph, Cancelled> {
         callers: Vec::new(),
         plans: FxHashMap::default(),
         inlined_size: 0,
+        decisions: Vec::new(),
         constructors: FxHashMap::default(),
     };
     let entrances = builder.enter();
@@ -67,7 +70,7 @@ pub fn build(request: &Request, context: &Context) -> Result<Graph, Cancelled> {
         builder.guard_stack(entrance);
     }
     label_loops(&mut builder.graph);
-    Ok(builder.graph)
+    Ok((builder.graph, builder.decisions))
 }
 
 /// A second way into an inner loop would make the loops around it irreducible. A graph that starts at that
@@ -96,6 +99,7 @@ struct Builder<'a> {
     plans: FxHashMap<FunctionId, Rc<Plan>>,
     /// How many bytecode instructions have been inlined.
     inlined_size: usize,
+    decisions: Vec<InliningDecision>,
     /// The function that a value was seen to be at a `new`. It may come back as `new.target` of `super()`.
     constructors: FxHashMap<ValueId, Object>,
 }

@@ -122,4 +122,20 @@ faults! {
     WideShift "wide-shift" "x64" "`<<` uses six bits of its count, and not five";
     PhiMoveCycle "phi-move-cycle" "x64" "Phis get their values one by one, so that one sees another's new value";
     LeakedStore "leaked-store" "x64" "A store does not release the value that it displaces";
+    WrongCondition "wrong-condition" "x64" "A branch on `a < b` has the condition code of `a <= b`";
+    ClobberedRegister "clobbered-register" "x64" "A shape guard takes a register that may be live for its scratch one";
+    WrongSpillSlot "wrong-spill-slot" "x64" "An exit's record has a spilled int32 in the next slot";
+    MissingSignExtension "missing-sign-extension" "x64" "A division by a constant widens its dividend as unsigned";
+    SignedLoadIsUnsigned "signed-load-is-unsigned" "x64" "An element of an `Int8Array` or an `Int16Array` is loaded without its sign";
+    WrongFieldOffset "wrong-field-offset" "x64" "A property is loaded from the slot before its own";
+    MissingNanTest "missing-nan-test" "x64" "A double from a typed array is boxed with its NaN's payload, which can forge a pointer";
+    StoredNanKeepsPayload "stored-nan-keeps-payload" "x64" "A NaN is stored with the bits that it has, where another view can read them";
+    MissingOverflowJump "missing-overflow-jump" "x64" "A checked sum or difference does not look at the overflow flag";
+    OverflowNotUndone "overflow-not-undone" "x64" "A sum that overflows bails out with its operand overwritten";
+    SignedBoundsCheck "signed-bounds-check" "x64" "A bounds check compares as signed, so a negative index passes";
+    MissingPointerTest "missing-pointer-test" "x64" "A shape guard reads the shape of what may be no pointer";
+    AppendPastCapacity "append-past-capacity" "x64" "An array grows only once it is past its capacity";
+    MissingRetain "missing-retain" "x64" "`retain` leaves the count as it is";
+    DepthNotRestored "depth-not-restored" "x64" "A call of native code is never taken off the realm's depth";
+    LoopNeverPolls "loop-never-polls" "x64" "A loop's back edge always skips its poll";
 }

@@ -3,7 +3,7 @@
 //!
 //! Nothing in this folder is a correct transformation. A fault is a wrong step that follows its pass, and
 //! counts as part of that stage. The few that cannot be made from the pass's result are one line inside
-//! it, with a comment that marks them.
+//! it, with a comment that marks them. The back end's are in `native/x64/faults.rs`.
 
 mod allocations;
 mod build;
@@ -131,9 +131,30 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         | StaleLoopType
         | NoWidening
         | WrappingAddIsMonotonic => {}
-        // These are inside the back end.
-        NanBranch | BailoutLocation | BailoutUnsigned | RemainderSign | WideShift | PhiMoveCycle
-        | LeakedStore => {}
+        // These are the back end's.
+        NanBranch
+        | BailoutLocation
+        | BailoutUnsigned
+        | RemainderSign
+        | WideShift
+        | PhiMoveCycle
+        | LeakedStore
+        | WrongCondition
+        | ClobberedRegister
+        | WrongSpillSlot
+        | MissingSignExtension
+        | SignedLoadIsUnsigned
+        | WrongFieldOffset
+        | MissingNanTest
+        | StoredNanKeepsPayload
+        | MissingOverflowJump
+        | OverflowNotUndone
+        | SignedBoundsCheck
+        | MissingPointerTest
+        | AppendPastCapacity
+        | MissingRetain
+        | DepthNotRestored
+        | LoopNeverPolls => {}
     }
     owned_editor.finish()
 }

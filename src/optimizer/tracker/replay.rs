@@ -111,7 +111,16 @@ impl Replay {
             Claim::Same { phi: own, value } if own == phi => Some(value),
             _ => None,
         });
-        Fact { available: claimed.or(joined.available), source: phi, store: Some(phi), ..joined }
+        // An edge that can never be taken may bring nothing, and then no value dominates the block.
+        let forward_edges =
+            self.cfg.predecessors(block).iter().filter(|&&from| !self.cfg.is_retreating(from, block));
+        let is_on_every_edge = self.inputs(graph, block, phi).count() >= forward_edges.count();
+        Fact {
+            available: claimed.or(joined.available.filter(|_| is_on_every_edge)),
+            source: phi,
+            store: Some(phi),
+            ..joined
+        }
     }
 
     fn step(&self, graph: &Graph, state: &mut Tracker, id: ValueId) {

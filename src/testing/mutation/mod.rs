@@ -3,6 +3,7 @@
 //!
 //! A proved mutant is also a right graph that no pass would make, so the later passes are tested on it.
 
+mod machine_code;
 mod mutate;
 mod run;
 
@@ -18,6 +19,7 @@ use crate::ir::{self, Graph, Opcode, ValueId};
 use crate::optimizer::{Context, PASSES, Pass};
 use crate::runtime;
 use crate::validator::{Budget, Validator, Verdict, check_structure};
+use machine_code::Edit;
 use mutate::{Mutant, Target, mutate};
 use run::Mutation;
 
@@ -38,6 +40,14 @@ impl MutantCounts {
     pub fn mutants(&self) -> u64 {
         self.proved + self.refuted + self.unknown
     }
+
+    fn add(&mut self, verdict: &Verdict) {
+        match verdict {
+            Verdict::Proved { .. } => self.proved += 1,
+            Verdict::Refuted(_) => self.refuted += 1,
+            Verdict::Unknown { .. } => self.unknown += 1,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +55,8 @@ pub struct Tally {
     pub programs: u64,
     pub total: MutantCounts,
     pub by_target: BTreeMap<Target, MutantCounts>,
+    /// The same for machine code, where nothing counts what is reached.
+    pub by_edit: BTreeMap<Edit, MutantCounts>,
     /// How many blocks that really ran were found to have facts that can all hold, as they must.
     pub satisfiable_blocks: u64,
     /// Each proved mutant that behaved differently or whose proof was vacuous, as a `.ir` file.
@@ -91,15 +103,13 @@ fn may_never_pass(Mutant { graph, at, .. }: &Mutant, executed: &FxHashSet<ValueI
     graph[*at].opcode == Opcode::GuardType && !has_ended
 }
 
-impl Tally {
-    /// The two generators take turns.
-    pub fn add_generated_program(&mut self, seed: u64) {
-        let generator = if seed.is_multiple_of(2) { Generator::Js } else { Generator::Cfg };
-        let script =
-            load(Recipe::quick(generator).program(seed).source()).expect("a generated program loads");
-        self.add_program(&script, seed);
-    }
+/// The two generators take turns.
+pub fn generated_program(seed: u64) -> Rc<Function> {
+    let generator = if seed.is_multiple_of(2) { Generator::Js } else { Generator::Cfg };
+    load(Recipe::quick(generator).program(seed).source()).expect("a generated program loads")
+}
 
+impl Tally {
     pub fn add_program(&mut self, script: &Rc<Function>, seed: u64) {
         self.programs += 1;
         runtime::with_big_stack(|| {
@@ -154,11 +164,7 @@ impl Tally {
             ));
         }
         for counts in [&mut self.total, self.by_target.entry(mutant.target).or_default()] {
-            match verdict {
-                Verdict::Proved { .. } => counts.proved += 1,
-                Verdict::Refuted(_) => counts.refuted += 1,
-                Verdict::Unknown { .. } => counts.unknown += 1,
-            }
+            counts.add(&verdict);
             if reached {
                 counts.reached += 1;
             }

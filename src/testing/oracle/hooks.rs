@@ -9,10 +9,12 @@ use super::{CheckOptions, Recorder, Watchdog};
 use crate::bytecode::Function;
 use crate::engine::{CompilationRecord, Hooks, StageRecord, Tier, TimedVerdict};
 use crate::ir::Graph;
+use crate::ir::machine_code::MachineCode;
+use crate::native::Unit;
 use crate::optimizer::{Request, Stage};
-use crate::x64::Unit;
 
 pub type StageObserver = Box<dyn FnMut(&Stage)>;
+pub type CodeEdit = Rc<dyn Fn(&Graph, &mut MachineCode)>;
 
 pub struct CheckHooks {
     pub watchdog: Watchdog,
@@ -22,6 +24,7 @@ pub struct CheckHooks {
     /// Sees the native pipeline's stages.
     observer: Option<RefCell<StageObserver>>,
     only_stage: Option<String>,
+    edit_code: Option<CodeEdit>,
     verdicts: VerdictCache,
     /// The `ir` pipeline fills it, and the native one empties it.
     compilations: Option<CompilationCache>,
@@ -40,6 +43,7 @@ impl CheckHooks {
             tier: Cell::new(Tier::Interpreter),
             observer: observer.map(RefCell::new),
             only_stage: options.only_stage.clone(),
+            edit_code: options.edit_code.clone(),
             verdicts: VerdictCache::default(),
             compilations: compiles_once.then(CompilationCache::default),
             pass_input: Cell::new(None),
@@ -88,6 +92,26 @@ impl Hooks for CheckHooks {
         if let (Some(cache), Some(input)) = (&self.compilations, self.pass_input.take()) {
             cache.insert(input, graph, record);
         }
+    }
+
+    fn wants_machine_code(&self) -> bool {
+        self.edit_code.is_some()
+    }
+
+    fn edit_machine_code(&self, graph: &Graph, code: &mut MachineCode) {
+        if let Some(edit) = &self.edit_code {
+            edit(graph, code);
+        }
+    }
+
+    fn validated_machine_code(
+        &self,
+        graph: &Graph,
+        code: &MachineCode,
+        record: &StageRecord,
+        queries: &[String],
+    ) {
+        self.recorder.validated_machine_code(graph, code, record, queries);
     }
 
     fn compiled(&self, _: &Rc<Function>, _: &Graph, _: Option<&Unit>) {

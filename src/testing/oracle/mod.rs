@@ -17,12 +17,12 @@ mod watchdog;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hooks::{CheckHooks, StageObserver};
+use hooks::{CheckHooks, CodeEdit, StageObserver};
 pub use observation::{Aspect, Exception, Mismatch, Observation, Side};
 use pipeline::PipelineRun;
 pub(crate) use recorder::{QuerySink, Recorder};
-pub(crate) use report::display_name;
 pub use report::{Compilation, Outcome, PassReport, Refutation, Report, StageVerdict};
+pub(crate) use report::{display_name, locate};
 pub use snapshot::Snapshot;
 pub(crate) use watchdog::Watchdog;
 
@@ -59,6 +59,8 @@ pub struct CheckOptions {
     /// For the whole check.
     pub time_limit: Option<Duration>,
     pub(crate) queries: Option<QuerySink>,
+    /// Changes each function's machine code before it is loaded.
+    pub(crate) edit_code: Option<CodeEdit>,
     /// Runs no other pipeline, for when an outside engine is the subject.
     pub(crate) interpreter_only: bool,
 }
@@ -77,6 +79,7 @@ impl Default for CheckOptions {
             only_stage: None,
             time_limit: None,
             queries: None,
+            edit_code: None,
             interpreter_only: false,
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Mismatch, Observation};
 use crate::bytecode::{Function, FunctionKind, Pc};
 use crate::engine::{CompilationRecord, StageRecord, Stats};
-use crate::ir::{self, Graph, Place};
+use crate::ir::{Graph, Place};
 use crate::runtime::Location;
 use crate::validator::{Counterexample, Verdict};
 
@@ -202,7 +202,7 @@ pub struct Refutation {
 }
 
 impl Refutation {
-    pub(crate) fn new(pass: &str, graph: &Graph, counterexample: &Counterexample) -> Refutation {
+    pub(crate) fn new(pass: &str, graph: &Graph, counterexample: &Counterexample, ir: String) -> Refutation {
         let root = graph.function_of(Graph::root());
         let inst = match counterexample.place {
             Place::Inst(inst) => Some(inst),
@@ -215,13 +215,13 @@ impl Refutation {
             pass: pass.to_owned(),
             counterexample: counterexample.clone(),
             location: site.map_or(locate(root, 0), |site| locate(graph.function_of(site.frame), site.pc)),
-            ir: ir::text::print(graph),
+            ir,
         }
     }
 
     /// The first line of the report.
     pub fn headline(&self) -> String {
-        let caveat = if self.counterexample.inductive { "" } else { " (not inductive)" };
+        let caveat = if self.counterexample.may_lack_claim() { " (not inductive)" } else { "" };
         format!("pass `{}` is refuted on `{}`{caveat}", self.pass, self.function)
     }
 }
@@ -243,7 +243,7 @@ pub fn display_name(function: &Function) -> &str {
     }
 }
 
-fn locate(function: &Function, pc: Pc) -> Location {
+pub(crate) fn locate(function: &Function, pc: Pc) -> Location {
     Location {
         source: function.source.as_ref().map(|(source, _)| source.clone()),
         position: function.positions.get(pc as usize).copied().unwrap_or_default(),

@@ -13,6 +13,7 @@ mod tests;
 
 use super::logic::rules::{Method, Rule, Statement};
 use super::logic::{Budget, Datum};
+use super::x64::facts::Fact;
 use encoding::Encoding;
 use samples::Trial;
 use solvers::Answer;
@@ -64,6 +65,20 @@ pub fn check(rule: &Rule, options: &LemmaOptions) -> Finding {
         Ok(samples) => Finding { outcome: apply_method(rule, samples, options), samples },
         Err(values) => Finding { outcome: Outcome::False(values), samples: 0 },
     }
+}
+
+/// The same for a fact about machine words.
+pub fn check_fact(fact: &Fact, options: &LemmaOptions) -> Finding {
+    let refusal = |denial: &String| match solvers::run_z3(denial, options.budget, |_| ()) {
+        Answer::Unsatisfiable => None,
+        Answer::Satisfiable(()) => Some(Outcome::False(Vec::new())),
+        Answer::Unknown(reason) => Some(Outcome::Unknown(reason)),
+    };
+    let outcome = match fact.method {
+        Method::Exhaustion if !options.exhaust => Outcome::NotRechecked,
+        _ => fact.denials.iter().find_map(refusal).unwrap_or(Outcome::AsDeclared),
+    };
+    Finding { outcome, samples: 0 }
 }
 
 /// An SMT-LIB script, in the theory of the rule's method, that is unsatisfiable if the rule is true.

@@ -20,7 +20,7 @@ pub mod rules;
 mod search;
 mod simplify;
 pub mod smt;
-mod solver;
+pub(super) mod solver;
 mod steer;
 mod term;
 #[cfg(test)]

@@ -17,7 +17,10 @@ const STEPS_PER_SCRIPT: usize = 100;
 /// A step of more bytes than this gets a script of its own.
 const LARGE_STEP: usize = 4000;
 
-/// How much the solver is told. Each theory has every model of the next, so a proof in any is sound.
+pub const WORD_FACTS: &str = include_str!("../../../proofs/theory/words-facts.smt2");
+
+/// How much the solver is told. For graphs, and for machine code, each theory has every model of the next, so a
+/// proof in any is sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Theory {
     /// Floats and integer products are uninterpreted.
@@ -26,10 +29,26 @@ pub enum Theory {
     Integers,
     /// Only `%` on doubles and the approximated `Math` functions are.
     Exact,
+    /// For machine code. Arithmetic on floats, and integer products, are known only by some facts.
+    Words,
+    /// They are defined. It is not standard SMT-LIB, which cannot ask for a float's bits.
+    ExactWords,
 }
 
 impl Theory {
     pub fn prelude(self) -> String {
+        let integers = include_str!("../../../proofs/theory/integers.smt2");
+        let words = |opaque: &str| {
+            [integers, include_str!("../../../proofs/theory/words.smt2"), opaque, WORD_FACTS].concat()
+        };
+        if self == Theory::Words {
+            return words(include_str!("../../../proofs/theory/words-abstract.smt2"));
+        } else if self == Theory::ExactWords {
+            return words(concat!(
+                include_str!("../../../proofs/theory/floats-exact.smt2"),
+                include_str!("../../../proofs/theory/words-exact.smt2")
+            ));
+        }
         let floats = match self {
             Theory::Exact => include_str!("../../../proofs/theory/floats-exact.smt2"),
             _ => include_str!("../../../proofs/theory/floats-abstract.smt2"),
@@ -43,7 +62,7 @@ impl Theory {
         if self == Theory::Exact {
             values = values.replace("Tagged", "ExactTagged");
         }
-        [include_str!("../../../proofs/theory/integers.smt2"), products, floats, &values].concat()
+        [integers, products, floats, &values].concat()
     }
 }
 
@@ -227,7 +246,7 @@ fn script(heading: &str, theory: Theory, variables: [usize; Sort::ALL.len()], co
 /// model, since solvers do not agree on how a script asks for more than one `check-sat`.
 pub fn certificates(queries: &[Query]) -> Vec<String> {
     let mut scripts = Vec::new();
-    for theory in [Theory::Abstract, Theory::Integers, Theory::Exact] {
+    for theory in [Theory::Abstract, Theory::Integers, Theory::Exact, Theory::Words, Theory::ExactWords] {
         let (large, small): (Vec<&Query>, Vec<&Query>) = queries
             .iter()
             .filter(|query| query.theory == theory)

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Int};
-use z3::{Params, SatResult, Solver};
+use z3::{Params, SatResult, Solver, Tactic};
 
 use super::smt::{Query, Theory, declare_probe, declare_variable};
 use super::term::Sort;
@@ -39,8 +39,15 @@ impl Default for Budget {
 
 impl Budget {
     /// A unit of z3's work takes several times as long when it is spent on bit-blasted floats.
-    pub(super) fn for_theory(self, theory: Theory) -> Budget {
-        Budget { rlimit: if theory == Theory::Exact { self.rlimit / 4 } else { self.rlimit }, ..self }
+    pub(crate) fn for_theory(self, theory: Theory) -> Budget {
+        Budget {
+            rlimit: if matches!(theory, Theory::Exact | Theory::ExactWords) {
+                self.rlimit / 4
+            } else {
+                self.rlimit
+            },
+            ..self
+        }
     }
 }
 
@@ -70,7 +77,7 @@ named_enum! {
 }
 
 impl Answer {
-    fn is_definite(self) -> bool {
+    pub fn is_definite(self) -> bool {
         matches!(self, Answer::Unsatisfiable | Answer::Satisfiable)
     }
 }
@@ -169,10 +176,16 @@ struct Solvers {
 
 thread_local!(static SOLVERS: RefCell<Solvers> = RefCell::default());
 
+/// z3's usual solver takes seconds over some queries about words that this one answers in milliseconds.
+fn bit_blaster() -> Solver {
+    let steps = ["propagate-values", "ackermannize_bv", "simplify", "bit-blast", "sat"];
+    steps.iter().fold(Tactic::new("simplify"), |tactic, step| tactic.and_then(&Tactic::new(step))).solver()
+}
+
 impl TheorySolver {
-    fn new() -> TheorySolver {
+    fn new(theory: Theory) -> TheorySolver {
         TheorySolver {
-            solver: Solver::new(),
+            solver: if theory == Theory::Words { bit_blaster() } else { Solver::new() },
             variables: Default::default(),
             probes: 0,
             budget: None,
@@ -235,11 +248,11 @@ impl Solvers {
             return (Answer::Cancelled, None);
         }
         let key = (query.theory, purpose);
-        let solver = self.solvers.entry(key).or_insert_with(TheorySolver::new);
+        let solver = self.solvers.entry(key).or_insert_with(|| TheorySolver::new(query.theory));
         let (answer, probes) = solver.run(query, limits);
         let queries = solver.queries;
         // Goals in the exact theories are few and large, so each gets a new solver.
-        let is_reused = query.theory == Theory::Abstract || purpose == Purpose::Step;
+        let is_reused = matches!(query.theory, Theory::Abstract | Theory::Words) || purpose == Purpose::Step;
         if !(answer.is_definite() && is_reused && queries < QUERIES_PER_SOLVER) {
             self.solvers.remove(&key);
         }

@@ -47,5 +47,8 @@ fn pipelines_may_differ_once_the_heap_is_full() {
     // One request that could never fit excuses nothing.
     sandbox.write("huge.js", "try { new ArrayBuffer(2 ** 30 + 8); } catch (error) {}");
     let witness = repository("tests/faults/remainder-sign.js");
-    sandbox.run(&["check", "--fault=remainder-sign", "huge.js", &witness]).exits(1).says("mismatch");
+    sandbox
+        .run(&["check", "--no-smt", "--fault=remainder-sign", "huge.js", &witness])
+        .exits(1)
+        .says("mismatch");
 }

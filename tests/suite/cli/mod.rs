@@ -7,6 +7,9 @@ mod docs;
 mod dump;
 mod engines;
 mod inconclusive;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod machine_code;
+mod observing;
 mod programs;
 mod refusals;
 mod rules;

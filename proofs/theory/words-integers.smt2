@@ -1,0 +1,15 @@
+; Words as the integers that they stand for, in which z3 can prove the facts about products and quotients.
+(define-sort I64 () Int)
+(define-fun is_word ((a Int)) Bool (<= (- 9223372036854775808) a 9223372036854775807))
+; What a result that does not fit wraps to is left unknown, since no fact depends on it.
+(declare-fun overflowed (Int) Int)
+(define-fun wrapped ((a Int)) Int (ite (is_word a) a (overflowed a)))
+(define-fun zero () Int 0)
+(define-fun minus_one () Int (- 1))
+(define-fun plus ((a Int) (b Int)) Int (wrapped (+ a b)))
+(define-fun negated ((a Int)) Int (wrapped (- a)))
+(define-fun is_int32 ((a Int)) Bool (<= (- 2147483648) a 2147483647))
+(define-fun with_sign ((sign Int) (a Int)) Int (ite (< sign 0) (- a) a))
+(define-fun w_mul ((a Int) (b Int)) Int (wrapped (* a b)))
+(define-fun w_div ((a Int) (b Int)) Int (ite (= b 0) 0 (wrapped (with_sign a (with_sign b (div (abs a) (abs b)))))))
+(define-fun w_rem ((a Int) (b Int)) Int (ite (= b 0) 0 (with_sign a (mod (abs a) (abs b)))))

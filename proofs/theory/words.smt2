@@ -1,0 +1,21 @@
+; Machine words. A float is its bits, and a float32 fills the low half.
+(define-fun extend8 ((a I64)) I64 ((_ sign_extend 56) ((_ extract 7 0) a)))
+(define-fun extend16 ((a I64)) I64 ((_ sign_extend 48) ((_ extract 15 0) a)))
+(define-fun extend32 ((a I64)) I64 ((_ sign_extend 32) ((_ extract 31 0) a)))
+(define-fun low32 ((a I64)) I64 (bvand a #x00000000ffffffff))
+(define-fun is_nan ((a I64)) Bool (bvugt (bvand a #x7fffffffffffffff) #x7ff0000000000000))
+(define-fun is_nan32 ((a I64)) Bool (bvugt (bvand a #x000000007fffffff) #x000000007f800000))
+; Doubles are in the order of these signed integers, where both zeros are 0.
+(define-fun rank ((a I64)) I64 (ite (bvslt a (_ bv0 64)) (bvneg (bvand a #x7fffffffffffffff)) a))
+(define-fun are_ordered ((a I64) (b I64)) Bool (not (or (is_nan a) (is_nan b))))
+(define-fun f_less ((a I64) (b I64)) Bool (and (are_ordered a b) (bvslt (rank a) (rank b))))
+(define-fun f_equal ((a I64) (b I64)) Bool (and (are_ordered a b) (= (rank a) (rank b))))
+; The words that facts about products are stated in.
+(define-fun zero () I64 (_ bv0 64))
+(define-fun minus_one () I64 #xffffffffffffffff)
+(define-fun plus ((a I64) (b I64)) I64 (bvadd a b))
+(define-fun negated ((a I64)) I64 (bvneg a))
+(define-fun is_int32 ((a I64)) Bool (= a (extend32 a)))
+(define-fun quotient ((a I64) (b I64)) I64 (ite (= b zero) zero (bvsdiv a b)))
+(define-fun remainder ((a I64) (b I64)) I64 (ite (= b zero) zero (bvsrem a b)))
+(define-fun leading_zeros ((a I64)) I64 ((_ zero_extend 32) (clz.i32 ((_ extract 31 0) a))))
