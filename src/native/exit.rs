@@ -17,39 +17,28 @@ pub struct Saved {
     float: [u64; 16],
 }
 
-/// The frame at an exit. What is read from it gets a count of its own, so that nothing is freed while
-/// frames are being built.
+/// The frame at an exit. What is read from it gets a count of its own.
 struct Values<'a> {
     unit: &'a Unit,
     saved: *const Saved,
-    read: FxHashMap<ValueId, Value>,
-    same: FxHashMap<ValueId, ValueId>,
+    listed: FxHashMap<ValueId, &'a Input>,
 }
 
 impl<'a> Values<'a> {
     /// # Safety
     /// `saved` is what the stub made of the frame at this exit, and outlives the result.
-    unsafe fn new(unit: &'a Unit, exit: &Exit, saved: *const Saved) -> Values<'a> {
-        let mut values = Values { unit, saved, read: FxHashMap::default(), same: FxHashMap::default() };
-        for input in &exit.inputs {
-            if let Location::Same(same) = input.location {
-                values.same.insert(input.value, same);
-            } else {
-                values.read.insert(input.value, values.input(input));
-            }
-        }
-        values
+    unsafe fn new(unit: &'a Unit, exit: &'a Exit, saved: *const Saved) -> Values<'a> {
+        Values { unit, saved, listed: exit.inputs.iter().map(|input| (input.value, input)).collect() }
     }
 
     fn get(&self, id: ValueId) -> Value {
-        let (graph, id) = (&self.unit.graph, self.same.get(&id).copied().unwrap_or(id));
-        if let Some(value) = self.read.get(&id) {
-            return value.clone();
-        }
+        let graph = &self.unit.graph;
         if let Some(constant) = graph.as_constant(graph.origin(id)) {
             return constant.to_value(&graph.linkage);
         }
-        if let Some(input) = self.unit.records().shared_inputs.get(&id) {
+        if let Some(input) =
+            self.listed.get(&id).copied().or_else(|| self.unit.records().shared_inputs.get(&id))
+        {
             return self.input(input);
         }
         let operands: Vec<Value> = graph[id].args.iter().map(|arg| self.get(*arg)).collect();

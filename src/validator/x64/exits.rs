@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instructions::MAX_FOLDS;
+use super::kept::same_values;
 use super::obligations::{About, Goal, Obligations};
 use super::path::Call;
 use super::span::{RDX, RSI};
@@ -62,31 +63,25 @@ impl<'a> Obligations<'a> {
 
         let listed = exit.inputs.iter().map(|input| (input.value, input)).collect();
         let mut reading = Reading { call, listed, seen: FxHashSet::default() };
+        // The record comes before the shared inputs, so what it lists must be right even if that is kept.
         let mut wanted = self.owned(id);
+        wanted.extend(exit.inputs.iter().map(|input| input.value));
         if let Some(resume) = graph[id].resume.filter(|_| graph[id].may_bail_out()) {
-            graph.each_resume_input(resume, |input| wanted.push(input));
+            wanted.extend(self.subject.kept.borrow_mut().other_inputs(graph, resume));
         }
         for value in wanted {
             self.find(&mut reading, value, 0);
-        }
-        // The runtime retains all that is listed, and only what the exit wants is known to be alive.
-        if exit.inputs.len() != reading.listed.len()
-            || exit.inputs.iter().any(|input| !reading.seen.contains(&input.value))
-        {
-            self.give_up("its exit's record lists a value that the exit does not want");
         }
     }
 
     fn find(&mut self, reading: &mut Reading<'a>, value: ValueId, depth: usize) {
         let graph = self.subject.graph;
-        if !reading.seen.insert(value) {
+        if !reading.seen.insert(value) || graph.as_constant(graph.origin(value)).is_some() {
             return;
         }
-        let is_constant = graph.as_constant(graph.origin(value)).is_some();
-        let shared = || self.subject.code.records.shared_inputs.get(&value).filter(|_| !is_constant);
+        let shared = || self.subject.code.records.shared_inputs.get(&value);
         match reading.listed.get(&value).copied().or_else(shared) {
             Some(input) => self.check_input(reading, input, depth),
-            None if is_constant => {}
             None if self.is_folded(value)
                 && graph[value].opcode.info().semantics == Semantics::Pure
                 && depth < MAX_FOLDS =>
@@ -111,22 +106,12 @@ impl<'a> Obligations<'a> {
                 }
             }
             Location::Same(same) => {
-                let is_behind = self.same_values(input.value).skip(1).any(|other| other == same);
-                let leads_on = |next: &&Input| matches!(next.location, Location::Same(_));
-                if !is_behind || reading.listed.get(&same).is_some_and(leads_on) {
+                if !same_values(subject.graph, input.value).skip(1).any(|other| other == same) {
                     return self.forbid(about, COMPLAINT);
                 }
                 self.find(reading, same, depth);
             }
         }
-    }
-
-    /// The value, and then each that it passes through.
-    fn same_values(&self, value: ValueId) -> impl Iterator<Item = ValueId> + use<'a> {
-        let graph = self.subject.graph;
-        std::iter::successors(Some(value), |&id| {
-            graph[id].opcode.info().passes_through.then(|| graph[id].args[0])
-        })
     }
 
     fn check_storage(&mut self, call: &Call, input: &Input, storage: Storage) {
@@ -137,7 +122,7 @@ impl<'a> Obligations<'a> {
             Storage::Float(number) => -SAVED_BYTES / 2 + 8 * i32::from(number),
             Storage::Frame(offset) => offset,
         };
-        let candidates = self.same_values(input.value).filter(|&same| graph.repr(same) == input.repr);
+        let candidates = same_values(graph, input.value).filter(|&same| graph.repr(same) == input.repr);
         let words: smallvec::SmallVec<[_; 2]> =
             candidates.map(|same| self.span.word(same, input.repr)).collect();
         let in_frame =

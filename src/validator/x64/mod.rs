@@ -15,6 +15,7 @@ mod formula;
 mod generic;
 mod heap;
 mod instructions;
+mod kept;
 mod obligations;
 mod path;
 mod processor;

@@ -289,6 +289,18 @@ impl<'a> Obligations<'a> {
         }
         let at_calls = self.path.calls.iter().map(|call| &call.before);
         for changes in at_calls.chain([&self.path.changes]) {
+            let in_frame = changes.slots.range(0..self.subject.code.records.frame_bytes);
+            for slot in in_frame.map(|(&offset, _)| Storage::Frame(offset)) {
+                if self.subject.kept.borrow().is_taken(slot) {
+                    let (found, wanted) = (changes.get(self.span, slot), self.span.initial(slot));
+                    self.require_equal(
+                        About::Storage(slot),
+                        found,
+                        wanted,
+                        "it overwrites the value that exits find at {}",
+                    );
+                }
+            }
             for (&offset, _) in changes.slots.range(self.subject.variables()) {
                 if self.flushed != Some(offset) {
                     self.forbid(

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::subject::Subject;
@@ -88,7 +89,7 @@ pub struct Span<'a> {
     /// The bottom of the frame, which is a multiple of 16.
     pub frame: Term,
     /// The terms that have been given out for contents.
-    named: RefCell<Vec<(Term, Content)>>,
+    named: RefCell<FxHashMap<Term, Content>>,
 }
 
 impl<'a> Span<'a> {
@@ -174,15 +175,12 @@ impl<'a> Span<'a> {
                 t.low32(t.div(operand(0), operand(1)))
             }
         };
-        if self.content_of(term) == Content::Nothing {
-            self.named.borrow_mut().push((term, content));
-        }
+        self.named.borrow_mut().entry(term).or_insert(content);
         term
     }
 
     pub fn content_of(&self, term: Term) -> Content {
-        let named =
-            || self.named.borrow().iter().find(|(known, _)| *known == term).map(|(_, content)| *content);
+        let named = || self.named.borrow().get(&term).copied();
         self.terms.constant(term).map(Content::Bits).or_else(named).unwrap_or(Content::Nothing)
     }
 

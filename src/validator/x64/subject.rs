@@ -1,8 +1,11 @@
 //! The graph and the code that a proof is about, and what the validator works out from the graph by itself.
 
+use std::cell::RefCell;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::kept::Kept;
 use crate::ir::machine_code::{Helper, MachineCode, Storage, Symbol};
 use crate::ir::{BlockId, Cfg, Data, Entry, Graph, Opcode, Region, ValueId};
 
@@ -19,6 +22,8 @@ pub struct Subject<'a> {
     pub graph: &'a Graph,
     pub code: &'a MachineCode,
     pub cfg: Cfg,
+    /// It grows as the walk goes on.
+    pub kept: RefCell<Kept>,
     facts: SecondaryMap<ValueId, Facts>,
     /// What the Upsilon in each block sends to each phi.
     sent: FxHashMap<(BlockId, ValueId), ValueId>,
@@ -32,6 +37,7 @@ impl<'a> Subject<'a> {
             graph,
             code,
             cfg: Cfg::new(graph),
+            kept: RefCell::new(Kept::new(&code.records)),
             facts: graph.value_map(),
             sent: FxHashMap::default(),
             helpers: Helper::ALL.into_iter().filter_map(address).collect(),
@@ -45,6 +51,12 @@ impl<'a> Subject<'a> {
                     None => subject.shared_by(block, id),
                 };
                 subject.facts[id] = Facts { block: Some(block), shares, stretch };
+                if let Some(slot) = subject.entry_slot(id).filter(|&slot| slot < code.records.entry_slots)
+                    && !subject.is_deferred(id)
+                {
+                    let slot = Storage::Frame(code.records.entry_offset(slot));
+                    subject.kept.borrow_mut().note(&subject, slot, subject.home(id));
+                }
                 if let Data::Phi(phi) = graph[id].data {
                     subject.sent.insert((block, phi), graph[id].args[0]);
                 }

@@ -414,6 +414,12 @@ impl<'a> Walk<'a> {
                 content = copied.map_or(Content::Nothing, |(_, content)| self.own_name(*content));
             }
             state.set(storage, content);
+            if let Content::Value(held) = content
+                && self.subject.block_of(held) == self.subject.block_of(id)
+                && self.subject.graph[id].successors.len() <= 1
+            {
+                self.subject.kept.borrow_mut().note(self.subject, storage, held);
+            }
         }
         for &(storage, content) in results.iter().filter(|(storage, _)| self.subject.is_free(*storage)) {
             state.set(storage, self.own_name(content));
