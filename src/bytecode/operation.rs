@@ -273,6 +273,8 @@ pub enum Operation {
     StartCoroutine(Coroutine),
     /// The same as `DeclareGlobals`, for `eval`, whose bindings can be deleted.
     DeclareEvalGlobals,
+    /// Throws a `RangeError` if the heap is over its limit. A literal cannot throw, and nor can a loop's poll.
+    CheckHeap,
 }
 
 impl Operation {
@@ -281,7 +283,7 @@ impl Operation {
         use Operation::*;
         match self {
             DeclareGlobals | GetGlobal(_) | ProbeGlobal(_) | DeleteGlobal(_) | NewObject | Raise(..)
-            | Refuse(_) | NewBigInt(_) | NewPrivateName(_) | DeclareEvalGlobals => 0,
+            | Refuse(_) | NewBigInt(_) | NewPrivateName(_) | DeclareEvalGlobals | CheckHeap => 0,
             Negate | ToNumber | BitNot | Not | Typeof | Increment | Decrement | ToString | ToKey | ToThis
             | IsNullish | GetProperty(_) | GetPrototype | SetGlobal(_) | InitGlobal(_) | NewCell
             | GetCell | CheckInitialized(_) | ForInStart | ForInNext | ToIterable | CheckCoercible
@@ -342,6 +344,7 @@ impl Operation {
                 | DefinePrivate
                 | DefinePrivateMethod(_)
                 | DeclareEvalGlobals
+                | CheckHeap
         )
     }
 

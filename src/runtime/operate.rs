@@ -120,6 +120,7 @@ impl Realm {
             (NotEqual, [left, right]) => Ok((!self.loosely_equals(left, right)?).into()),
             (ToThis, [this]) if this.is_nullish() => Ok(self.global_object.clone().into()),
             (ToThis, [this]) => Ok(self.to_object(this)?.into()),
+            (CheckHeap, []) => self.poll_or_throw().map(nothing),
             (GetPrivate, [base, name]) => self.get_private(base, name),
             (SetPrivate, [base, name, value]) => self.set_private(base, name, value).map(nothing),
             (IteratorStep, [record, fallback]) => {

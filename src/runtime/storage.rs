@@ -19,6 +19,7 @@ const MAX_ARRAY_GAP: u32 = 1 << 16;
 const MAX_OBJECT_GAP: u32 = 1 << 8;
 /// Sparse elements become dense once they would fill one place in this many.
 const MIN_DENSITY: usize = 16;
+const DENSITY_SAMPLE: u32 = 4 * MIN_DENSITY as u32;
 
 impl Object {
     pub(super) fn wrapped_string(&self) -> Option<JsString> {
@@ -70,6 +71,16 @@ impl Object {
         self.set_plain_to_append(false);
     }
 
+    /// About how many dense elements are no holes, going by the last few. Holes must not count, or each key
+    /// of a table of bit flags would be a reason to double the vector.
+    #[cold]
+    fn estimate_filled(&self) -> usize {
+        let length = self.dense_length();
+        let sample = length.saturating_sub(DENSITY_SAMPLE)..length;
+        let filled = sample.clone().filter(|index| self.dense_element(*index).is_some()).count();
+        length as usize * filled / sample.len().max(1)
+    }
+
     /// Makes every element dense, if they are all plain and close enough together.
     fn gather_elements(&self) {
         let gathered = self.change_extra(|extra| {
@@ -78,7 +89,7 @@ impl Object {
             // Looking only when the count doubles keeps the cost of all the looks linear.
             let is_worthwhile = count.is_power_of_two()
                 && last < MAX_DENSE_LENGTH
-                && last as usize <= (count + self.dense_length() as usize) * MIN_DENSITY
+                && last as usize <= (count + self.estimate_filled()) * MIN_DENSITY
                 && matches!(extra.internal, Internal::None)
                 && extra.sparse.values().all(|property| property.attributes == Attributes::PLAIN);
             is_worthwhile.then(|| std::mem::take(&mut extra.sparse))
@@ -101,7 +112,8 @@ impl Object {
     #[inline]
     pub(super) fn is_near_dense(&self, index: u32) -> bool {
         let gap = if self.class() == Class::Array { MAX_ARRAY_GAP } else { MAX_OBJECT_GAP };
-        index < MAX_DENSE_LENGTH && index <= self.dense_length().saturating_mul(2).saturating_add(gap)
+        let is_near = index <= self.dense_length() + gap;
+        index < MAX_DENSE_LENGTH && (is_near || index as usize <= 2 * self.estimate_filled())
     }
 }
 

@@ -173,7 +173,7 @@ impl<'a> Session<'a> {
             if *object == value && shapes.iter().all(|shape| suitable(*shape)) {
                 let test = heap.has_shape(self.prover, self.linkage, value, shapes);
                 if self.prover.known(test) == Some(true) {
-                    return shapes.to_vec();
+                    return self.narrowest_known(heap, value, shapes.to_vec());
                 }
                 guesses.push(shapes.to_vec());
             }
@@ -188,6 +188,25 @@ impl<'a> Session<'a> {
             }
         }
         all
+    }
+
+    /// A branch may reuse a test that is older than the latest guard, and still say more than that does.
+    fn narrowest_known(&mut self, heap: &Heap, value: Term, mut known: Vec<ShapeId>) -> Vec<ShapeId> {
+        for (object, shapes) in self.shape_tests.iter().rev() {
+            if known.len() == 1 {
+                break;
+            }
+            if *object == value
+                && shapes.len() < known.len()
+                && shapes.iter().all(|shape| known.contains(shape))
+            {
+                let test = heap.has_shape(self.prover, self.linkage, value, shapes);
+                if self.prover.known(test) == Some(true) {
+                    known = shapes.to_vec();
+                }
+            }
+        }
+        known
     }
 
     pub fn require_same_heap(&mut self, ours: &Heap, reference: &Heap) -> Checked {

@@ -150,7 +150,10 @@ impl<'t> Emitter<'_, 't> {
 
     fn try_catch(&mut self, statement: &'t TryStatement<'t>) {
         let start = self.code.pc();
+        let was_in_try = self.is_in_try;
+        self.is_in_try |= statement.handler.is_some();
         self.block(&statement.block);
+        self.is_in_try = was_in_try;
         let Some(clause) = &statement.handler else { return };
         let end = self.code.label();
         self.code.jump(end);

@@ -47,11 +47,12 @@ impl Emitter<'_, '_> {
         IteratorLocals { record: self.save(), items: None, is_async: true }
     }
 
-    /// Pops a count, and jumps unless the items are that many. `count <= length` rounds a length down.
-    pub(super) fn jump_unless_as_many(&mut self, items: Local, target: Label) {
+    /// Pops an index, and jumps unless the items reach it. `index <= length - 1` rounds a length down.
+    pub(super) fn jump_unless_within(&mut self, items: Local, target: Label) {
         self.emit(Op::GetLocal(items));
         self.run_named(Operation::GetProperty, "length");
         self.run(Operation::ToNumber);
+        self.run(Operation::Decrement);
         self.run(Operation::LessOrEqual);
         self.code.jump_if(false, target);
     }

@@ -9,6 +9,11 @@ use super::places::Target;
 use super::statements::declared_target;
 use crate::bytecode::{Literal, Local, Op, Operation, Resumption};
 
+fn allocates(op: &Op) -> bool {
+    use Operation::*;
+    matches!(op, Op::Do(NewObject | NewArray(1..) | NewClosure { .. } | CreateThis))
+}
+
 impl<'t> Emitter<'_, 't> {
     /// `head` and `tail` run before and after each trip of the body, and are given the way out.
     fn repeat(
@@ -20,11 +25,16 @@ impl<'t> Emitter<'_, 't> {
     ) {
         let [header, next, exit] = [(); 3].map(|()| self.code.label());
         self.code.bind(header);
+        let start = self.code.pc() as usize;
         self.emit(Op::LoopHint);
         head(self, exit);
         self.loop_body(labels, exit, next, body);
         self.code.bind(next);
         tail(self, exit);
+        // Optimized, the loop may have nothing else that could tell the `catch` of a full heap.
+        if self.is_in_try && self.code.function.code[start..].iter().any(allocates) {
+            self.run(Operation::CheckHeap);
+        }
         self.code.jump(header);
         self.code.bind(exit);
     }
@@ -126,8 +136,7 @@ impl<'t> Emitter<'_, 't> {
             this.emit(Op::GetLocal(iterator.record));
             this.code.jump_if(true, by_protocol);
             this.emit(Op::GetLocal(index));
-            this.run(Operation::Increment);
-            this.jump_unless_as_many(items, exhausted);
+            this.jump_unless_within(items, exhausted);
             this.emit(Op::GetLocal(items));
             this.emit(Op::GetLocal(index));
             this.run(Operation::GetElement);

@@ -101,6 +101,8 @@ struct Emitter<'s, 't> {
     scope: ScopeId,
     /// The statements that a `break`, `continue` or `return` here would leave, outermost first.
     enclosing: Vec<Enclosing<'t>>,
+    /// Whether a `catch` of this function would take an exception from here.
+    is_in_try: bool,
     /// Where a derived constructor takes the value that it returns, outside every `try`.
     epilogue: Label,
     /// In the code of an `eval`, holds the value of the last statement that had one.
@@ -133,6 +135,7 @@ impl<'s, 't> Emitter<'s, 't> {
             code,
             scope: function.outer,
             enclosing: Vec::new(),
+            is_in_try: false,
             epilogue,
             completion: None,
             resumable: None,

@@ -122,8 +122,8 @@ impl<'t> Emitter<'_, 't> {
         if let Some(items) = iterator.items {
             self.emit(Op::GetLocal(iterator.record));
             self.code.jump_if(true, by_protocol);
-            self.push_int(index + 1);
-            self.jump_unless_as_many(items, past_the_end);
+            self.push_int(index);
+            self.jump_unless_within(items, past_the_end);
             self.emit(Op::GetLocal(items));
             self.push_int(index);
             self.run(Operation::GetElement);

@@ -85,3 +85,15 @@ fn help_has_examples_and_the_version_has_z3() {
         sandbox.shell(&format!("phidelity {command} --help")).exits(0).says("Examples:");
     }
 }
+
+#[test]
+fn a_full_heap_is_an_error_that_a_loop_can_catch() {
+    let script = "const ballast = new Uint8Array(1e9);
+        function fill() { let a; try { for (;;) a = [a, 1, 2, 3, 4, 5, 6, 7, 8, 9]; } catch (e) { return e.name; } }
+        print(fill());
+        try { for (let map = new Map(), i = 0; ; i++) map.set(i, i); } catch (e) { print(e.name); }";
+    let sandbox = Sandbox::with("a.js", script);
+    for tier in ["interpreter", "native"] {
+        assert_eq!(sandbox.run(&["run", "--tier", tier, "a.js"]).exits(0).stdout, "RangeError\nRangeError\n");
+    }
+}

@@ -87,6 +87,16 @@ fn a_loop_that_makes_cycles_runs_in_flat_memory() {
 }
 
 #[test]
+fn keys_that_are_bit_flags_take_little_room() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let script = "var tables = [{}, []];
+        for (var table of tables) for (var bit = 0; bit < 31; bit++) table[1 << bit] = bit;
+        print(tables.map((table) => table[1 << 25]))";
+    assert_eq!(run_in(&realm, script), "25,25");
+    assert!(runtime::heap_bytes() < 4 << 20, "{}", runtime::heap_bytes());
+}
+
+#[test]
 fn long_chains_are_freed_without_recursion() {
     for link in
         ["{ next: list }", "[list]", "list + 'long enough to make a rope'", "((old) => () => old)(list)"]

@@ -143,7 +143,13 @@ fn table<'a, const SET: bool>(realm: &Realm, value: &'a Value) -> Result<&'a Ref
 
 fn insert<const SET: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let value = if SET { Value::UNDEFINED } else { call.argument(1).clone() };
-    table::<SET>(realm, call.this)?.borrow_mut().insert(call.argument(0), value);
+    let table = table::<SET>(realm, call.this)?;
+    // The check may collect cycles, so no borrow can be held across it.
+    let bytes = table.borrow().bytes_to_grow();
+    if bytes > 0 {
+        realm.check_room(bytes)?;
+    }
+    table.borrow_mut().insert(call.argument(0), value);
     Ok(call.this.clone())
 }
 

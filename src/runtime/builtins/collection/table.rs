@@ -67,6 +67,11 @@ impl Table {
         self.entries.get(&Slot::of(key)).map(|(_, value)| value.clone())
     }
 
+    /// About how much the next new key will add to the heap.
+    pub fn bytes_to_grow(&self) -> usize {
+        if self.entries.len() == self.entries.capacity() { self.entries.len() * ENTRY_BYTES } else { 0 }
+    }
+
     pub fn insert(&mut self, key: &Value, value: Value) {
         self.entries.entry(Slot::of(key)).or_insert((self.next_serial, Value::UNDEFINED)).1 = value;
         self.next_serial += 1;
