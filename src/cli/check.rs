@@ -198,7 +198,7 @@ impl ProgramFlags {
             text += &diagnostic::render(Level::NOTE, &title, location.and_then(Spot::of).as_ref(), None);
         }
         text += &report::compilations(compilations, self.verbose);
-        if stats.native_entries > 0 {
+        if stats.native_entries > 0 || !crate::native::is_supported() {
             text += &report::native_activity(stats);
         }
 
@@ -272,10 +272,11 @@ impl ProgramFlags {
             return ("ok", "the engines agree".to_owned());
         }
         let (all, unknown) = (report.compilations.len(), report.count(StageVerdict::Unknown));
-        let agreement = format!(
-            "interpreter, reference{} and native agree",
-            if self.flags.skip_ir { "" } else { ", ir" }
-        );
+        let agreement = match (crate::native::is_supported(), self.flags.skip_ir) {
+            (true, false) => "interpreter, reference, ir and native agree",
+            (true, true) => "interpreter, reference and native agree",
+            (false, _) => "interpreter, reference and ir agree",
+        };
         *text += &format!("{agreement} on output, exception, globals and live objects\n");
         *text += agreements;
         if self.flags.compiler.native_needs_proof(&console.passes) && report.count(StageVerdict::Proved) < all

@@ -145,9 +145,8 @@ fn tally(all: &[Compilation]) -> String {
 
 pub fn native_activity(stats: &Stats) -> String {
     if !crate::native::is_supported() {
-        return format!(
-            "{BOLD}native code{BOLD:#}: none ran, since this machine has no back end; the evaluator stood in\n"
-        );
+        return "no native code ran: there is no back end for this machine, so the evaluator stood in\n"
+            .to_owned();
     }
     let kinds: Vec<String> =
         stats.bailouts_by_kind().iter().map(|(kind, count)| format!("{count} {kind}")).collect();

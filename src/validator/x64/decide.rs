@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::evident::related;
 use super::formula::{self, Formula, query};
 use super::terms::{Node, Term, Terms, Variable};
 use crate::validator::Budget;
@@ -91,13 +92,16 @@ impl Decider {
         answer.inspect(|&answer| remember(formula, answer)) == Some(true)
     }
 
-    /// The constants among `parameters` are first tried as variables, so that one answer serves for them all.
-    pub fn decide(&self, terms: &Terms, truths: &[Term], parameters: &[u64]) -> Decision {
-        let (general, variables) = Formula::new(terms, truths, parameters);
-        if self.is_impossible(general) {
+    /// Whether the denial of a goal can hold along with the truths. It is first tried with only those that bear on
+    /// it, and with the constants among `parameters` as variables, so that one answer serves for many spans.
+    pub fn decide(&self, terms: &Terms, truths: &[Term], denial: Term, parameters: &[u64]) -> Decision {
+        let all = [truths, &[denial]].concat();
+        let near =
+            if terms.constant(denial).is_some() { all.clone() } else { related(terms, truths, denial) };
+        if self.is_impossible(Formula::new(terms, &near, parameters).0) {
             return Decision::Impossible;
         }
-        let truths = [truths, &consistency(terms, &variables)].concat();
+        let truths = [&all[..], &consistency(terms, &Formula::new(terms, &all, &[]).1)].concat();
         let (formula, variables) = Formula::new(terms, &truths, &[]);
         if self.recall(&formula) == Some(true) {
             return Decision::Impossible;

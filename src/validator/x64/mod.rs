@@ -7,6 +7,7 @@
 
 mod decide;
 mod entries;
+mod evident;
 mod exits;
 mod explain;
 pub mod facts;

@@ -128,7 +128,7 @@ impl<'a> Obligations<'a> {
     }
 
     pub fn push(&mut self, goal: Goal) {
-        if self.t.constant(goal.holds) != Some(1) && !self.path.conditions.contains(&goal.holds) {
+        if self.t.constant(goal.holds) != Some(1) {
             self.goals.push(goal);
         }
     }

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::decide::{Decider, Decision};
+use super::evident::Evidence;
 use super::explain::Failure;
 use super::instructions::{Arrivals, needs_code};
 use super::obligations::{About, Obligations};
@@ -149,6 +150,10 @@ impl<'a> Walk<'a> {
                 obligations.finish();
             }
         }
+        if !obligations.goals.is_empty() && !self.decider.certifies {
+            let mut evidence = Evidence::new(obligations);
+            obligations.goals.retain(|goal| evidence.value(goal.holds) != Some(true));
+        }
         if obligations.goals.is_empty() && obligations.doubt.is_none() {
             return Ok(());
         }
@@ -156,7 +161,7 @@ impl<'a> Walk<'a> {
         truths.extend(obligations.facts_of_values());
         if !obligations.goals.is_empty() {
             let denial = t.not(t.all(obligations.goals.iter().map(|goal| goal.holds)));
-            match self.decider.decide(t, &[&truths[..], &[denial]].concat(), &obligations.parameters) {
+            match self.decider.decide(t, &truths, denial, &obligations.parameters) {
                 Decision::Impossible => {}
                 Decision::Seen(values) => return Err(Failure::seen(obligations, self.place, &values)),
                 Decision::Undecided(why) => return Err(Failure::undecided(obligations, self.place, why)),
@@ -164,7 +169,10 @@ impl<'a> Walk<'a> {
         }
         let Some(doubt) = obligations.doubt else { return Ok(()) };
         self.unless(
-            !matches!(self.decider.decide(t, &truths, &obligations.parameters), Decision::Impossible),
+            !matches!(
+                self.decider.decide(t, &truths, t.truth(true), &obligations.parameters),
+                Decision::Impossible
+            ),
             doubt,
         )
     }
