@@ -15,7 +15,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Cancelled, Context};
-use crate::ir::{Cfg, Form, Graph, Opcode};
+use crate::ir::{BlockId, Cfg, Data, Form, Graph, Inst, Opcode, Resume, Slot, Variable};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     context.poll()?;
@@ -24,7 +24,11 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     }
     graph.form = Form::Threaded;
     merge_like_phis(graph);
-    link(graph, &Cfg::new(graph));
+    let cfg = Cfg::new(graph);
+    link(graph, &cfg);
+    while add_missing_phis(graph, &cfg) {
+        link(graph, &cfg);
+    }
     Ok(true)
 }
 
@@ -44,6 +48,31 @@ fn merge_like_phis(graph: &mut Graph) {
         graph.blocks.values_mut().for_each(|block| block.insts.retain(|id| !merged.contains_key(id)));
         graph.replace_uses(|value| merged.get(&value).copied().unwrap_or(value));
     }
+}
+
+/// A merge's resume point may name a variable that its edges define apart, if all but one can never be taken.
+fn add_missing_phis(graph: &mut Graph, cfg: &Cfg) -> bool {
+    let mut added = false;
+    for &block in cfg.order() {
+        let (Some(resume), [first, others @ ..]) = (graph[block].resume, cfg.predecessors(block)) else {
+            continue;
+        };
+        let tail = |from: &BlockId| &graph[*from].variables.at_tail;
+        let is_missing = |variable: &Variable| {
+            let is_named = |frame: &Resume| frame.slots.iter().any(|slot| slot == Slot::Variable(*variable));
+            graph[block].variables.at_head.get(*variable).is_none()
+                && cfg.predecessors(block).iter().all(|from| tail(from).get(*variable).is_some())
+                && graph.resume_chain(resume).any(is_named)
+        };
+        let missing = others.iter().flat_map(|other| tail(first).differences(tail(other))).find(is_missing);
+        if let Some(variable) = missing {
+            let phi =
+                graph.add(Inst::new(Opcode::LocalPhi, Data::Variable(variable), &[], graph[resume].site));
+            graph[block].insts.insert(0, phi);
+            added = true;
+        }
+    }
+    added
 }
 
 /// Replaces whatever links the graph had.
