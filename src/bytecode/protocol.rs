@@ -3,6 +3,11 @@
 /// No identifier has this character, which Unicode sets aside for a program's own use.
 pub const RESERVED_PREFIX: char = '\u{fdd0}';
 
+/// Whether the string, as an operation's name, may stand for another key than it does as a value.
+pub fn is_reserved_name(units: &[u16]) -> bool {
+    units.first() == Some(&(RESERVED_PREFIX as u16))
+}
+
 /// As the name of a property, it stands for `Symbol.iterator`. So shapes, caches and proofs treat that
 /// symbol as they do any name.
 pub const ITERATOR_NAME: &str = "\u{fdd0}iterator";

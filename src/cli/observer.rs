@@ -39,6 +39,7 @@ enum Traced {
 
 pub struct Observer {
     pub recorder: Recorder,
+    pub wants_every_verdict: bool,
     traced: Vec<Traced>,
     /// With `--json`, the events are kept and not printed.
     events: Option<RefCell<Vec<Value>>>,
@@ -62,7 +63,13 @@ impl Observer {
             perf_map = Some(file);
         }
         let events = (json && !flags.trace.is_empty()).then(RefCell::default);
-        Ok(Observer { recorder, traced: flags.trace.clone(), events, perf_map: RefCell::new(perf_map) })
+        Ok(Observer {
+            recorder,
+            wants_every_verdict: true,
+            traced: flags.trace.clone(),
+            events,
+            perf_map: RefCell::new(perf_map),
+        })
     }
 
     pub fn take_events(&self) -> Option<Vec<Value>> {
@@ -90,6 +97,10 @@ impl Hooks for Observer {
             "kind": kind.name(), "function": name, "file": place.source.as_ref().map(|source| &source.name),
             "line": place.position.line, "column": place.position.column, "reason": reason,
         }));
+    }
+
+    fn wants_every_verdict(&self) -> bool {
+        self.wants_every_verdict || self.wants_queries()
     }
 
     fn wants_queries(&self) -> bool {

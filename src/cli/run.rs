@@ -97,7 +97,11 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     let options = arguments.engine_options(console)?;
     let queries = arguments.solver.query_writer()?;
     let scripts = files::load_scripts(&arguments.files)?;
-    let observer = Rc::new(Observer::new(&arguments.observer, Recorder::new(queries.sink()), console.json)?);
+    let mut observer = Observer::new(&arguments.observer, Recorder::new(queries.sink()), console.json)?;
+    // JSON has a verdict for each stage. And a built-in pass is not to be given what a wrong pass has made.
+    observer.wants_every_verdict =
+        console.json || options.optimizer.fault.is_some() || !console.passes.is_empty();
+    let observer = Rc::new(observer);
     let engine =
         Engine::with_hooks(options, observer.clone()).map_err(|error| Refusal::usage(error.to_string()))?;
     watchdog.watch(&engine);

@@ -11,7 +11,7 @@ use crate::bytecode::Pc;
 use crate::evaluator::Program;
 use crate::ir::{BailoutKind, BlockKind, Entry, Graph};
 use crate::native::{self, CompileError};
-use crate::optimizer::{Built, Cancelled, OsrRequest, Request, Stage};
+use crate::optimizer::{BUILD, Built, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
@@ -22,6 +22,13 @@ fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
 fn answers(graph: &Graph, request: &Request) -> bool {
     graph.linkage.find_code(&request.code) == Some(graph.frames[Graph::root()].function)
         && graph.entry.osr_pc() == request.osr.as_ref().map(|osr| osr.pc)
+}
+
+/// Each stage is proved against the reference, and not against the one before. So the last one's proof is enough.
+#[derive(Clone, Copy, PartialEq)]
+enum Proofs {
+    OfEveryStage,
+    OfLastGraph,
 }
 
 impl Tiering {
@@ -108,7 +115,7 @@ impl Tiering {
 
     /// Gives no graph if the compilation was cancelled or refuted.
     fn optimize(&self, request: &Request) -> (Option<Graph>, CompilationRecord) {
-        let built = Built::new(request, &self.options.optimizer);
+        let mut built = Built::new(request, &self.options.optimizer);
         for call in built.iter().flat_map(|built| &built.inlinings) {
             let describe = || events::describe_inlining(call.callee.as_deref(), call.refusal);
             self.trace(EventKind::Inlining, &call.caller, Some(call.pc), describe);
@@ -118,7 +125,14 @@ impl Tiering {
         {
             return (Some(graph), record);
         }
-        let (graph, record) = self.run_passes(request, built);
+        if !self.hooks.wants_every_verdict() && self.options.effective_validation() == Validation::Require {
+            let (graph, record) = self.run_passes(request, built, Proofs::OfLastGraph);
+            if record.is_proved() || record.cancelled {
+                return (graph, record);
+            }
+            built = Built::new(request, &self.options.optimizer);
+        }
+        let (graph, record) = self.run_passes(request, built, Proofs::OfEveryStage);
         if let Some(graph) = &graph {
             self.hooks.optimized(graph, &record);
         }
@@ -129,6 +143,7 @@ impl Tiering {
         &self,
         request: &Request,
         built: Result<Built, Cancelled>,
+        proofs: Proofs,
     ) -> (Option<Graph>, CompilationRecord) {
         let mut record = CompilationRecord {
             function: request.code.function.clone(),
@@ -143,18 +158,23 @@ impl Tiering {
         let mut checker = StageChecker::new(&self.options, &*self.hooks);
         let check_stage = |stage: Stage| {
             self.hooks.stage(&stage);
-            if record.stages.is_empty() {
+            if stage.name == BUILD {
                 let reached = stage.graph.blocks.values().filter(|block| block.kind != BlockKind::Dead);
                 record.instructions = reached.map(|block| block.insts.len()).sum();
                 record.takes_calls = stage.graph.entry.ways_in().contains(&Entry::Call);
                 record.inlined_calls = stage.graph.frames.len() - 1;
             }
             record.compile_time += stage.time;
-            record.stages.push(checker.check(&stage));
+            if proofs == Proofs::OfEveryStage {
+                record.stages.push(checker.check(&stage));
+            }
             if record.refuted_stage().is_some() { Err(Cancelled) } else { Ok(()) }
         };
         let graph = built.and_then(|built| built.optimize(check_stage));
         let graph = graph.ok().filter(|graph| answers(graph, request));
+        if let Some(graph) = graph.as_ref().filter(|_| proofs == Proofs::OfLastGraph) {
+            record.stages.push(checker.prove_last(graph));
+        }
         record.cancelled = graph.is_none() && record.refuted_stage().is_none();
         (graph, record)
     }

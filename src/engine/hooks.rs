@@ -29,6 +29,11 @@ pub trait Hooks {
     /// Called before the stage is validated. A compilation's first stage is `build`.
     fn stage(&self, _stage: &Stage) {}
 
+    /// If not, the last graph alone is proved, and the stages before it only to blame one.
+    fn wants_every_verdict(&self) -> bool {
+        true
+    }
+
     /// Whether to check only the structure of this pass's stage, whatever the options say.
     fn skips_proof(&self, _pass: &str) -> bool {
         false

@@ -66,6 +66,23 @@ impl<'a> StageChecker<'a> {
         record
     }
 
+    /// The hooks are not told. If it is not proved, they will hear of the stage that is to blame.
+    pub fn prove_last(&self, graph: &Graph) -> StageRecord {
+        let start = Instant::now();
+        let verdict = new_validator(self.options, self.hooks).validate(graph);
+        let name =
+            self.options.optimizer.passes().last().map(|pass| pass.name().to_owned()).unwrap_or_default();
+        let mut record = StageRecord {
+            name,
+            changed: true,
+            verdict: Some(Rc::new(verdict)),
+            certified: false,
+            validation_time: start.elapsed(),
+        };
+        record.certified = self.options.certify && record.is_proved();
+        record
+    }
+
     fn prove(&mut self, graph: &Graph, record: &mut StageRecord) {
         let start = Instant::now();
         if let Some(previous) = self.previous.as_ref().filter(|previous| previous.graph.is_same_as(graph)) {

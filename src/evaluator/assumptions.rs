@@ -115,6 +115,9 @@ impl Frame<'_> {
                 (Lookup::Data { slot, writable }, Some(own), runtime::Lookup::Found { slot: real, .. }) => {
                     slot == real && !own.attributes.is_accessor() && own.attributes.writable() == writable
                 }
+                (Lookup::Accessor { slot }, Some(own), runtime::Lookup::Found { slot: real, .. }) => {
+                    slot == real && own.attributes.is_accessor() && own.value == object.slot(slot)
+                }
                 _ => false,
             };
         }

@@ -176,9 +176,7 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
             unreachable!("a field resolves to a key")
         };
         match object(value).map(|object| object.lookup(key)) {
-            Some(Lookup::Found { slot, attributes }) => {
-                truth(slot == field.slot && !attributes.is_accessor())
-            }
+            Some(Lookup::Found { slot, .. }) => truth(slot == field.slot),
             _ => truth(false),
         }
     }

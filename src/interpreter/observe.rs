@@ -43,6 +43,9 @@ pub fn operands(site: &Site, operation: Operation, operands: &[Value]) {
         ) => {
             class(site, receiver);
         }
+        (Operation::GetPrototype, [value]) => {
+            _ = value.as_object().inspect(|object| site.observe_shape(object))
+        }
         (Operation::GetElement, [receiver, key]) => element(site, receiver, key, false),
         (Operation::SetElement, [receiver, key, _]) => element(site, receiver, key, true),
         _ => {}

@@ -42,7 +42,7 @@ pub trait HeapReader: Domain {
 pub trait HeapDomain: HeapReader + Assuming {
     fn linkage(&self) -> &Linkage;
     fn has_shape(&mut self, value: Self::Term, shapes: &[ShapeId]) -> Self::Term;
-    /// Whether the value is an object whose shape keeps this data property in this slot.
+    /// Whether the value is an object whose shape keeps this property's value, or its getter, in this slot.
     fn has_field(&mut self, value: Self::Term, field: &Field) -> Self::Term;
     fn has_stack_room(&mut self, frames: u32) -> Self::Term;
     fn write(&mut self, location: Location<Self::Term>, content: Self::Term);

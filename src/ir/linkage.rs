@@ -58,6 +58,21 @@ pub enum Lookup {
     },
     /// The object has none of that name.
     Absent,
+    /// A getter and a setter, either of which may be `undefined`.
+    Accessor {
+        /// The getter's index among the object's slots. The setter is in the next.
+        slot: u32,
+    },
+}
+
+impl Lookup {
+    /// Where the value or the getter is.
+    pub(crate) fn slot(self) -> Option<u32> {
+        match self {
+            Lookup::Data { slot, .. } | Lookup::Accessor { slot } => Some(slot),
+            Lookup::Absent => None,
+        }
+    }
 }
 
 /// What is known of every object that has a shape.
@@ -252,14 +267,22 @@ impl Linkage {
 
     /// What the shape says of an own property. `None` for an accessor, or if the shape does not tell.
     pub fn link_lookup(&mut self, shape: ShapeId, name: &Text) -> Option<Lookup> {
+        self.link_property(shape, name).filter(|lookup| !matches!(lookup, Lookup::Accessor { .. }))
+    }
+
+    /// The same, for an accessor too.
+    pub(crate) fn link_property(&mut self, shape: ShapeId, name: &Text) -> Option<Lookup> {
         self.shapes[shape].lookup(name).or_else(|| {
             let key = Some(Key::of_name(name)).filter(|key| !key.is_index())?;
             let lookup = match self.live_shape(shape).lookup(&key) {
                 runtime::Lookup::Absent => Lookup::Absent,
-                runtime::Lookup::Found { slot, attributes } if !attributes.is_accessor() => {
+                runtime::Lookup::Found { slot, attributes } if attributes.is_accessor() => {
+                    Lookup::Accessor { slot }
+                }
+                runtime::Lookup::Found { slot, attributes } => {
                     Lookup::Data { slot, writable: attributes.writable() }
                 }
-                _ => return None,
+                runtime::Lookup::Exotic => return None,
             };
             self.shapes[shape].lookups.push((name.clone(), lookup));
             Some(lookup)

@@ -35,7 +35,7 @@ pub enum Need {
     DenseIndex,
     /// An array that would pass `guard_appendable`.
     Appendable,
-    /// An object whose shape has the data property in the data, in its slot.
+    /// An object whose shape has the property in the data, in its slot.
     Field,
     /// An object of the shape that the shape in the data was made from.
     ParentShape,
@@ -118,7 +118,7 @@ impl fmt::Display for Need {
             Need::Array => "an array",
             Need::DenseIndex => "an array, and an index below its dense length",
             Need::Appendable => "what `guard_appendable` checks",
-            Need::Field => "an object whose shape has this data property in this slot",
+            Need::Field => "an object whose shape has this property in this slot",
             Need::ParentShape => "an object of this shape's parent",
             Need::EmptyShape => "the empty shape of an ordinary object",
         })

@@ -366,6 +366,8 @@ opcodes! {
     /// Whether the operand is an object with one of these shapes.
     HasShape "has_shape" Shapes [Boxed] -> BOOL.reads(Region::Shapes)
         => heap [a] gives(d.has_shape(a, data.shapes()));
+    /// Whether the operand is a function with this code.
+    HasCallee "has_callee" Callee [Boxed] -> BOOL => pure [a] gives(has_callee(d, &a, *data.callee()));
     /// JavaScript's `===`.
     StrictEqual "strict_equal" None [Boxed, Boxed] -> BOOL.commutative()
         => pure [a, b] gives(strict_equal(d, a, b));
@@ -384,7 +386,7 @@ opcodes! {
     Capture "capture" Index [Boxed] -> CELL.result(Ownership::Borrowed).needs(Need::Capture)
         => pure [a] gives(term!(d, (Capture<[*data.index()]> a)));
 
-    /// The property's value.
+    /// The property's value, or its getter.
     LoadSlot "load_slot" Field [Boxed] -> ANYTHING.loads(Region::Field).needs(Need::Field)
         => heap [object] gives(d.read(Location::Field(object, data.field())));
     /// Overwrites the property's value.

@@ -91,6 +91,8 @@ named_enum! {
         Gap = "gap",
         /// A loop that ended before its peeled first trip had.
         Peeled = "peeled",
+        /// A guess at the shape of an object that the graph has made, from the properties that it has added.
+        NewShape = "new_shape",
     }
 }
 

@@ -123,7 +123,10 @@ impl Verifier<'_> {
             self.site(call)?;
             let op = graph.function_of(call.frame).code[call.pc as usize];
             require!(
-                matches!(op, Op::Do(Operation::Call(_) | Operation::Construct(_))),
+                matches!(
+                    op,
+                    Op::Do(Operation::Call(_) | Operation::Construct(_) | Operation::GetProperty(_))
+                ),
                 "{id} is inlined at no call"
             );
         }

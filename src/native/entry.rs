@@ -6,12 +6,23 @@ use smallvec::SmallVec;
 
 use super::Unit;
 use super::machine::Unwinding;
+use crate::bytecode::Local;
 use crate::ir::machine_code::{CALL_ENTRY, THREW};
 use crate::ir::{Entry, Graph};
-use crate::runtime::{Code, Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value};
+use crate::runtime::{Code, Invocation, MAX_DEPTH, STACK_BYTES, Throw, Value, layout};
 
 /// Frames up to this size cannot use up half the stack before the limit on depth is reached.
 const SMALL_FRAME_BYTES: usize = STACK_BYTES / 2 / MAX_DEPTH as usize;
+
+const FEW_SLOTS: usize = 8;
+
+type Slots = SmallVec<[u64; 16]>;
+
+/// Whether a call fills only a few slots, and each with what the caller gives.
+pub(super) fn has_few_entry_slots(graph: &Graph) -> bool {
+    let function = graph.function_of(Graph::root());
+    graph.entry == Entry::Call && !function.uses_arguments && function.entry_locals() as usize <= FEW_SLOTS
+}
 
 /// Runs a call in the native code that [`Code::entry`] names, if there is any.
 #[inline]
@@ -49,30 +60,49 @@ impl Unit {
     /// Runs a call, which the realm's depth already counts.
     #[inline]
     pub fn call(&self, invocation: &Invocation) -> Result<Value, Throw> {
+        if !self.has_few_entry_slots {
+            return self.call_with_many_slots(invocation);
+        }
+        let Invocation { callee, this, new_target, .. } = *invocation;
+        let mut slots = [layout::UNDEFINED; FEW_SLOTS];
+        (slots[0], slots[1], slots[2]) = (callee.as_value().bits(), this.bits(), new_target.bits());
+        // A loop of a fixed length. A copy of any length costs a call, and stalls on the caller's stores.
+        for (index, slot) in slots[Local::FIRST_PARAMETER.index()..].iter_mut().enumerate() {
+            *slot = invocation.argument(index).bits();
+        }
+        self.enter(&slots)
+    }
+
+    #[inline(never)]
+    fn call_with_many_slots(&self, invocation: &Invocation) -> Result<Value, Throw> {
         let function = self.graph.function_of(Graph::root());
         let Invocation { callee, this, new_target, arguments } = *invocation;
-        let mut slots: SmallVec<[u64; 16]> =
+        let mut slots: Slots =
             SmallVec::from_slice(&[callee.as_value().bits(), this.bits(), new_target.bits()]);
         (0..function.parameters as usize).for_each(|index| slots.push(invocation.argument(index).bits()));
         let arguments =
             function.uses_arguments.then(|| self.realm().new_arguments(callee, arguments, function.strict));
         arguments.iter().for_each(|arguments| slots.push(arguments.as_value().bits()));
-        self.enter(slots, false)
+        self.enter_one_way(slots, false)
     }
 
     /// Runs the code on the slots that its entry wants: those of the waiting frame, for an OSR entry.
     pub fn run(&self, slots: &[Value]) -> Result<Value, Throw> {
-        self.enter(slots.iter().map(Value::bits).collect(), true)
+        self.enter_one_way(slots.iter().map(Value::bits).collect(), true)
     }
 
-    #[inline]
-    fn enter(&self, mut slots: SmallVec<[u64; 16]>, is_osr: bool) -> Result<Value, Throw> {
-        let (entry_slots, machine) = (self.records().entry_slots as usize, &self.linked.machine);
-        let rust_entry = self.loaded().bytes()[self.records().rust_entry..].as_ptr();
+    fn enter_one_way(&self, mut slots: Slots, is_osr: bool) -> Result<Value, Throw> {
         if let Entry::Both(_) = self.graph.entry {
-            slots.resize(entry_slots - 1, Value::UNDEFINED.bits());
+            slots.resize(self.records().entry_slots as usize - 1, Value::UNDEFINED.bits());
             slots.push(u64::from(is_osr));
         }
+        self.enter(&slots)
+    }
+
+    #[inline(always)]
+    fn enter(&self, slots: &[u64]) -> Result<Value, Throw> {
+        let (entry_slots, machine) = (self.records().entry_slots as usize, &self.linked.machine);
+        let rust_entry = self.loaded().bytes()[self.records().rust_entry..].as_ptr();
         assert!(slots.len() >= entry_slots, "the code reads more slots than it was given");
         machine.entries.update(|entries| entries + 1);
         machine.activations.update(|activations| activations + 1);

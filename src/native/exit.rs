@@ -41,7 +41,7 @@ impl<'a> Values<'a> {
         {
             return self.input(input);
         }
-        let operands: Vec<Value> = graph[id].args.iter().map(|arg| self.get(*arg)).collect();
+        let operands: Vec<Value> = graph.inputs(&graph[id]).iter().map(|arg| self.get(*arg)).collect();
         graph.compute(id, &operands).expect("a folded condition is pure")
     }
 

@@ -1,4 +1,4 @@
-//! The Rust functions that native code calls.
+//! The Rust functions that native code calls. Those for generic operations are in `generic.rs`.
 //!
 //! Values come and go as bits. An argument is borrowed and a result is owned, unless a comment says
 //! otherwise. Only the functions for a generic operation or a poll may free anything.
@@ -11,23 +11,19 @@ use smallvec::SmallVec;
 
 use super::linked::Site;
 use super::machine::Unwinding;
-use super::{Machine, Unit, exit};
+use super::{Machine, Unit, exit, generic};
 use crate::bytecode::{Local, Operation};
 use crate::ir::Graph;
 use crate::ir::machine_code::{Helper, THREW};
-use crate::runtime::{
-    CacheEntry, Intent, Intrinsic, Object, Realm, Throw, Value, layout, math as library, number,
-};
-
-const CACHED_SHAPES: usize = 64;
+use crate::runtime::{Intrinsic, Object, Realm, Throw, Value, layout, math as library, number};
 
 pub fn address(helper: Helper) -> u64 {
     let function = match helper {
-        Helper::Operate => operate as *const (),
-        Helper::OperateRarely => operate_rarely as *const (),
-        Helper::GetProperty => get_property as *const (),
-        Helper::Call => call as *const (),
-        Helper::Construct => construct as *const (),
+        Helper::Operate => generic::operate as *const (),
+        Helper::OperateRarely => generic::operate_rarely as *const (),
+        Helper::GetProperty => generic::get_property as *const (),
+        Helper::Call => generic::call as *const (),
+        Helper::Construct => generic::construct as *const (),
         Helper::NewArray => new_array as *const (),
         Helper::NewClosure => new_closure as *const (),
         Helper::MakeArguments => make_arguments as *const (),
@@ -64,84 +60,6 @@ pub fn to_native(machine: &Machine, body: impl FnOnce() -> Result<Value, Throw>)
         Err(panic) => Unwinding::Panic(panic),
     }));
     THREW
-}
-
-#[inline(always)]
-fn run(site: &Site, operands: &[Value], realm: &Realm) -> u64 {
-    site.machine.aside.free();
-    realm.depth.update(|depth| depth + site.inlined_frames);
-    let result = to_native(&site.machine, || realm.operate(&site.code, site.pc, site.operation, operands));
-    realm.depth.update(|depth| depth - site.inlined_frames);
-    result
-}
-
-#[inline(never)]
-pub unsafe extern "C" fn operate(site: &Site, operands: *mut Value, realm: &Realm) -> u64 {
-    // SAFETY: the caller has stored that many live values.
-    run(site, unsafe { slice::from_raw_parts(operands, site.operands) }, realm)
-}
-
-pub unsafe extern "C" fn operate_rarely(unit: &Unit, site: u64, operands: u64) -> u64 {
-    // SAFETY: those are the addresses of a site and of its operands.
-    unsafe {
-        operate(
-            &*ptr::with_exposed_provenance(site as usize),
-            ptr::with_exposed_provenance_mut(operands as usize),
-            unit.realm(),
-        )
-    }
-}
-
-/// `GetProperty` is generic where it has seen many shapes, so it gets a cache with room for many.
-pub unsafe extern "C" fn get_property(site: &Site, base: *mut Value, realm: &Realm) -> u64 {
-    // SAFETY: the caller has stored the operand.
-    let base = unsafe { &*base };
-    if let Some(object) = base.as_object()
-        && let Some(Some(entry)) = site.cache.borrow().get(cache_index(object))
-        && let Some(value) = entry.load(object)
-    {
-        return value.into_bits();
-    }
-    get_and_remember(site, base, realm)
-}
-
-#[inline]
-fn cache_index(object: &Object) -> usize {
-    (object.shape_address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % CACHED_SHAPES
-}
-
-#[inline(never)]
-fn get_and_remember(site: &Site, base: &Value, realm: &Realm) -> u64 {
-    let result = run(site, slice::from_ref(base), realm);
-    if let (Some(object), Operation::GetProperty(name)) = (base.as_object(), site.operation) {
-        let mut cache = site.cache.borrow_mut();
-        cache.resize(CACHED_SHAPES, None);
-        let place = &mut cache[cache_index(object)];
-        // The first shape keeps its place, since two that took turns would each cost a plan every time.
-        if place.as_ref().is_none_or(|entry| object.has_shape(&entry.shape) && entry.holder(object).is_none())
-        {
-            *place = CacheEntry::plan(&object.shape(), site.code.key(name), Intent::Get);
-        }
-    }
-    result
-}
-
-/// `Call`, from slots that were laid out for a native callee.
-pub unsafe extern "C" fn call(site: &Site, slots: *mut Value, realm: &Realm) -> u64 {
-    // SAFETY: the slots own nothing, so moving the callee and `this` up over `new.target` loses nothing.
-    unsafe {
-        ptr::copy(slots, slots.add(1), 2);
-        run(site, slice::from_raw_parts(slots.add(1), site.operands), realm)
-    }
-}
-
-/// `Construct`, from the same.
-pub unsafe extern "C" fn construct(site: &Site, slots: *mut Value, realm: &Realm) -> u64 {
-    // SAFETY: there is one slot for each operand, and they are only put in the operation's order.
-    let operands = unsafe { slice::from_raw_parts_mut(slots, site.operands) };
-    operands.swap(Local::THIS.index(), Local::NEW_TARGET.index());
-    operands[1..].rotate_left(2);
-    run(site, operands, realm)
 }
 
 /// Takes over the operands, which `make` gives counts of its own.
@@ -251,7 +169,7 @@ pub unsafe extern "C" fn flatten(unit: &Unit, string: u64, _: u64) -> u64 {
     let string = string.as_string().expect("the operand is a string");
     let halves: SmallVec<[Value; 2]> = string.halves().into_iter().flatten().map(Value::from).collect();
     let units = string.units().as_ptr().expose_provenance();
-    halves.into_iter().for_each(|half| unit.realm().defer_release(half));
+    unit.realm().defer_releases(halves.into_iter());
     units as u64
 }
 

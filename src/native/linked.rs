@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::generic::{Performer, performer};
 use super::{Forcing, Machine, Unit, helpers};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::machine_code::{Addresses, Helper, Symbol};
@@ -22,6 +23,7 @@ pub struct Site {
     pub pc: Pc,
     pub operation: Operation,
     pub operands: usize,
+    pub performer: Performer,
     /// The inlined frames round it, which the realm's depth leaves out.
     pub inlined_frames: u32,
     /// For `GetProperty`, a cache indexed by shape. For `InstanceOf`, one entry for `prototype`.
@@ -94,8 +96,9 @@ impl Linked {
         let seen =
             (operation == Operation::InstanceOf).then(|| code.site(inst.site.pc).cache().into_iter().next());
         let cache = RefCell::new(seen.into_iter().collect());
+        let (pc, performer) = (inst.site.pc, performer(operation));
         self.sites
-            .insert(id, Site { machine, code, pc: inst.site.pc, operation, operands, inlined_frames, cache });
+            .insert(id, Site { machine, code, pc, operation, operands, performer, inlined_frames, cache });
     }
 
     pub fn constant(&self, id: ValueId) -> u64 {

@@ -36,7 +36,7 @@ impl Aside {
 
     /// Makes room anywhere, by leaving the references to the realm's next poll.
     pub fn hand_over(&self, realm: &Realm) {
-        self.take().for_each(|value| realm.defer_release(value));
+        realm.defer_releases(self.take());
     }
 }
 

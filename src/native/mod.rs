@@ -11,6 +11,7 @@ mod assembly;
 mod bare_stores;
 mod entry;
 mod exit;
+mod generic;
 mod helpers;
 mod linked;
 mod machine;
@@ -121,6 +122,7 @@ pub struct Unit {
     linked: Linked,
     options: BackendOptions,
     on_bailout: OnBailout,
+    has_few_entry_slots: bool,
     /// Set last, since the code holds the unit's address.
     loaded: OnceCell<Loaded>,
 }
@@ -167,7 +169,9 @@ pub fn compile(
         return Err(CompileError::Broken(format!("a graph of form {:?} reached the back end", graph.form)));
     }
     let linked = Linked::new(realm, machine, &graph, options.forcing);
-    let unit = Rc::new(Unit { graph, linked, options, on_bailout, loaded: OnceCell::new() });
+    let has_few_entry_slots = entry::has_few_entry_slots(&graph);
+    let unit =
+        Rc::new(Unit { graph, linked, options, on_bailout, has_few_entry_slots, loaded: OnceCell::new() });
     let mut emitted = target::emit(&unit)?;
     if options.describes {
         emitted.code.addresses = unit.addresses();

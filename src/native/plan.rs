@@ -338,7 +338,7 @@ impl<'a> Plan<'a> {
 
 pub fn is_condition(opcode: Opcode) -> bool {
     use Opcode::*;
-    matches!(opcode, CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | StrictEqual)
+    matches!(opcode, CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasCallee | StrictEqual)
 }
 
 fn can_fold(user: Opcode, index: usize, operand: Opcode) -> bool {

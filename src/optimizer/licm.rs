@@ -133,16 +133,21 @@ impl Hoister<'_> {
             TypedLength => class().is_some_and(|class| class.element_size().is_some()),
             LoadTyped => class() == Some(*inst.data.class()) && in_bounds(TypedLength),
             Capture => aliases(graph, subject).any(|alias| {
-                let is_callee = matches!(graph[alias].opcode, Argument | OsrValue) && *graph[alias].data.index() == 0;
+                let is_callee =
+                    matches!(graph[alias].opcode, Argument | OsrValue) && *graph[alias].data.index() == 0;
                 is_callee || graph[alias].opcode == GuardCallee
             }),
-            LoadSlot => aliases(graph, subject).filter(|&alias| graph[alias].opcode == GuardShape).any(|guard| {
-                let field = inst.data.field();
-                let has_field = |&shape: &_| {
-                    matches!(graph.linkage.shape(shape).lookup(&field.name), Some(Lookup::Data { slot, .. }) if slot == field.slot)
-                };
-                graph[guard].data.shapes().iter().all(has_field) && self.reads_the_same(graph, guard, block)
-            }),
+            LoadSlot => {
+                aliases(graph, subject).filter(|&alias| graph[alias].opcode == GuardShape).any(|guard| {
+                    let field = inst.data.field();
+                    let has_field = |&shape: &_| {
+                        graph.linkage.shape(shape).lookup(&field.name).and_then(Lookup::slot)
+                            == Some(field.slot)
+                    };
+                    graph[guard].data.shapes().iter().all(has_field)
+                        && self.reads_the_same(graph, guard, block)
+                })
+            }
             opcode => opcode.info().needs.is_none(),
         }
     }

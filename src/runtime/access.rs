@@ -53,7 +53,7 @@ impl Realm {
         strict: bool,
     ) -> Result<(), Throw> {
         if let Some(object) = base.as_object()
-            && (site.cached_store(object, value) || self.store_named(site, object, name, value, intent))
+            && (site.cached_store(object, value) || self.store_named(site, object, name, value, intent)?)
         {
             return Ok(());
         }

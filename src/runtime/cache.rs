@@ -104,6 +104,13 @@ impl CacheEntry {
         }
     }
 
+    /// The getter or the setter, if the entry applies and is for one that is there.
+    #[inline]
+    fn accessor(&self, receiver: &Object) -> Option<Value> {
+        let Access::Accessor { slot } = self.access else { return None };
+        Some(self.holder(receiver)?.slot(slot)).filter(Value::is_object)
+    }
+
     /// Stores the value, if the entry applies and no code need run.
     #[inline(always)]
     fn store(&self, receiver: &Object, value: &Value) -> bool {
@@ -130,6 +137,14 @@ impl Site {
             .iter()
             .find(|entry| receiver.has_shape(&entry.shape))
             .is_some_and(|entry| entry.store(receiver, value))
+    }
+
+    pub fn observe_shape(&self, object: &Object) {
+        self.remember(&CacheEntry {
+            shape: object.shape(),
+            prototypes: Box::default(),
+            access: Access::Absent,
+        });
     }
 
     fn remember(&self, entry: &CacheEntry) {
@@ -193,12 +208,15 @@ impl Realm {
         }
         let loaded = self.shared_cache.with_entry(receiver, key, Intent::Get, |entry| {
             site.inspect(|site| site.remember(entry));
-            entry.load(receiver)
+            entry.load(receiver).ok_or_else(|| entry.accessor(receiver))
         });
-        if loaded.is_none() {
-            site.inspect(|site| site.note(Event::Uncacheable));
+        match loaded {
+            Some(Ok(value)) => return Ok(value),
+            Some(Err(Some(getter))) => return self.call(&getter, receiver.as_value(), &[]),
+            Some(Err(None)) => {}
+            None => _ = site.inspect(|site| site.note(Event::Uncacheable)),
         }
-        loaded.flatten().map_or_else(|| self.get_from(receiver, &key.into(), receiver.as_value()), Ok)
+        self.get_from(receiver, &key.into(), receiver.as_value())
     }
 
     /// Stores a named property through the shared cache, if it can, and teaches the site.
@@ -209,15 +227,21 @@ impl Realm {
         key: &Key,
         value: &Value,
         intent: Intent,
-    ) -> bool {
+    ) -> Result<bool, Throw> {
         self.make_lazy_properties(receiver);
         let stored = self.shared_cache.with_entry(receiver, key, intent, |entry| {
             site.remember(entry);
-            entry.store(receiver, value)
+            (entry.store(receiver, value), entry.accessor(receiver))
         });
-        if stored.is_none() {
-            site.note(Event::Uncacheable);
+        match stored {
+            Some((_, Some(setter))) => {
+                self.call(&setter, receiver.as_value(), std::slice::from_ref(value)).map(|_| true)
+            }
+            Some((is_stored, None)) => Ok(is_stored),
+            None => {
+                site.note(Event::Uncacheable);
+                Ok(false)
+            }
         }
-        stored == Some(true)
     }
 }

@@ -118,7 +118,12 @@ impl Realm {
 
     /// An array of `length` holes.
     pub fn new_array_of_length(&self, length: u32, prototype: &Object) -> Object {
-        let shape = self.empty_shape(Class::Array, Some(prototype));
+        let is_standard = *prototype == self.prototypes.array;
+        let shape = if is_standard {
+            self.shapes.array.clone()
+        } else {
+            self.empty_shape(Class::Array, Some(prototype))
+        };
         let array = Object::with_room(shape, 0, if length == 0 { DEFAULT_ROOM } else { length as usize });
         if (1..=MAX_PREFILLED_LENGTH).contains(&length) {
             array.store_dense(length - 1, Value::HOLE);

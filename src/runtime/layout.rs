@@ -8,7 +8,7 @@
 //! | anything else | a double, plus 2⁴⁹ |
 //!
 //! To retain a thing, add one to its count. To release it, subtract one if the count is above one, and
-//! otherwise pass the reference to [`Realm::defer_release`]. So native code never frees anything.
+//! otherwise pass the reference to [`Realm::defer_releases`]. So native code never frees anything.
 
 use std::mem::offset_of;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::builtins::note_origin;
-use super::{Code, Hint, Intent, Key, Realm, Throw, Value, VariableCell, math};
+use super::{Code, Hint, Intent, Invocation, Key, Native, Realm, Throw, Value, VariableCell, math};
 use crate::bytecode::{ErrorKind, Operation, Pc};
 
 /// Whether the operation counts as arithmetic in the statistics. Comparisons do not.
@@ -61,6 +61,24 @@ impl Realm {
             _ => self.dispatch(code, pc, operation, operands),
         });
         result.map_err(|throw| locate(throw, code, pc))
+    }
+
+    /// The `Call` or `Construct` at `pc`, of a built-in that can be invoked in that way.
+    #[inline(always)]
+    pub fn invoke_built_in(
+        &self,
+        code: &Code,
+        pc: Pc,
+        native: Native,
+        invocation: &Invocation,
+        constructs: bool,
+    ) -> Result<Value, Throw> {
+        let result =
+            self.nested(|| (native.function)(self, invocation)).map_err(|throw| locate(throw, code, pc))?;
+        if constructs {
+            note_origin(&result, code, pc);
+        }
+        Ok(result)
     }
 
     #[inline(always)]

@@ -20,6 +20,9 @@ impl Realm {
 
     pub(super) fn get_private(&self, base: &Value, name: &Value) -> Result<Value, Throw> {
         let (object, name) = (self.object(base)?, self.private_name(name)?);
+        if let Lookup::Found { slot, attributes: Attributes::WRITABLE } = object.lookup(name) {
+            return Ok(object.slot(slot));
+        }
         match self.private_element(object, name)? {
             own if !own.attributes.is_accessor() => Ok(own.value),
             own if own.value.is_undefined() => Err(self.type_error(format!("{name} has no getter"))),

@@ -10,6 +10,9 @@ use super::{CacheEntry, Class, Code, Intrinsic, Kinds, Object, Shape, Value};
 /// A site that sees more receiver shapes than this is megamorphic.
 pub const MAX_CACHE_ENTRIES: usize = 4;
 
+/// A call of more closures' codes than this has no list of them.
+const MAX_TARGETS: usize = 4;
+
 /// Things that a site has seen at least once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u16)]
@@ -81,6 +84,29 @@ pub(super) struct Detail {
     pub entries: SmallVec<[CacheEntry; 1]>,
     callee: Callee,
     forwarded: Callee,
+    /// The code of each callee. It stops growing at one too many, or at a `None`, which is a callee that is
+    /// no closure.
+    targets: Vec<Option<Rc<Code>>>,
+}
+
+impl Detail {
+    #[inline]
+    fn observe_callee(&mut self, value: &Value) {
+        if !matches!(&self.callee, Callee::One { function: Some(known), .. } if known.as_value().bits() == value.bits())
+        {
+            self.list_target(value);
+            self.callee.observe(value);
+        }
+    }
+
+    fn list_target(&mut self, value: &Value) {
+        if self.targets.len() <= MAX_TARGETS && !self.targets.contains(&None) {
+            let code = value.as_object().and_then(Object::code);
+            if !self.targets.contains(&code) {
+                self.targets.push(code);
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -121,7 +147,8 @@ impl Site {
         classes.is_power_of_two().then(|| Class::ALL[classes.ilog2() as usize])
     }
 
-    /// The inline cache. At `CreateThis` and `InstanceOf` it is that of the function's `prototype`.
+    /// The inline cache. At `CreateThis` and `InstanceOf` it is that of the function's `prototype`. At
+    /// `GetPrototype`, only its shapes mean anything.
     pub fn cache(&self) -> Vec<CacheEntry> {
         self.detail().map(|detail| detail.borrow().entries.to_vec()).unwrap_or_default()
     }
@@ -134,6 +161,12 @@ impl Site {
     /// The function at `Call`, `Construct`, `ConstructForwarding`, `CreateThis` or `InstanceOf`.
     pub fn callee(&self) -> Callee {
         self.detail().map(|detail| detail.borrow().callee.clone()).unwrap_or_default()
+    }
+
+    /// The code of every callee, if they were all closures, and few.
+    pub fn targets(&self) -> Option<Vec<Rc<Code>>> {
+        let targets = &self.detail()?.borrow().targets;
+        if targets.len() <= MAX_TARGETS { targets.iter().cloned().collect() } else { None }
     }
 
     /// Where the callee was `call` or `apply`, the function that it went on to.
@@ -163,7 +196,7 @@ impl Site {
 
     #[inline]
     pub fn observe_callee(&self, callee: &Value) {
-        self.detail_or_new().borrow_mut().callee.observe(callee);
+        self.detail_or_new().borrow_mut().observe_callee(callee);
     }
 
     pub fn observe_forwarded_callee(&self, callee: &Value) {

@@ -79,7 +79,9 @@ impl Realm {
 
     /// `IsArray`.
     pub(super) fn is_array(&self, value: &Value) -> Result<bool, Throw> {
-        let Some(mut object) = value.as_object().cloned() else { return Ok(false) };
+        let Some(mut object) = value.as_object().filter(|object| object.is_proxy()).cloned() else {
+            return Ok(value.as_object().is_some_and(|object| object.class() == Class::Array));
+        };
         while object.is_proxy() {
             object = self.target_and_handler(&object)?.0;
         }

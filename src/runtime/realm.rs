@@ -231,12 +231,12 @@ impl Realm {
         self.no_indexed_prototypes.get()
     }
 
-    /// Takes a last reference from native code, which must not free anything, and frees it at a poll.
+    /// Takes last references from native code, which must not free anything, and frees them at a poll.
     #[inline]
-    pub fn defer_release(&self, value: Value) {
+    pub fn defer_releases(&self, values: impl Iterator<Item = Value>) {
         let mut deferred = self.deferred.borrow_mut();
-        deferred.push(value);
-        if deferred.len() == MAX_DEFERRED {
+        deferred.extend(values);
+        if deferred.len() >= MAX_DEFERRED {
             self.attention.fetch_or(RELEASE, Ordering::Relaxed);
         }
     }

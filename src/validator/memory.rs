@@ -110,10 +110,8 @@ impl HeapDomain for SymbolicHeap<'_, '_> {
 
     fn has_field(&mut self, value: Term, field: &Field) -> Term {
         let linkage = self.session.linkage;
-        let has_it = |shape| match linkage.shape(shape).lookup(&field.name) {
-            Some(Lookup::Data { slot, .. }) => slot == field.slot,
-            _ => false,
-        };
+        let has_it =
+            |shape| linkage.shape(shape).lookup(&field.name).and_then(Lookup::slot) == Some(field.slot);
         let shapes = self.session.likely_shapes(self.heap, value, has_it);
         self.has_shape(value, &shapes)
     }

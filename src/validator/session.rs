@@ -12,7 +12,7 @@ use super::reference::{Specifications, Traced, Virtual};
 use crate::bytecode::Pc;
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{FunctionId, Linkage, Prim, ShapeId, Text, term};
+use crate::ir::{FunctionId, Linkage, Lookup, Prim, ShapeId, Text, term};
 use crate::runtime::Kinds;
 
 /// How many lists of shapes are tried for a value, from its tests and then from the linkage.
@@ -27,6 +27,8 @@ pub struct Session<'a> {
     pub effort: Effort,
     /// The shape that adding each name to each shape leads to.
     pub transitions: Rc<FxHashMap<(ShapeId, &'a Text), ShapeId>>,
+    /// The names that some shape has an accessor for.
+    pub accessors: FxHashSet<&'a Text>,
     /// Objects, and shapes that they were tested for, oldest first. Only a guide to what to try.
     pub shape_tests: Vec<(Term, SmallVec<[ShapeId; 4]>)>,
     /// What the optimized graph has allocated, while the reference catches up with it.
@@ -49,14 +51,20 @@ impl<'a> Session<'a> {
         specifications: &'a mut Specifications,
         effort: Effort,
     ) -> Self {
-        let mut transitions = FxHashMap::default();
+        let (mut transitions, mut accessors) = (FxHashMap::default(), FxHashSet::default());
         for (shape, facts) in linkage.shapes() {
+            for (name, lookup) in &facts.lookups {
+                if let Lookup::Accessor { .. } = lookup {
+                    accessors.insert(name);
+                }
+            }
             if let Some((parent, added)) = &facts.transition {
                 transitions.insert((*parent, &added.name), shape);
             }
         }
         Session {
             transitions: Rc::new(transitions),
+            accessors,
             prover,
             linkage,
             specifications,

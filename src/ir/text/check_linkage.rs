@@ -71,7 +71,7 @@ fn check_alone(facts: &ShapeFacts) -> Result<(), String> {
             let (class, name) = (facts.class.name(), format_string(name));
             return Err(format!("no shape of class `{class}` says anything of {name}"));
         }
-        if matches!(lookup, Lookup::Data { slot, .. } if slot >= MAX_SLOTS) {
+        if lookup.slot().is_some_and(|slot| slot >= MAX_SLOTS) {
             return Err(format!("no object has more than {MAX_SLOTS} slots"));
         }
     }
@@ -92,7 +92,14 @@ impl<'a> RootProperties<'a> {
         if *self.by_name.entry(name).or_insert(lookup) != lookup {
             return Err(contradiction(name));
         }
-        let Lookup::Data { slot, .. } = lookup else { return Ok(()) };
+        match lookup {
+            Lookup::Data { slot, .. } => self.occupy(name, slot),
+            Lookup::Accessor { slot } => self.occupy(name, slot).and_then(|()| self.occupy(name, slot + 1)),
+            Lookup::Absent => Ok(()),
+        }
+    }
+
+    fn occupy(&mut self, name: &'a Text, slot: u32) -> Result<(), String> {
         let holder = *self.by_slot.entry(slot).or_insert(name);
         if holder != name {
             return Err(format!("{} and {} are in one slot", format_string(holder), format_string(name)));

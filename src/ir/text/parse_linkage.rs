@@ -61,7 +61,11 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
             if cursor.eat("absent") {
                 return Ok((name, Lookup::Absent));
             }
-            Ok((name, Lookup::Data { slot: cursor.integer()?, writable: !cursor.eat("read_only") }))
+            let slot = cursor.integer()?;
+            if cursor.eat("accessor") {
+                return Ok((name, Lookup::Accessor { slot }));
+            }
+            Ok((name, Lookup::Data { slot, writable: !cursor.eat("read_only") }))
         })?;
         linkage.declare_shape(ShapeFacts { class, prototype, empty, transition, lookups });
     }

@@ -47,6 +47,7 @@ impl fmt::Display for Linkage {
                 Lookup::Data { slot, writable: false } => {
                     format!("{}: {slot} read_only", format_string(name))
                 }
+                Lookup::Accessor { slot } => format!("{}: {slot} accessor", format_string(name)),
                 Lookup::Absent => format!("{}: absent", format_string(name)),
             });
             writeln!(f, " {{{}}}", list(lookups))?;

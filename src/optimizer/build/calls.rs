@@ -1,32 +1,43 @@
-//! Inlining, and the operations around a constructor.
+//! Inlining.
 //!
 //! An inlined call pops its operands and pushes the callee's locals on the tracker's row. The callee's
-//! bytecode is then built like any other, and its returns merge after the call.
+//! bytecode is then built like any other, and its returns merge after the call. A call that has had a few
+//! callees tests for each in turn.
 
 use std::rc::Rc;
 
 use super::plan::Plan;
-use super::{Activation, Builder, Next};
-use crate::bytecode::{Function, FunctionKind, Local, Operation, Pc};
-use crate::ir::{BailoutKind, Callee, Constant, Data, Entry, Field, Frame, Lookup, Opcode, ValueId, text};
+use super::{Activation, Builder, Next, Path};
+use crate::bytecode::{Function, FunctionKind, Local, Op, Operation, Pc};
+use crate::ir::{BailoutKind, Callee, Data, Entry, Frame, FunctionId, Opcode, ValueId};
 use crate::optimizer::tracker::Fact;
 use crate::optimizer::{Cancelled, Fault};
 use crate::runtime::{self, Code, Intrinsic, Kinds, Target};
 
 // Sizes are in bytecode instructions.
-const MAX_DEPTH: usize = 5;
+const MAX_DEPTH: usize = 7;
 const MAX_CALLEE_SIZE: usize = 200;
 const MAX_TOTAL_SIZE: usize = 800;
 /// A callee this small costs less inline than called, so it may go over the total, by as much again.
 const TINY_SIZE: usize = 40;
 
-/// A call that is to be inlined, whose callee has been guarded.
+const GUESSED_WRONG: &str = "a guard of the callee has failed here";
+
+/// A callee that there is room to inline.
+#[derive(Clone)]
 pub(super) struct Inlining {
-    code: Rc<Code>,
+    function: FunctionId,
     plan: Rc<Plan>,
-    /// Which operand is the callee: 1 in `f.call(...)`.
-    callee: usize,
-    constructs: bool,
+    invoked: Invoked,
+}
+
+/// How a callee comes to run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Invoked {
+    Called,
+    Constructed,
+    /// It is called, and is one of several that may be.
+    AmongOthers,
 }
 
 /// What became of one call, for `--trace`.
@@ -40,53 +51,135 @@ pub struct InliningDecision {
     pub refusal: Option<&'static str>,
 }
 
+impl Inlining {
+    pub(super) fn callee(&self) -> Callee {
+        Callee::Closure(self.function)
+    }
+}
+
 impl Builder<'_> {
     /// An operand that is proved to be a function with this code.
     pub(super) fn with_callee(&mut self, index: usize, callee: Callee) -> Option<ValueId> {
+        self.guard_callee(index, callee, self.guess(BailoutKind::Callee))
+    }
+
+    fn guard_callee(&mut self, index: usize, callee: Callee, reason: Option<BailoutKind>) -> Option<ValueId> {
         let (value, data) = (self.operand(index), Data::Callee(callee));
         if self.has_passed(value, Opcode::GuardCallee, &data) {
             return Some(value);
         }
-        let reason = self.guess(BailoutKind::Callee).filter(|_| self.known(index).overlaps(Kinds::OBJECT))?;
+        let reason = reason.filter(|_| self.known(index).overlaps(Kinds::OBJECT))?;
         Some(self.guard(Opcode::GuardCallee, data, &[value], reason))
     }
 
-    pub(super) fn choose_inlining(&mut self, operation: Operation) -> Option<Inlining> {
-        let constructs = match operation {
-            Operation::Call(_) => false,
-            Operation::Construct(_) => true,
-            _ => return None,
-        };
-        let callee = self.seen().callee();
-        let forwards = !constructs
+    /// The reason for a guard at a call that has had several callees. Its first guess has usually failed.
+    pub(super) fn guess_callee_again(&self) -> Option<BailoutKind> {
+        self.guess(BailoutKind::Callee).or_else(|| self.guess(BailoutKind::Revised))
+    }
+
+    /// `None` if nothing is inlined, and the `Call` or `Construct` is still to be built.
+    pub(super) fn inline_call(&mut self, operation: Operation) -> Result<Option<Next>, Cancelled> {
+        let invoked = if let Operation::Call(_) = operation { Invoked::Called } else { Invoked::Constructed };
+        let seen = self.seen().callee();
+        let forwards = invoked == Invoked::Called
             && matches!(
-                callee,
+                seen,
                 runtime::Callee::One { target: Target::Intrinsic(Intrinsic::FunctionCall), .. }
             );
-        let (callee, outcome) = match if forwards { self.seen().forwarded_callee() } else { callee } {
+        // In `f.call(...)`, the callee is the second operand.
+        let index = usize::from(forwards);
+        let (code, reason) = match if forwards { self.seen().forwarded_callee() } else { seen } {
             runtime::Callee::One { target: Target::Code(code), .. } => {
-                (Some(code.function.clone()), self.prepare_inlining(code, constructs, forwards))
+                (code, self.guess(BailoutKind::Callee))
             }
-            runtime::Callee::Many => (None, Err("it has called more than one function")),
-            runtime::Callee::None => (None, Err("it has never run")),
-            runtime::Callee::One { .. } => return None,
+            runtime::Callee::One { .. } => return Ok(None),
+            runtime::Callee::None => return Ok(self.decide(None, Err("it has never run"))),
+            runtime::Callee::Many => {
+                let callee = self.operand(index);
+                match (self.predicted_code(callee), self.seen().targets()) {
+                    (Some(code), _) => (code, self.guess_callee_again()),
+                    (None, Some(codes)) if invoked == Invoked::Called => {
+                        return self.inline_each(operation, &codes);
+                    }
+                    _ => return Ok(self.decide(None, Err("it has called too many functions"))),
+                }
+            }
         };
-        let (caller, refusal) = (self.frame.code.function.clone(), outcome.as_ref().err().copied());
-        self.decisions.push(InliningDecision { caller, pc: self.frame.pc, callee, refusal });
+        let guarded = self.prepare_inlining(&code, invoked).and_then(|call| {
+            if forwards {
+                self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall)).ok_or(GUESSED_WRONG)?;
+            }
+            self.guard_callee(index, call.callee(), reason).ok_or(GUESSED_WRONG)?;
+            Ok(call)
+        });
+        let Some(call) = self.decide(Some(&code), guarded) else { return Ok(None) };
+        let operands = self.take_operands().split_off(index);
+        let returns = self.inline(call, operands)?;
+        Ok(Some(self.merge_returns(returns)))
+    }
+
+    /// The last callee is guarded, unless the call must stay for some other.
+    fn inline_each(&mut self, operation: Operation, codes: &[Rc<Code>]) -> Result<Option<Next>, Cancelled> {
+        let (callee, mut last_reason) = (self.operand(0), self.guess_callee_again());
+        let mut returns = None;
+        for (index, code) in codes.iter().enumerate() {
+            let prepared = self.prepare_inlining(code, Invoked::AmongOthers);
+            let Some(call) = self.decide(Some(code), prepared) else {
+                last_reason = None;
+                continue;
+            };
+            let (data, mut others) = (Data::Callee(call.callee()), None);
+            if let Some(reason) = last_reason.filter(|_| index + 1 == codes.len()) {
+                self.guard(Opcode::GuardCallee, data, &[callee], reason);
+            } else {
+                let is_it = self.emit_with(Opcode::HasCallee, data.clone(), &[callee]);
+                let [holds, otherwise] = self.fork(is_it);
+                (self.path, others) = (holds, Some(otherwise));
+                // It cannot fail. Only what has passed a guard is known to have its captures.
+                if code.function.captures > 0 {
+                    self.guard(Opcode::GuardCallee, data, &[callee], BailoutKind::Callee);
+                }
+            }
+            let operands = self.take_operands();
+            let paths = self.inline(call, operands)?;
+            returns.get_or_insert_with(Vec::new).extend(paths);
+            match others {
+                Some(path) => self.path = path,
+                None => return Ok(returns.map(|returns| self.merge_returns(returns))),
+            }
+        }
+        Ok(returns.map(|mut returns| {
+            self.generic(operation);
+            returns.push(self.take_path());
+            self.merge_returns(returns)
+        }))
+    }
+
+    /// Records the outcome for `--trace`, and passes it on.
+    pub(super) fn decide<T>(
+        &mut self,
+        callee: Option<&Rc<Code>>,
+        outcome: Result<T, &'static str>,
+    ) -> Option<T> {
+        self.decisions.push(InliningDecision {
+            caller: self.frame.code.function.clone(),
+            pc: self.frame.pc,
+            callee: callee.map(|code| code.function.clone()),
+            refusal: outcome.as_ref().err().copied(),
+        });
         outcome.ok()
     }
 
-    fn prepare_inlining(
+    pub(super) fn prepare_inlining(
         &mut self,
-        code: Rc<Code>,
-        constructs: bool,
-        forwards: bool,
+        code: &Rc<Code>,
+        invoked: Invoked,
     ) -> Result<Inlining, &'static str> {
         let kind_suits = match code.function.kind {
             FunctionKind::Script => false,
             FunctionKind::Plain => true,
-            FunctionKind::Method => !constructs,
-            FunctionKind::BaseClass | FunctionKind::DerivedClass => constructs,
+            FunctionKind::Method => invoked != Invoked::Constructed,
+            FunctionKind::BaseClass | FunctionKind::DerivedClass => invoked == Invoked::Constructed,
         };
         if !kind_suits {
             return Err("it cannot be called in this way");
@@ -95,35 +188,37 @@ impl Builder<'_> {
         } else if code.calls.get() == 0 {
             return Err("it has no profile");
         }
-        self.check_room_for(&code)?;
-        let function = self.graph.linkage.link_code(&code);
-        let make_plan = || Rc::new(Plan::new(&code, Entry::Call, self.request));
+        self.check_room_for(code, invoked)?;
+        let function = self.graph.linkage.link_code(code);
+        let make_plan = || Rc::new(Plan::new(code, Entry::Call, self.request));
         let plan = self.plans.entry(function).or_insert_with(make_plan).clone();
         // Nothing is known at the head of an irreducible cycle, so the callers' slots would be lost there.
         if !plan.is_reducible() {
             return Err("it has a loop with two ways in");
         }
-        const GUESSED_WRONG: &str = "a guard of the callee has failed here";
-        if forwards {
-            self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall)).ok_or(GUESSED_WRONG)?;
-        }
-        self.with_callee(usize::from(forwards), Callee::Closure(function)).ok_or(GUESSED_WRONG)?;
-        Ok(Inlining { code, plan, callee: usize::from(forwards), constructs })
+        Ok(Inlining { function, plan, invoked })
     }
 
-    fn check_room_for(&self, code: &Rc<Code>) -> Result<(), &'static str> {
+    fn check_room_for(&self, code: &Rc<Code>, invoked: Invoked) -> Result<(), &'static str> {
         let size = code.function.code.len().max(code.function.locals as usize);
         let budget = if size <= TINY_SIZE { 2 * MAX_TOTAL_SIZE } else { MAX_TOTAL_SIZE };
         let recursions = self.callers.iter().chain([&self.frame]).filter(|frame| frame.code == *code).count();
         let lacked_stack = |pc| (self.request.failures)(&self.request.code, pc, BailoutKind::Stack);
+        let is_leaf = || !code.function.code.iter().any(|op| matches!(op, Op::Do(Operation::Call(_))));
         if size > MAX_CALLEE_SIZE {
             Err("it is too large")
         } else if self.inlined_size + size > budget {
             Err("too much has been inlined already")
         } else if self.callers.len() >= MAX_DEPTH {
             Err("the call is too many inlined frames deep")
-        } else if recursions >= 2 {
+        } else if recursions >= if invoked == Invoked::AmongOthers { 1 } else { 2 } {
             Err("it is recursive")
+        } else if invoked == Invoked::AmongOthers
+            && self.frame.is_alternative
+            && !(size <= TINY_SIZE && is_leaf())
+        {
+            // Each level would multiply the code, as in a walk over a tree.
+            Err("it is one of several callees, within one of several")
         } else if self.graph.entry.ways_in().into_iter().any(|way| lacked_stack(way.osr_pc().unwrap_or(0))) {
             Err("this function has run short of stack")
         } else {
@@ -131,12 +226,12 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn inline(&mut self, call: Inlining) -> Result<Next, Cancelled> {
-        let mut operands = self.take_operands().split_off(call.callee);
-        let undefined = self.undefined();
+    /// Builds the callee on the current path, from which the operands are gone. Gives the paths that return.
+    pub(super) fn inline(&mut self, call: Inlining, mut operands: Vec<Fact>) -> Result<Vec<Path>, Cancelled> {
+        let (code, undefined) = (self.graph.linkage.live_code(call.function).clone(), self.undefined());
         let undefined = Fact::of(&self.graph, undefined);
         // From `callee arguments new.target this` or `callee this arguments`, to the order of the locals.
-        if call.constructs {
+        if call.invoked == Invoked::Constructed {
             operands[1..].reverse();
             operands[3..].reverse();
         } else {
@@ -146,13 +241,13 @@ impl Builder<'_> {
         if self.context.fault(Fault::InlinedArgumentsReversed) {
             operands[Local::FIRST_PARAMETER.index()..].reverse(); // Planted fault.
         }
-        operands.truncate(call.code.function.entry_locals() as usize);
-        operands.resize(call.code.function.locals as usize, undefined);
+        operands.truncate(code.function.entry_locals() as usize);
+        operands.resize(code.function.locals as usize, undefined);
 
-        self.inlined_size += call.code.function.code.len();
-        let function = self.graph.linkage.link_code(&call.code);
-        let id = self.graph.frames.push(Frame { function, caller: Some(self.frame.site()) });
-        let callee = Activation::new(id, call.code, call.plan, self.path.state.depth());
+        self.inlined_size += code.function.code.len();
+        let id = self.graph.frames.push(Frame { function: call.function, caller: Some(self.frame.site()) });
+        let mut callee = Activation::new(id, code, call.plan, self.path.state.depth());
+        callee.is_alternative = self.frame.is_alternative || call.invoked == Invoked::AmongOthers;
         for (index, fact) in operands.into_iter().enumerate() {
             self.path.state.push(callee.is_live(index).then_some(fact));
         }
@@ -162,70 +257,15 @@ impl Builder<'_> {
         self.build_activation()?;
 
         let caller = self.callers.pop().expect("it was pushed above");
-        let returns = std::mem::replace(&mut self.frame, caller).returns;
+        Ok(std::mem::replace(&mut self.frame, caller).returns)
+    }
+
+    /// Goes on after the current instruction, from the paths that have finished it.
+    pub(super) fn merge_returns(&mut self, returns: Vec<Path>) -> Next {
         if returns.is_empty() {
-            return Ok(Next::Ended);
+            return Next::Ended;
         }
         self.merge_after(returns);
-        Ok(Next::FallsThrough)
-    }
-
-    pub(super) fn create_this(&mut self) -> Option<ValueId> {
-        let runtime::Callee::One { target: Target::Code(code), function } = self.seen().callee() else {
-            return None;
-        };
-        if matches!(code.function.kind, FunctionKind::Script | FunctionKind::Method) {
-            return None;
-        }
-        let callee = Callee::Closure(self.graph.linkage.link_code(&code));
-        let callee = self.with_callee(0, callee)?;
-        if let Some(function) = function {
-            self.constructors.insert(self.graph.origin(callee), function);
-        }
-        if code.function.kind == FunctionKind::DerivedClass {
-            return Some(self.graph.constant(Constant::Singleton(Kinds::CONSTRUCTING)));
-        }
-
-        let (realm, name, new_target) = (self.request.realm, text("prototype"), self.operand(1));
-        let (expected, reason) =
-            (self.constructors.get(&self.graph.origin(new_target))?.clone(), self.guess_shape()?);
-        let shape = self.graph.linkage.link_shape(realm, &expected.shape());
-        let Lookup::Data { slot, .. } = self.graph.linkage.link_lookup(shape, &name)? else { return None };
-        let prototype = expected.slot(slot).as_object()?.clone();
-        let new_target = self.guard(
-            Opcode::GuardShape,
-            Data::Shapes([shape].into_iter().collect()),
-            &[new_target],
-            reason,
-        );
-        let loaded = self.emit_with(Opcode::LoadSlot, Data::Field(Field { name, slot }), &[new_target]);
-        let identity = Data::Object(self.graph.linkage.link_object(realm, &prototype));
-        self.guard(Opcode::GuardObject, identity, &[loaded], reason);
-        let empty = self.graph.linkage.link_empty_shape(realm, &prototype);
-        Some(self.emit_with(Opcode::NewObject, Data::Shape(empty), &[]))
-    }
-
-    pub(super) fn construct_result(&mut self) -> Option<()> {
-        if let Some(returned) = self.guard_boxed_operand(0, Kinds::OBJECT) {
-            return self.give(returned);
-        }
-        let mut finished = Vec::new();
-        if self.guard_boxed_operand(0, Kinds::ANY - Kinds::OBJECT).is_none() {
-            let (is_object, returned) = (self.has_kinds(0, Kinds::OBJECT), self.operand(0));
-            self.when(is_object, &mut finished, |builder| {
-                let object = builder.pin(returned, Kinds::OBJECT);
-                builder.give(object);
-            });
-        }
-        let this = self.operand(1);
-        self.give(this);
-        self.rejoin(finished)
-    }
-
-    pub(super) fn derived_result(&mut self) -> Option<ValueId> {
-        self.guard_boxed_operand(0, Kinds::OBJECT).or_else(|| {
-            self.guard_boxed_operand(0, Kinds::UNDEFINED)
-                .and_then(|_| self.guard_boxed_operand(1, Kinds::OBJECT))
-        })
+        Next::FallsThrough
     }
 }

@@ -15,12 +15,14 @@
 //! | `plan` | The order of the bytecode's blocks, and its loops |
 //! | `entry`, `control`, `merge` | Entries, branches and exceptions, merges and loop headers |
 //! | `slots`, `guards` | Reading and writing the frame; resume points and guesses |
+//! | `predictions` | What a value is likely to be, by where it comes from |
 //! | `operations` | Which specialization to try, and the small ones |
-//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls` | The large ones |
+//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls`, `constructors` | The large ones |
 
 mod arithmetic;
 mod calls;
 mod comparisons;
+mod constructors;
 mod control;
 mod elements;
 mod entry;
@@ -29,6 +31,7 @@ mod intrinsics;
 mod merge;
 mod operations;
 mod plan;
+mod predictions;
 mod properties;
 mod slots;
 
@@ -39,6 +42,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::plan::{Plan, Rank};
+use self::predictions::Predictions;
 use super::tracker::{Fact, Tracker};
 use super::{Cancelled, Context, Request, budget};
 use crate::bytecode::{Function, Pc};
@@ -46,7 +50,7 @@ use crate::ir::{
     BlockId, BlockKind, Cfg, Constant, Data, Entry, Form, FrameId, FunctionId, Graph, Inst, Linkage, Opcode,
     ResumeId, Site, ValueId,
 };
-use crate::runtime::{self, Code, Object};
+use crate::runtime::{self, Code};
 
 pub fn build(request: &Request, context: &Context) -> Result<(Graph, Vec<InliningDecision>), Cancelled> {
     budget::check_bytecode(&request.code.function)?;
@@ -62,7 +66,7 @@ pub fn build(request: &Request, context: &Context) -> Result<(Graph, Vec<Inlinin
         plans: FxHashMap::default(),
         inlined_size: 0,
         decisions: Vec::new(),
-        constructors: FxHashMap::default(),
+        predictions: Predictions::default(),
     };
     let entrances = builder.enter();
     builder.build_activation()?;
@@ -100,8 +104,7 @@ struct Builder<'a> {
     /// How many bytecode instructions have been inlined.
     inlined_size: usize,
     decisions: Vec<InliningDecision>,
-    /// The function that a value was seen to be at a `new`. It may come back as `new.target` of `super()`.
-    constructors: FxHashMap<ValueId, Object>,
+    predictions: Predictions,
 }
 
 /// A block that has no terminator yet, and the state at its end.
@@ -139,6 +142,8 @@ struct Activation {
     headers: FxHashMap<Rank, merge::Header>,
     /// The paths that have returned, each with the result on its caller's stack.
     returns: Vec<Path>,
+    /// It is one of several callees of its call, or is inlined into one.
+    is_alternative: bool,
     /// The next resume point is made from this one, and from what has changed since this state.
     last_resume: Option<(ResumeId, Tracker)>,
 }
@@ -155,6 +160,7 @@ impl Activation {
             waiting: vec![Vec::new(); plan.nodes.len()],
             headers: FxHashMap::default(),
             returns: Vec::new(),
+            is_alternative: false,
             last_resume: None,
             plan,
         }
@@ -194,6 +200,7 @@ impl Builder<'_> {
     fn append(&mut self, inst: Inst) -> ValueId {
         let id = self.graph.append(self.path.block, inst);
         self.path.state.apply(&self.graph, id);
+        self.predictions.follow(&self.graph, id);
         id
     }
 

@@ -11,8 +11,16 @@ use crate::runtime::{Class, Intent, Kinds};
 
 impl Builder<'_> {
     pub(super) fn operation(&mut self, operation: Operation) -> Result<Next, Cancelled> {
-        if let Some(call) = self.choose_inlining(operation) {
-            return self.inline(call);
+        // These may inline a function, and so may never get to the next instruction.
+        let inlined = match operation {
+            Operation::Call(_) | Operation::Construct(_) => self.inline_call(operation)?,
+            Operation::GetProperty(name) => self.access_property(name, Intent::Get)?,
+            Operation::SetProperty(name) => self.access_property(name, Intent::Set)?,
+            Operation::InitProperty(name) => self.access_property(name, Intent::Init)?,
+            _ => None,
+        };
+        if let Some(next) = inlined {
+            return Ok(next);
         }
         if self.specialize(operation).is_none() {
             self.generic(operation);
@@ -47,9 +55,8 @@ impl Builder<'_> {
             }
             ToIterable => self.with_class(0, self.seen().receiver_class().unwrap_or(Class::Array))?,
 
-            GetProperty(name) => return self.get_property(&self.name(name)?),
-            SetProperty(name) => return self.dispatch_on_shape(&self.name(name)?, Intent::Set),
-            InitProperty(name) => return self.dispatch_on_shape(&self.name(name)?, Intent::Init),
+            GetPrototype => self.get_prototype()?,
+            GetSuper => return self.get_super(),
             GetElement => return self.get_element(),
             SetElement => return self.set_element(),
             GetGlobal(name) | ProbeGlobal(name) => self.get_global(name)?,
@@ -87,7 +94,7 @@ impl Builder<'_> {
         self.give(result)
     }
 
-    fn name(&self, name: ConstantId) -> Option<Text> {
+    pub(super) fn name(&self, name: ConstantId) -> Option<Text> {
         self.frame.function().string(name).cloned()
     }
 

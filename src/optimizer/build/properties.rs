@@ -1,15 +1,20 @@
 //! Named properties, by the shapes in the site's inline cache.
 //!
 //! Nothing tells compiled code when a prototype changes, so every prototype that a lookup passes
-//! through has its shape guarded too. Shapes that need the same code share one arm of a diamond.
+//! through has its shape guarded too. Shapes that need the same code share one arm of a diamond. A getter
+//! that a prototype holds is inlined.
 
 use smallvec::SmallVec;
 
-use super::Builder;
+use super::calls::{Inlining, Invoked};
+use super::{Builder, Next, Path};
+use crate::bytecode::{ConstantId, is_reserved_name};
 use crate::ir::{
     BailoutKind, Constant, Data, Field, Lookup, ObjectId, Opcode, Role, ShapeId, Text, ValueId, text,
 };
-use crate::runtime::{Class, Event, Intent, Kinds};
+use crate::optimizer::Cancelled;
+use crate::optimizer::tracker::Fact;
+use crate::runtime::{Class, Event, Intent, Kinds, Object};
 
 /// A longer chain costs more to guard than to walk.
 const MAX_PROTOTYPES: usize = 8;
@@ -26,31 +31,97 @@ struct Route {
 enum Action {
     /// From the last prototype, or else from the receiver.
     Load(u32),
+    /// The getter is in this slot of the last prototype.
+    CallGetter(u32),
     Undefined,
     Store(u32),
     Add(ShapeId),
 }
 
+/// The shapes that take one route.
+struct Arm {
+    shapes: SmallVec<[ShapeId; 4]>,
+    route: Route,
+    /// The getter, and the reason for its guard.
+    getter: Option<(Inlining, BailoutKind)>,
+}
+
 impl Builder<'_> {
-    pub(super) fn get_property(&mut self, name: &Text) -> Option<()> {
-        let is_string = self.expected(0).within(Kinds::STRING);
-        if *name == text("length")
-            && let Some(length) = self.length(is_string)
-        {
-            return self.give(length);
+    /// `None` if it declines.
+    pub(super) fn access_property(
+        &mut self,
+        name: ConstantId,
+        intent: Intent,
+    ) -> Result<Option<Next>, Cancelled> {
+        let Some(name) = self.name(name) else { return Ok(None) };
+        if intent == Intent::Get {
+            let is_string = self.expected(0).within(Kinds::STRING);
+            if name == text("length")
+                && let Some(length) = self.length(is_string)
+            {
+                return Ok(self.give(length).map(|()| Next::FallsThrough));
+            }
+            if is_string {
+                return Ok(self.get_property_of_string(&name).map(|()| Next::FallsThrough));
+            }
         }
-        if !is_string {
-            return self.dispatch_on_shape(name, Intent::Get);
+        let Some((arms, reason)) = self.plan_arms(&name, intent) else { return Ok(None) };
+        let (receiver, last, mut finished) = (self.operand(0), arms.len() - 1, Vec::new());
+        for (index, arm) in arms.into_iter().enumerate() {
+            let shapes = Data::Shapes(arm.shapes.clone());
+            if index == last {
+                let object = self.guard(Opcode::GuardShape, shapes, &[receiver], reason);
+                finished.extend(self.build_arm(arm, object, &name, reason)?);
+            } else {
+                let matches = self.emit_with(Opcode::HasShape, shapes, &[receiver]);
+                let [holds, otherwise] = self.fork(matches);
+                self.path = holds;
+                let object = self.pin(receiver, Kinds::OBJECT);
+                finished.extend(self.build_arm(arm, object, &name, reason)?);
+                self.path = otherwise;
+            }
         }
+        Ok(Some(self.merge_returns(finished)))
+    }
+
+    fn get_property_of_string(&mut self, name: &Text) -> Option<()> {
         let realm = self.request.realm;
         let prototype = self.graph.linkage.link_object(realm, &Role::StringPrototype.object(realm));
-        let route = self
-            .search(Some(prototype), name)
-            .map(|(prototypes, found)| Route { prototypes, action: load(found) });
+        let route = self.route_to_value(prototype, name);
         let (route, reason) = route.zip(self.guess_shape()).filter(|_| *name != text("length"))?;
         let string = self.guard_boxed_operand(0, Kinds::STRING)?;
         self.follow(&route, string, name, reason);
         Some(())
+    }
+
+    pub(super) fn get_prototype(&mut self) -> Option<ValueId> {
+        let ([seen], reason) = (<[_; 1]>::try_from(self.seen().shapes()).ok()?, self.guess_shape()?);
+        let shape = self.graph.linkage.link_shape(self.request.realm, &seen);
+        let prototype =
+            self.graph.linkage.shape(shape).prototype.filter(|_| self.known(0).overlaps(Kinds::OBJECT))?;
+        let object = self.operand(0);
+        self.guard(Opcode::GuardShape, Data::Shapes([shape].into_iter().collect()), &[object], reason);
+        Some(self.graph.constant(Constant::Object(prototype)))
+    }
+
+    pub(super) fn get_super(&mut self) -> Option<()> {
+        let [base, key] = [0, 1].map(|index| self.operand(index));
+        let (&Constant::Object(prototype), Constant::String(name)) =
+            (self.graph.as_constant(base)?, self.graph.as_constant(key)?)
+        else {
+            return None;
+        };
+        let (name, reason) =
+            (Some(name.clone()).filter(|name| !is_reserved_name(name))?, self.guess_shape()?);
+        let route = self.route_to_value(prototype, &name)?;
+        self.follow(&route, base, &name, reason);
+        Some(())
+    }
+
+    /// For a read that starts at this object, and calls no getter.
+    fn route_to_value(&mut self, start: ObjectId, name: &Text) -> Option<Route> {
+        let (prototypes, found) = self.search(Some(start), name)?;
+        (!matches!(found, Lookup::Accessor { .. })).then(|| Route { prototypes, action: load(found) })
     }
 
     fn length(&mut self, is_string: bool) -> Option<ValueId> {
@@ -68,50 +139,60 @@ impl Builder<'_> {
         Some(self.read_unsigned(bits))
     }
 
-    pub(super) fn dispatch_on_shape(&mut self, name: &Text, intent: Intent) -> Option<()> {
+    /// At least one, and the reason for their guards.
+    fn plan_arms(&mut self, name: &Text, intent: Intent) -> Option<(Vec<Arm>, BailoutKind)> {
+        let (shapes, reason) = self.expected_shapes().filter(|_| self.known(0).overlaps(Kinds::OBJECT))?;
+        let mut arms: Vec<Arm> = Vec::new();
+        for shape in shapes {
+            let route = self.route(shape, name, intent)?;
+            match arms.iter_mut().find(|arm| arm.route == route) {
+                Some(arm) => arm.shapes.push(shape),
+                None => arms.push(Arm { shapes: [shape].into_iter().collect(), route, getter: None }),
+            }
+        }
+        let invoked = if arms.len() == 1 { Invoked::Called } else { Invoked::AmongOthers };
+        let mut getters = Vec::new();
+        for arm in &mut arms {
+            if let Action::CallGetter(slot) = arm.route.action {
+                let (code, reason) =
+                    (self.held_now(&arm.route, slot)?.code()?, self.guess(BailoutKind::Callee)?);
+                match self.prepare_inlining(&code, invoked) {
+                    Ok(call) => arm.getter = Some((call, reason)),
+                    Err(refusal) => return self.decide(Some(&code), Err(refusal)),
+                }
+                getters.push(code);
+            }
+        }
+        for code in &getters {
+            self.decide(Some(code), Ok(()));
+        }
+        (!arms.is_empty()).then_some((arms, reason))
+    }
+
+    /// The object that is in this slot of the route's last prototype.
+    fn held_now(&self, route: &Route, slot: u32) -> Option<Object> {
+        let (holder, _) = route.prototypes.last()?;
+        self.graph.linkage.live_object(*holder).slot(slot).as_object().cloned()
+    }
+
+    fn expected_shapes(&mut self) -> Option<(Vec<ShapeId>, BailoutKind)> {
+        let receiver = self.operand(0);
+        if self.seen().shapes().len() > 1
+            && let Some((shape, reason)) =
+                self.predicted_shape(receiver).zip(self.guess(BailoutKind::NewShape))
+        {
+            return Some((vec![shape], reason));
+        }
         let defeats_cache = self.seen().saw(Event::Megamorphic) || self.seen().saw(Event::Uncacheable);
         let reason = self
             .guess_shape()
             .filter(|_| !defeats_cache && self.expected(0).within(Kinds::OBJECT | Kinds::NULLISH))?;
-        let mut arms: Vec<(SmallVec<[ShapeId; 4]>, Route)> = Vec::new();
-        for shape in self.possible_shapes() {
-            let route = self.route(shape, name, intent)?;
-            match arms.iter_mut().find(|(_, known)| *known == route) {
-                Some((shapes, _)) => shapes.push(shape),
-                None => arms.push(([shape].into_iter().collect(), route)),
-            }
-        }
-        let (last_shapes, last_route) = arms.pop().filter(|_| self.known(0).overlaps(Kinds::OBJECT))?;
-        let receiver = self.operand(0);
-        let mut finished = Vec::new();
-        for (shapes, route) in arms {
-            let matches = self.emit_with(Opcode::HasShape, Data::Shapes(shapes), &[receiver]);
-            self.when(matches, &mut finished, |builder| {
-                let object = builder.pin(receiver, Kinds::OBJECT);
-                builder.follow(&route, object, name, reason);
-            });
-        }
-        let object = self.guard(Opcode::GuardShape, Data::Shapes(last_shapes), &[receiver], reason);
-        self.follow(&last_route, object, name, reason);
-        self.rejoin(finished)
-    }
-
-    /// The site's shapes, less those that an object made in this graph cannot have grown into.
-    fn possible_shapes(&mut self) -> Vec<ShapeId> {
-        let receiver = self.operand(0);
-        let origin = &self.graph[self.graph.origin(receiver)];
-        let prototype = (origin.opcode == Opcode::NewObject)
-            .then(|| self.graph.linkage.shape(*origin.data.shape()).prototype);
         let (seen, realm) = (self.seen().shapes(), self.request.realm);
-        let shapes: Vec<ShapeId> =
-            seen.iter().map(|shape| self.graph.linkage.link_shape(realm, shape)).collect();
-        let mut possible = shapes.clone();
-        possible.retain(|&shape| prototype == Some(self.graph.linkage.shape(shape).prototype));
-        if possible.is_empty() || self.guess(BailoutKind::Shape).is_none() { shapes } else { possible }
+        Some((seen.iter().map(|shape| self.graph.linkage.link_shape(realm, shape)).collect(), reason))
     }
 
     fn route(&mut self, shape: ShapeId, name: &Text, intent: Intent) -> Option<Route> {
-        let own = self.graph.linkage.link_lookup(shape, name)?;
+        let own = self.graph.linkage.link_property(shape, name)?;
         let (prototypes, found) = match (own, intent) {
             (Lookup::Absent, Intent::Get | Intent::Set) => {
                 self.search(self.graph.linkage.shape(shape).prototype, name)?
@@ -139,15 +220,46 @@ impl Builder<'_> {
         let (mut prototypes, mut found) = (Vec::new(), Lookup::Absent);
         while let Some(prototype) = next.filter(|_| found == Lookup::Absent) {
             let shape = linkage.link_shape(self.request.realm, &linkage.live_object(prototype).shape());
-            found = linkage.link_lookup(shape, name).filter(|_| prototypes.len() < MAX_PROTOTYPES)?;
+            found = linkage.link_property(shape, name).filter(|_| prototypes.len() < MAX_PROTOTYPES)?;
             prototypes.push((prototype, shape));
             next = linkage.shape(shape).prototype;
         }
         Some((prototypes, found))
     }
 
+    /// Gives the paths that finish the operation.
+    fn build_arm(
+        &mut self,
+        arm: Arm,
+        receiver: ValueId,
+        name: &Text,
+        reason: BailoutKind,
+    ) -> Result<Vec<Path>, Cancelled> {
+        let Some((call, getter_reason)) = arm.getter else {
+            self.follow(&arm.route, receiver, name, reason);
+            return Ok(vec![self.take_path()]);
+        };
+        let loaded = self.take_route(&arm.route, receiver, name, reason).expect("the route loads the getter");
+        let getter = self.guard(Opcode::GuardCallee, Data::Callee(call.callee()), &[loaded], getter_reason);
+        self.pop_operands();
+        let operands = vec![Fact::of(&self.graph, getter), Fact::of(&self.graph, receiver)];
+        self.inline(call, operands)
+    }
+
     /// Finishes the operation, on a receiver that is known to take this route.
     fn follow(&mut self, route: &Route, receiver: ValueId, name: &Text, reason: BailoutKind) {
+        let result = self.take_route(route, receiver, name, reason);
+        self.finish(result);
+    }
+
+    /// Gives what it loads.
+    fn take_route(
+        &mut self,
+        route: &Route,
+        receiver: ValueId,
+        name: &Text,
+        reason: BailoutKind,
+    ) -> Option<ValueId> {
         let mut holder = receiver;
         for &(prototype, shape) in &route.prototypes {
             let prototype = self.graph.constant(Constant::Object(prototype));
@@ -155,13 +267,18 @@ impl Builder<'_> {
             holder = self.guard(Opcode::GuardShape, shapes, &[prototype], reason);
         }
         let field = |slot| Data::Field(Field { name: name.clone(), slot });
-        let result = match route.action {
-            Action::Load(slot) => Some(self.emit_with(Opcode::LoadSlot, field(slot), &[holder])),
+        match route.action {
+            Action::Load(slot) | Action::CallGetter(slot) => {
+                let loaded = self.emit_with(Opcode::LoadSlot, field(slot), &[holder]);
+                if let Some(method) = self.held_now(route, slot).filter(Object::is_callable) {
+                    self.predict_function(loaded, method);
+                }
+                Some(loaded)
+            }
             Action::Undefined => Some(self.undefined()),
             Action::Store(slot) => self.store_operand(Opcode::StoreSlot, field(slot), receiver),
             Action::Add(shape) => self.store_operand(Opcode::AddSlot, Data::Shape(shape), receiver),
-        };
-        self.finish(result);
+        }
     }
 
     fn store_operand(&mut self, opcode: Opcode, data: Data, receiver: ValueId) -> Option<ValueId> {
@@ -174,6 +291,7 @@ impl Builder<'_> {
 fn load(found: Lookup) -> Action {
     match found {
         Lookup::Data { slot, .. } => Action::Load(slot),
+        Lookup::Accessor { slot } => Action::CallGetter(slot),
         Lookup::Absent => Action::Undefined,
     }
 }

@@ -114,6 +114,21 @@ pub fn guard_only_last_prototypes(editor: &mut Editor) {
     }
 }
 
+pub fn pass_tests_of_callees(editor: &mut Editor) {
+    for id in select(editor, |inst| inst.opcode == Opcode::HasCallee) {
+        let always = editor.constant(Constant::boolean(true));
+        editor.replace_with(id, always);
+    }
+}
+
+pub fn guards_getter(graph: &Graph, inst: &Inst) -> bool {
+    inst.opcode == Opcode::GuardCallee && matches!(source_op(graph, inst), Op::Do(Operation::GetProperty(_)))
+}
+
+pub fn guards_home_object(graph: &Graph, inst: &Inst) -> bool {
+    inst.opcode == Opcode::GuardShape && source_op(graph, inst) == Op::Do(Operation::GetPrototype)
+}
+
 pub fn checks_element_bounds(graph: &Graph, inst: &Inst) -> bool {
     inst.opcode == Opcode::GuardBounds
         && matches!(source_op(graph, inst), Op::Do(Operation::GetElement | Operation::SetElement))

@@ -51,6 +51,9 @@ faults! {
     InlinedArgumentsReversed "inlined-arguments-reversed" "build" "An inlined call takes its arguments in reverse";
     CallerHandlerIgnored "caller-handler-ignored" "build" "An exception from an inlined call misses its caller's handler";
     MissingCalleeGuard "missing-callee-guard" "build" "A call is inlined with no guard on its callee";
+    FirstCalleeIsAssumed "first-callee-is-assumed" "build" "A call of several functions always runs the first that was inlined";
+    MissingGetterGuard "missing-getter-guard" "build" "A getter is inlined with no guard that it is still the same";
+    StaleSuper "stale-super" "build" "`super` is taken to be the prototype that was seen, with no guard";
     MissingPrototypeGuard "missing-prototype-guard" "build" "A prototype between the receiver and the holder is not guarded";
     MissingHoleCheck "missing-hole-check" "build" "A loaded element is not checked for being a hole";
     MissingBoundsCheck "missing-bounds-check" "build" "An index that has always been in bounds is not checked";

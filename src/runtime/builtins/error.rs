@@ -102,6 +102,7 @@ internal_slots! {
 }
 
 /// Records where the value was made, if it is an error that has no such record.
+#[inline]
 pub fn note_origin(value: &Value, code: &Code, pc: Pc) {
     if let Some(error) = value.as_object().filter(|object| object.class() == Class::Error)
         && error.extra().is_none_or(|extra| matches!(extra.borrow().internal, Internal::None))

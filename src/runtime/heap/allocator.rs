@@ -20,6 +20,9 @@ const CHUNK_BYTES: (usize, usize) = (2 << 10, 16 << 10);
 const FIRST_COLLECTION_BYTES: usize = 4 << 20;
 /// Keeps a big heap from doubling past the cap on memory before anyone looks.
 const MAX_GROWTH_BYTES: usize = 256 << 20;
+/// A heap that has been large is likely to be so again, and would be walked at each doubling on the way. So up to
+/// this size, the threshold falls by only an eighth at a time.
+const MAX_REMEMBERED_BYTES: usize = 64 << 20;
 
 #[repr(C)]
 struct FreeBlock {
@@ -229,7 +232,8 @@ pub(super) fn sweep() {
     LISTS.with(|lists| {
         lists.free.iter().for_each(|list| list.set(ptr::null_mut()));
         lists.block_bytes.set(live);
-        lists.threshold.set(heap_bytes() + heap_bytes().clamp(FIRST_COLLECTION_BYTES, MAX_GROWTH_BYTES));
+        let doubled = heap_bytes() + heap_bytes().clamp(FIRST_COLLECTION_BYTES, MAX_GROWTH_BYTES);
+        lists.threshold.update(|last| doubled.max(last.min(MAX_REMEMBERED_BYTES) / 8 * 7));
     });
 }
 

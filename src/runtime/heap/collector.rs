@@ -5,6 +5,7 @@
 //! are alive. The rest is garbage. Strings, symbols and BigInts cannot be part of a cycle, and are left out.
 
 use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
 
 use rustc_hash::FxHashMap;
 
@@ -14,6 +15,7 @@ use super::{CellData, Counted, Header, ObjectData, StringData, Tag, Value, WeakT
 
 /// How deep one death may lead to another before the rest wait in a list.
 const MAX_DEPTH: u32 = 64;
+const MAX_DEAD_CHILDREN: usize = 64;
 
 thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
@@ -31,11 +33,43 @@ pub(super) unsafe fn destroy(thing: *mut Header) {
     }
     DEPTH.set(depth + 1);
     // SAFETY: nothing refers to the thing.
-    unsafe { dismantle(thing) };
+    unsafe { dismantle_with_children(thing) };
     if depth == 0 && ANY_WAITING.get() {
         destroy_waiting();
     }
     DEPTH.set(depth);
+}
+
+/// Most things that die are plain objects. Their dead children go on a stack, with no branch on whether each
+/// has died, so the processor can wait for several at once.
+#[inline(always)]
+unsafe fn dismantle_with_children(mut thing: *mut Header) {
+    let (mut dead, mut count) = ([const { MaybeUninit::<*mut Header>::uninit() }; MAX_DEAD_CHILDREN], 0);
+    // SAFETY: the tag tells the type. Each child's count is given up once, and the object is not dropped. The
+    // stack has room for them all, and is initialized below `count`.
+    unsafe {
+        loop {
+            let is_object = (*thing).tag.get() == Tag::Object;
+            let values = if is_object { (*thing.cast::<ObjectData>()).only_values() } else { None };
+            match values.filter(|values| count + values.len() <= MAX_DEAD_CHILDREN) {
+                Some(values) => {
+                    for child in values.iter().filter_map(Value::header) {
+                        child.count.update(|count| count - 1);
+                        dead.get_unchecked_mut(count).write(std::ptr::from_ref(child).cast_mut());
+                        count += usize::from(child.count.get() == 0);
+                    }
+                    (*thing.cast::<ObjectData>()).shape.get().drop_in_place();
+                    allocator::deallocate(thing);
+                }
+                None => dismantle_any(thing),
+            }
+            if count == 0 {
+                return;
+            }
+            count -= 1;
+            thing = dead.get_unchecked(count).assume_init();
+        }
+    }
 }
 
 #[cold]
@@ -48,13 +82,13 @@ fn postpone(thing: *mut Header) {
 fn destroy_waiting() {
     while let Some(thing) = WAITING.with_borrow_mut(Vec::pop) {
         // SAFETY: only things with no references wait.
-        unsafe { dismantle(thing) };
+        unsafe { dismantle_with_children(thing) };
     }
     ANY_WAITING.set(false);
 }
 
-#[inline(always)]
-unsafe fn dismantle(thing: *mut Header) {
+#[inline(never)]
+unsafe fn dismantle_any(thing: *mut Header) {
     // SAFETY: the tag tells the type, and the caller says that the thing is not used again.
     unsafe {
         match (*thing).tag.get() {

@@ -85,6 +85,19 @@ impl ObjectData {
         ]
     }
 
+    /// Its slots or its elements, if they are in its own block, and are all that it owns besides its shape.
+    #[inline(always)]
+    pub(super) fn only_values(&self) -> Option<&[Value]> {
+        let (slots, elements) = (self.shape().slot_count(), self.dense_length.get());
+        let is_plain = self.identity.get() | self.extra.get().addr() == 0
+            && !self.is_outside(self.slots.get(), self.slot_capacity.get())
+            && !self.is_outside(self.elements.get(), self.dense_capacity.get())
+            && (slots == 0 || elements == 0);
+        let start = if elements == 0 { self.slots.get() } else { self.elements.get() };
+        // SAFETY: these are initialized.
+        is_plain.then(|| unsafe { slice::from_raw_parts(start, (slots + elements) as usize) })
+    }
+
     pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
         visit(self.shape().0.header());
         let mut visit = |value: &Value| value.header().into_iter().for_each(&mut *visit);
@@ -130,23 +143,7 @@ impl ObjectData {
 }
 
 impl Drop for ObjectData {
-    /// Most objects have nothing but slots, in their own block.
-    #[inline(always)]
     fn drop(&mut self) {
-        let other_parts = self.dense_capacity.get() as usize | self.identity.get() | self.extra.get().addr();
-        if other_parts != 0 || self.slots.get() != self.tail() {
-            return self.drop_every_part();
-        }
-        // SAFETY: the object owns its slots.
-        unsafe {
-            ptr::slice_from_raw_parts_mut(self.tail(), self.shape().slot_count() as usize).drop_in_place()
-        }
-    }
-}
-
-impl ObjectData {
-    #[inline(never)]
-    fn drop_every_part(&mut self) {
         self.give_up_front_room();
         // SAFETY: the object owns its runs, their storage and a count of its code.
         unsafe {

@@ -232,8 +232,10 @@ impl HeapDomain for World<'_, '_> {
         let Value::Object(object) = value.as_value() else { return Content::boolean(false) };
         let name = self.inputs.intern(&field.name);
         match self.own_property(object, name) {
-            Property::Data { slot: Some(slot), .. } => Content::boolean(slot == field.slot),
-            Property::Absent { .. } | Property::Accessor => Content::boolean(false),
+            Property::Data { slot: Some(slot), .. } | Property::Accessor { slot: Some(slot) } => {
+                Content::boolean(slot == field.slot)
+            }
+            Property::Absent { .. } | Property::Accessor { slot: None } => Content::boolean(false),
             // The header is all that the graph knows of an old object's shape, so some realm lacks the property.
             Property::Unknown if !matches!(object, Thing::New(_)) => Content::boolean(false),
             Property::Data { slot: None, .. } | Property::Unknown => {

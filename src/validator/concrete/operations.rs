@@ -56,9 +56,17 @@ impl World<'_, '_> {
             }
             (CreateThis, &[callee, new_target]) => self.create_this(callee, new_target)?,
             (GetProperty(_), &[receiver]) => {
-                let key = Value::String(self.inputs.intern(&name));
-                self.get_property(receiver, key)?
+                let name = self.inputs.intern(&name);
+                match self.getter(receiver, name)? {
+                    Some(getter) if self.class_of(getter) == Some(Class::Function) => {
+                        return self.call(getter, receiver, &[], frames);
+                    }
+                    Some(_) => Value::UNDEFINED,
+                    None => self.get_property(receiver, Value::String(name))?,
+                }
             }
+            (GetPrototype, &[object]) => self.get_prototype(object)?,
+            (GetSuper, &[base @ Value::Object(_), key, _]) => self.get_property(base, key)?,
             (SetProperty(_), &[receiver, value]) => {
                 let key = Value::String(self.inputs.intern(&name));
                 self.set_property(receiver, key, value).map(nothing)?

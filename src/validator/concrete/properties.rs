@@ -12,15 +12,24 @@ const MAX_PROTOTYPES: usize = 16;
 
 /// What an object's shape says of a name.
 pub enum Property {
-    Data { slot: Option<u32>, writable: bool },
-    Absent { prototype: Option<Thing> },
-    Accessor,
+    Data {
+        slot: Option<u32>,
+        writable: bool,
+    },
+    Absent {
+        prototype: Option<Thing>,
+    },
+    /// With no slot, its getter and its setter are unknown code.
+    Accessor {
+        slot: Option<u32>,
+    },
     Unknown,
 }
 
 /// Where a search along the prototypes ends.
 enum Found {
     Data { holder: Thing, writable: bool },
+    Accessor { holder: Thing },
     Nothing,
     Code { is_certain: bool },
 }
@@ -42,6 +51,7 @@ impl World<'_, '_> {
         let added = shape.added.iter().position(|added| *added == name);
         match (said, added, shape.root) {
             (Some(Lookup::Data { slot, writable }), ..) => Property::Data { slot: Some(slot), writable },
+            (Some(Lookup::Accessor { slot }), ..) => Property::Accessor { slot: Some(slot) },
             (_, Some(slot), Root::Empty(_)) => Property::Data { slot: Some(slot as u32), writable: true },
             (_, Some(_), _) => Property::Data { slot: None, writable: true },
             (_, _, Root::Empty(prototype)) => Property::Absent { prototype: Some(prototype) },
@@ -54,7 +64,7 @@ impl World<'_, '_> {
             {
                 Property::Data { slot: None, writable: true }
             }
-            (_, _, Root::Foreign) => Property::Accessor,
+            (_, _, Root::Foreign) => Property::Accessor { slot: None },
             (_, _, Root::Linked(_) | Root::BuiltIn) => Property::Unknown,
         }
     }
@@ -80,7 +90,8 @@ impl World<'_, '_> {
                 Property::Data { writable, .. } => return Ok(Found::Data { holder, writable }),
                 Property::Absent { prototype: Some(prototype) } => holder = prototype,
                 Property::Absent { prototype: None } => return Ok(Found::Nothing),
-                Property::Accessor => return Ok(Found::Code { is_certain: true }),
+                Property::Accessor { slot: Some(_) } => return Ok(Found::Accessor { holder }),
+                Property::Accessor { slot: None } => return Ok(Found::Code { is_certain: true }),
                 Property::Unknown => return Ok(Found::Code { is_certain: false }),
             }
         }
@@ -201,7 +212,34 @@ impl World<'_, '_> {
                 let operands = [receiver, Self::key_value(key)];
                 self.call_unknown("runs a getter, with".into(), &operands, Gives::Anything, is_certain)
             }
+            (Found::Accessor { .. }, _) => Err(Abrupt::Undecided),
             _ => Ok(Value::UNDEFINED),
+        }
+    }
+
+    /// The getter that reading the name comes to, if a shape tells of one.
+    pub fn getter(&mut self, receiver: Value, name: StringId) -> Completion<Option<Value>> {
+        if self.is_named(name, "length") && self.length_of(receiver).is_some() {
+            return Ok(None);
+        }
+        let Value::Object(object) = receiver else { return Ok(None) };
+        let Found::Accessor { holder } = self.find(object, name)? else { return Ok(None) };
+        Ok(Some(self.get(Key::of(holder, Item::Field(name))).as_value()))
+    }
+
+    pub fn get_prototype(&mut self, value: Value) -> Completion {
+        let Value::Object(object) = value else { return self.raise("TypeError") };
+        match self.shape_of(object).root {
+            Root::Empty(prototype) => Ok(Value::Object(prototype)),
+            Root::Linked(id) => {
+                let prototype = self.inputs.linkage.shape(id).prototype.ok_or(Abrupt::Undecided)?;
+                Ok(Value::Object(Thing::Linked(prototype)))
+            }
+            // It may be a proxy.
+            Root::Foreign => {
+                self.call_unknown("asks for the prototype of".into(), &[value], Gives::Object, true)
+            }
+            Root::BuiltIn => Err(Abrupt::Undecided),
         }
     }
 
@@ -237,6 +275,7 @@ impl World<'_, '_> {
                 }
                 match self.find(holder, name)? {
                     Found::Code { is_certain } => is_certain,
+                    Found::Accessor { .. } => true,
                     Found::Data { writable: false, .. } => return self.refuse_store(),
                     Found::Data { holder: owner, .. } if owner == holder => {
                         self.set(Key::of(holder, Item::Field(name)), Content::Value(value));

@@ -29,7 +29,12 @@ impl Session<'_> {
         let name: Text = name.unwrap_or_default();
         let operand = || "its operand".to_owned();
         let result = match (operation, operands) {
-            (GetProperty(_), &[receiver]) => self.get_property(heap, receiver, &name)?,
+            (GetProperty(_), &[receiver]) => match self.getter(heap, receiver, &name, 0) {
+                Some(getter) => return self.call(machine, Call(0), &[getter, receiver]),
+                None => self.get_property(heap, receiver, &name)?,
+            },
+            (GetPrototype, &[object]) => self.get_prototype(heap, object)?,
+            (GetSuper, &[base, key, _]) => self.get_super(heap, base, key)?,
             (SetProperty(_) | InitProperty(_), &[receiver, value]) => {
                 self.set_property(heap, receiver, &name, value, matches!(operation, InitProperty(_)))?;
                 return Ok(Modelled::Done);

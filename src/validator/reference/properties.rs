@@ -1,5 +1,6 @@
 //! Models of named properties. They go by shapes, and by what the runtime said about those shapes.
 
+use crate::bytecode::is_reserved_name;
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Constant, Lookup, Prim, Repr, Role, ShapeId, Text, term};
 use crate::runtime::{Class, Kinds};
@@ -76,7 +77,9 @@ impl Session<'_> {
     ) -> Checked<Term> {
         let linkage = self.linkage;
         let mut result = None;
-        for shape in self.shapes_of(heap, object, |shape| linkage.shape(shape).lookup(name).is_some())? {
+        let runs_no_code =
+            |shape| matches!(linkage.shape(shape).lookup(name), Some(Lookup::Data { .. } | Lookup::Absent));
+        for shape in self.shapes_of(heap, object, runs_no_code)? {
             let test = heap.has_shape(self.prover, linkage, object, &[shape]);
             if self.prover.known(test) == Some(false) {
                 continue;
@@ -95,6 +98,58 @@ impl Session<'_> {
             result = Some(result.map_or(value, |others: Term| term!(p, (Ite test value others))));
         }
         result.ok_or_else(|| self.unmodelled("the object has no shape"))
+    }
+
+    /// The getter that a read of this name comes to, from the object on, if the facts settle on one.
+    pub(super) fn getter(&mut self, heap: &Heap, object: Term, name: &Text, depth: usize) -> Option<Term> {
+        if !self.accessors.contains(name) {
+            return None;
+        }
+        let linkage = self.linkage;
+        let lookup = |shape| linkage.shape(shape).lookup(name);
+        let may_lead_to_one = |shape| matches!(lookup(shape), Some(Lookup::Accessor { .. } | Lookup::Absent));
+        let shapes = self.likely_shapes(heap, object, may_lead_to_one);
+        let has_one = heap.has_shape(self.prover, linkage, object, &shapes);
+        if !self.prover.prove(has_one, Effort::Quick) {
+            return None;
+        }
+        let mut found = None;
+        for shape in shapes {
+            let test = heap.has_shape(self.prover, linkage, object, &[shape]);
+            if self.prover.known(test) == Some(false) {
+                continue;
+            }
+            let getter = if lookup(shape) == Some(Lookup::Absent) {
+                let prototype = self.prototype_of(shape, depth).ok()??;
+                self.getter(heap, prototype, name, depth + 1)?
+            } else {
+                heap.read(self.prover, Part::Field(name.clone()), Place::of(object))
+            };
+            if *found.get_or_insert(getter) != getter {
+                return None;
+            }
+        }
+        found
+    }
+
+    /// A proxy's shape has no prototype, so no trap is passed over.
+    pub(super) fn get_prototype(&mut self, heap: &Heap, object: Term) -> Checked<Term> {
+        let (linkage, mut result) = (self.linkage, None);
+        for shape in self.shapes_of(heap, object, |shape| linkage.shape(shape).prototype.is_some())? {
+            let test = heap.has_shape(self.prover, linkage, object, &[shape]);
+            let prototype = self.prototype_of(shape, 0)?.expect("only such a shape suits");
+            let p = &mut *self.prover;
+            result = Some(result.map_or(prototype, |others: Term| term!(p, (Ite test prototype others))));
+        }
+        result.ok_or_else(|| self.unmodelled("the object has no shape"))
+    }
+
+    /// Only a getter would be given `this`.
+    pub(super) fn get_super(&mut self, heap: &Heap, base: Term, key: Term) -> Checked<Term> {
+        match self.prover.terms.as_constant(key).cloned() {
+            Some(Constant::String(name)) if !is_reserved_name(&name) => self.inherited(heap, base, &name, 0),
+            _ => Err(self.unmodelled("its key is no constant name")),
+        }
     }
 
     /// A definition, unlike an assignment, does not look at prototypes, and only ever adds here.

@@ -87,7 +87,7 @@ impl Session<'_> {
                 Typeof | Not | IsNullish | ToThis | CheckCoercible | CheckInitialized(_) | ConstructResult,
                 ..,
             )
-            | (DerivedResult | ToIterable | Call(_) | Construct(_), ..) => {
+            | (DerivedResult | ToIterable | GetSuper | Call(_) | Construct(_), ..) => {
                 return Ok(self.pass_on(machine, operation, operands));
             }
             (GetProperty(_), Some(Recipe::Array), &[array]) if name == text("length") => {
@@ -156,6 +156,9 @@ impl Session<'_> {
             }
             (Operation::GetProperty(_), Some(Lookup::Absent), _) => {
                 let prototype = self.prover.preferred(prototype);
+                if let Some(getter) = self.getter(&machine.heap, prototype, name, 1) {
+                    return Ok(self.pass_on(machine, Operation::Call(0), &[getter, object]));
+                }
                 return self
                     .inherited(&machine.heap, prototype, name, 1)
                     .map(|found| Some(Modelled::Gives(found)));

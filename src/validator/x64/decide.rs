@@ -158,17 +158,20 @@ impl Decider {
 
     pub fn confirms_steps(&self) -> bool {
         let steps = Vec::from_iter(self.steps.take());
-        for chunk in steps.chunks(STEPS_PER_QUERY) {
-            let denials: String = chunk.iter().map(|step| step.text(true) + "\n").collect();
-            let words = chunk.iter().map(Formula::variables).max().unwrap_or(0);
-            if self.is_unsatisfiable(query(Theory::Words, format!("(or false\n{denials})"), words))
-                != Some(true)
-            {
-                return false;
-            }
-            chunk.iter().for_each(|step| remember(step.clone(), true));
+        steps.chunks(STEPS_PER_QUERY).all(|chunk| self.confirms_all(chunk))
+    }
+
+    /// Steps that are too much for the budget together are tried in halves.
+    fn confirms_all(&self, steps: &[Formula]) -> bool {
+        let denials: String = steps.iter().map(|step| step.text(true) + "\n").collect();
+        let words = steps.iter().map(Formula::variables).max().unwrap_or(0);
+        if self.is_unsatisfiable(query(Theory::Words, format!("(or false\n{denials})"), words)) == Some(true)
+        {
+            steps.iter().for_each(|step| remember(step.clone(), true));
+            return true;
         }
-        true
+        let (first, second) = steps.split_at(steps.len() / 2);
+        !first.is_empty() && !self.is_cancelled() && self.confirms_all(first) && self.confirms_all(second)
     }
 
     /// When certifying, only those that are `unsat`, which together make the proof.

@@ -86,7 +86,7 @@ impl<'a> Obligations<'a> {
                 && graph[value].opcode.info().semantics == Semantics::Pure
                 && depth < MAX_FOLDS =>
             {
-                for &operand in &graph[value].args {
+                for &operand in graph.inputs(&graph[value]) {
                     self.find(reading, operand, depth + 1);
                 }
             }

@@ -8,7 +8,7 @@ use super::span::{RDX, RSI, RSP};
 use super::terms::Term;
 use crate::bytecode::{Local, Operation};
 use crate::ir::machine_code::{CALL_ENTRY, DECLINED, Helper, Storage, Symbol, THREW};
-use crate::ir::{Callee, Constant, Data, Repr, ValueId};
+use crate::ir::{Callee, Constant, Data, Opcode, Repr, ValueId};
 use crate::runtime::{Class, Intrinsic, Kinds, layout};
 
 /// How far the shortcuts are followed. Code that goes further is not proved.
@@ -129,7 +129,7 @@ impl Obligations<'_> {
         loop {
             let inst = &self.subject.graph[callee];
             match inst.data {
-                Data::Callee(Callee::Closure(function)) => {
+                Data::Callee(Callee::Closure(function)) if inst.opcode == Opcode::GuardCallee => {
                     return Some(self.address(Symbol::Function(function)));
                 }
                 Data::Object(object) | Data::Constant(Constant::Object(object)) => {

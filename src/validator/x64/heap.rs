@@ -8,7 +8,7 @@ use super::values::{CANONICAL_NAN32, Typed};
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
 use crate::ir::machine_code::{ASIDE_BYTES, Content, Helper, Symbol};
-use crate::ir::{Field, Linkage, Repr, ShapeId, Sort, element_repr};
+use crate::ir::{Field, Linkage, Opcode, Repr, ShapeId, Sort, element_repr};
 use crate::runtime::layout::{self, Allocation};
 use crate::runtime::{Class, Kinds, MAX_DEPTH};
 
@@ -28,12 +28,15 @@ impl Obligations<'_> {
     /// When the read is one of a field that a value has.
     pub fn may_read_field(&self, read: Access) -> Option<Term> {
         let (base, offset) = self.t.split(read.address);
+        // The value may be the very object whose shape is written, under another name.
+        let writes_shape = self.current.is_some_and(|id| self.subject.graph[id].opcode == Opcode::AddSlot);
         self.values.iter().find_map(|&(word, known)| {
             let (own_base, own_offset) = self.t.split(word);
             let is_it = |field: &&(i32, u8, Kinds)| {
                 (base, offset.wrapping_sub(own_offset), read.bytes) == (own_base, field.0 as u64, field.1)
             };
-            let &(_, _, kinds) = FIELDS.iter().find(is_it)?;
+            let &(_, _, kinds) =
+                FIELDS.iter().find(is_it).filter(|field| !(writes_shape && field.0 == layout::SHAPE))?;
             let is_sure = known.within(kinds) && !self.decider.certifies;
             Some(if is_sure { self.t.truth(true) } else { self.has_kind(word, kinds) })
         })
@@ -87,9 +90,9 @@ impl Obligations<'_> {
         }
     }
 
-    /// The value that the current instruction has as its first operand.
+    /// That of the instruction whose meaning is being read.
     fn first_operand(&self) -> Option<crate::ir::ValueId> {
-        self.subject.graph[self.current?].args.first().copied()
+        self.subject.graph[self.being_read?].args.first().copied()
     }
 
     /// Whether the first operand is so new that it is known to have this slot in its own block.

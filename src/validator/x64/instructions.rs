@@ -42,7 +42,10 @@ impl Obligations<'_> {
     /// Whether the value has no code of its own, and would be the same if it were computed in this span.
     pub fn is_folded(&self, id: ValueId) -> bool {
         let info = self.subject.graph[id].opcode.info();
-        matches!(info.semantics, Semantics::Pure | Semantics::Heap)
+        // Code could load from a place after it has written to it under another name.
+        let writes = |id: ValueId| self.subject.graph[id].opcode.info().writes != Region::Nothing;
+        (info.semantics == Semantics::Pure
+            || info.semantics == Semantics::Heap && !self.current.is_some_and(writes))
             && !info.passes_through
             && !self.subject.code.hints.spans.contains_key(&id)
             && self.current.is_some_and(|current| self.subject.in_one_stretch(id, current))
@@ -98,6 +101,7 @@ impl Obligations<'_> {
         if let Some(Need::StringIndex | Need::TypedIndex | Need::DenseIndex) = inst.opcode.info().needs {
             self.assume(self.t.below(operands[1].term, 1 << 31));
         }
+        self.being_read = Some(id);
         (inst.opcode.meaning(self, &inst.data, &operands).unwrap_or(Meaning::NOTHING), first)
     }
 
@@ -145,7 +149,6 @@ impl Obligations<'_> {
     fn check_result(&mut self, id: ValueId, storage: Storage, content: Content, gives: &Gives) {
         let (inst, complaint) = (&self.subject.graph[id], "it leaves the wrong result in {}");
         let wanted = match (content, gives) {
-            _ if !self.subject.is_free(storage) => self.give_up("its result is said to be where none can be"),
             (Content::Value(own), _) if own == id && self.subject.home(id) != id => {
                 self.span.term_of(content)
             }

@@ -2,7 +2,7 @@
 //! reads, writes and calls. What is left over is a fault.
 //!
 //! An address is matched by its form. Between two calls, a meaning never has two forms for places that overlap
-//! if it writes either, so a write can be taken to leave every other form alone.
+//! if it writes either, since no load is folded into a store. So a write leaves every other form alone.
 
 use rustc_hash::FxHashMap;
 
@@ -44,6 +44,8 @@ pub struct Obligations<'a> {
     pub ending: &'a Ending,
     /// The instruction that the span is for.
     pub current: Option<ValueId>,
+    /// The one whose meaning is being read: that, or one that is folded into it.
+    pub being_read: Option<ValueId>,
 
     pub goals: Vec<Goal>,
     pub assumptions: Vec<Term>,
@@ -95,6 +97,7 @@ impl<'a> Obligations<'a> {
             is_written: vec![false; path.writes.len()],
             missing_writes: Vec::new(),
             allowed_reads: FxHashMap::default(),
+            being_read: None,
             floats_are_private: span.state.floats_are_private,
             inline_slots: None,
             flushed: None,

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use super::flags::Flags;
 use super::span::{RAX, RSI, RSP, Span};
 use super::terms::{Term, Variable};
-use crate::ir::machine_code::{Helper, Storage};
+use crate::ir::machine_code::{Helper, Storage, Symbol};
+use crate::runtime::layout;
 
 /// How far below the frame a span may take the stack pointer, besides room for the entry slots.
 const SPARE_STACK_BYTES: i32 = 1024;
@@ -165,6 +166,10 @@ impl Path {
         let overlaps = |other: &u8| self.writes.contains_key(&Access { bytes: *other, ..access });
         if !self.writes.is_empty() && [1, 2, 4, 8].iter().any(overlaps) {
             return Err(Ending::Unmodelled("it reads what it wrote with another width"));
+        }
+        let attention = || span.address(&Symbol::Realm).map(|realm| t.offset(realm, layout::REALM_ATTENTION));
+        if self.reads.contains(&access) && attention() == Some(address) {
+            return Err(Ending::Unmodelled("it reads twice a flag that another thread may set"));
         }
         self.reads.push(access);
         Ok(t.load(access.calls, address, bytes))

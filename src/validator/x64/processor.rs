@@ -14,6 +14,8 @@ pub(super) const NO_MEANING: Ending =
     Ending::Unmodelled("it has an instruction that the validator has no meaning for");
 const NO_FLAG: Ending = Ending::Unmodelled("it reads a flag that is not defined");
 const MAX_PATHS: usize = 1000;
+/// A branch copies its path so far. This bounds the memory that all the copies take.
+const MAX_COPIED_STEPS: usize = 1 << 23;
 
 pub fn decode(bytes: &[u8], offset: usize) -> Instruction {
     Decoder::with_ip(64, bytes.get(offset..).unwrap_or_default(), offset as u64, DecoderOptions::NONE)
@@ -32,7 +34,7 @@ pub struct Exploration<'a> {
 
 /// Every way through the span. Some may be impossible.
 pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
-    let t = span.terms;
+    let (t, mut copied_steps) = (span.terms, 0);
     let (mut pending, mut finished) = (vec![(Path::default(), exploration.start)], Vec::new());
     while let Some((mut path, mut at)) = pending.pop() {
         let ending = loop {
@@ -40,7 +42,9 @@ pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
                 break Ending::At(at);
             } else if path.steps.len() > exploration.max_steps {
                 break Ending::Unmodelled("it has a loop of its own");
-            } else if finished.len() + pending.len() > MAX_PATHS + exploration.max_steps / 16 {
+            } else if finished.len() + pending.len() > MAX_PATHS + exploration.max_steps / 16
+                || copied_steps > MAX_COPIED_STEPS
+            {
                 pending.clear();
                 path.conditions.clear();
                 break Ending::Unmodelled("it has too many paths");
@@ -58,6 +62,7 @@ pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
                     if is_known(taken) {
                         at = target;
                     } else if !is_known(t.not(taken)) {
+                        copied_steps += path.steps.len();
                         let mut other = path.clone();
                         other.conditions.push(taken);
                         pending.push((other, target));

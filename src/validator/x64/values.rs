@@ -215,7 +215,7 @@ impl Obligations<'_> {
 
     /// The code of the one callee that the instruction asks about, or -1.
     fn callee_of(&mut self, function: Term) -> Term {
-        let Some(&Data::Callee(callee)) = self.current.map(|id| &self.subject.graph[id].data) else {
+        let Some(&Data::Callee(callee)) = self.being_read.map(|id| &self.subject.graph[id].data) else {
             return self.give_up("it asks for the code of a function");
         };
         let identity = match callee {

@@ -366,6 +366,7 @@ impl<'a> Walk<'a> {
         arrive: impl Fn(&mut Obligations, usize) -> Arrivals,
     ) -> Checked<SmallVec<[Option<State>; 2]>> {
         let (subject, inst) = (self.subject, &self.subject.graph[id]);
+        self.check_result_hints(id)?;
         let span = Span::new(subject, self.terms, state, Caller::Body, Some(id));
         let closes_loop =
             |&next: &BlockId| subject.block_of(id).is_some_and(|own| subject.cfg.is_retreating(own, next));
@@ -402,6 +403,24 @@ impl<'a> Walk<'a> {
         Ok(states)
     }
 
+    /// Each result has one place. Two could hold different boxes of one number, which later spans would take
+    /// for the same bits.
+    fn check_result_hints(&self, id: ValueId) -> Checked {
+        let Some(hint) = self.subject.code.hints.spans.get(&id) else { return Ok(()) };
+        for (index, &(storage, content)) in hint.results.iter().enumerate() {
+            self.unless(!self.subject.is_free(storage), "its result is said to be where none can be")?;
+            let is_own = match content {
+                Content::Value(own) | Content::Elements(own) => own == id,
+                Content::Quotient(own) => own == id && self.subject.graph[id].opcode == Opcode::DivRemI32,
+                Content::Bits(_) | Content::Nothing => false,
+            };
+            self.unless(!is_own, "it is said to give what it does not")?;
+            let is_repeated = hint.results[..index].iter().any(|(_, earlier)| *earlier == content);
+            self.unless(is_repeated, "its result is said to be in two places")?;
+        }
+        Ok(())
+    }
+
     /// What all these paths agree on.
     fn state_after(&self, span: &Span, id: ValueId, way: usize, paths: &[&Onward]) -> Option<State> {
         let (mut state, first) = (span.state.clone(), paths.first()?);
@@ -424,12 +443,14 @@ impl<'a> Walk<'a> {
             state.set(storage, content);
             if let Content::Value(held) = content
                 && self.subject.block_of(held) == self.subject.block_of(id)
+                // An entry slot has one name on both ways in, and only one of them has come through here.
+                && self.subject.entry_slot(held).is_none()
                 && self.subject.graph[id].successors.len() <= 1
             {
                 self.subject.kept.borrow_mut().note(self.subject, storage, held);
             }
         }
-        for &(storage, content) in results.iter().filter(|(storage, _)| self.subject.is_free(*storage)) {
+        for &(storage, content) in results {
             state.set(storage, self.own_name(content));
         }
 

@@ -125,3 +125,22 @@ proptest::proptest! {
         }
     }
 }
+
+/// Each file is right code with an edit that hints could once cover up.
+#[test]
+fn wrong_code_with_hints_to_match_is_not_proved() {
+    for (name, reason) in [
+        ("load-from-the-stored-array", "it reads"),
+        ("load-after-an-aliasing-store", "it reads"),
+        ("kept-from-the-other-entry", "has the wrong place"),
+        ("result-in-two-boxes", "is said to be in two places"),
+        ("quotient-of-no-division", "is said to give what it does not"),
+        ("flag-read-twice", "a flag that another thread may set"),
+        ("branch-to-itself-in-a-huge-frame", "too many paths"),
+    ] {
+        let file = repository(&format!("tests/validator/machine-code/wrong/{name}.ir"));
+        let answer = Sandbox::new().run(&["validate", &file]);
+        assert!(matches!(answer.code, Some(1 | 3)), "{name}: {answer:?}");
+        answer.says(reason);
+    }
+}

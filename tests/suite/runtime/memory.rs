@@ -120,7 +120,7 @@ fn a_long_ring_is_collected_without_recursion() {
 fn a_deferred_release_waits_for_a_poll() {
     let realm = InterpreterOnly::realm(OPTIONS);
     let before = runtime::live_things();
-    (0..1000).for_each(|_| realm.defer_release(realm.new_object().into()));
+    (0..1000).for_each(|_| realm.defer_releases([realm.new_object().into()].into_iter()));
     assert_eq!((runtime::live_things(), realm.needs_attention()), (before + 1000, true));
     realm.poll().unwrap();
     assert_eq!((runtime::live_things(), realm.needs_attention()), (before, false));

@@ -9,7 +9,7 @@ use super::Emitter;
 use super::operands::Source;
 use crate::bytecode::Operation;
 use crate::ir::machine_code::{CALL_ENTRY, DECLINED, Helper};
-use crate::ir::{Callee, Constant, Data, Repr, ValueId};
+use crate::ir::{Callee, Constant, Data, Opcode, Repr, ValueId};
 use crate::native::x64::encode::{Alu, Cc, Label, Mem, Width::*};
 use crate::native::x64::registers::{self, RAX, RDI, RDX, REALM, RSI, RSP, SCRATCH};
 use crate::runtime::{Class, Code, Kinds, layout};
@@ -122,6 +122,7 @@ impl Emitter<'_> {
         loop {
             let inst = &self.graph[value];
             match &inst.data {
+                _ if inst.opcode == Opcode::HasCallee => return Known::Nothing,
                 Data::Callee(Callee::Closure(function)) => {
                     return Known::Closure(linkage.live_code(*function).clone());
                 }

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::operands::Source;
 use crate::ir::machine_code::Helper;
-use crate::ir::{Comparison, Opcode, Repr, ShapeId, ValueId};
+use crate::ir::{Callee, Comparison, Opcode, Repr, ShapeId, ValueId};
 use crate::native::x64::encode::{Alu, Cc, Gpr, Label, Rm, Sse, Width::*, Xmm};
 use crate::native::x64::registers::{FLOAT_SCRATCH, NUMBER_TAG, SCRATCH};
 use crate::optimizer::Fault;
@@ -89,6 +89,7 @@ impl Emitter<'_> {
                 self.decide_by_kind(value, self.kinds(operand), wanted, to);
             }
             Opcode::HasShape => self.jump_if_shape(operand, inst.data.shapes(), when, target),
+            Opcode::HasCallee => self.jump_if_callee(id, when, target),
             Opcode::Truthy => self.truthy(operand, to),
             Opcode::StrictEqual => self.strict_equal(id, to),
             other => unreachable!("`{}` is no condition", other.name()),
@@ -153,6 +154,21 @@ impl Emitter<'_> {
                 self.asm.jump_if(Cc::EQUAL, yes);
             }
         }
+        self.asm.jump_if(Cc::EQUAL.is(when), target);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn jump_if_callee(&mut self, id: ValueId, when: bool, target: Label) {
+        let inst = &self.graph[id];
+        let (object, done) = (self.boxed(inst.args[0]), self.asm.label());
+        let no = if when { done } else { target };
+        self.jump_if_kind(object, self.kinds(inst.args[0]), Kinds::ANY - Kinds::OBJECT, no);
+        let identity = match *inst.data.callee() {
+            Callee::Closure(function) => layout::code_identity(self.graph.linkage.live_code(function)),
+            Callee::Intrinsic(intrinsic) => layout::intrinsic_identity(intrinsic),
+        };
+        self.load_bits(SCRATCH, identity as u64);
+        self.asm.alu(Alu::Cmp, W64, SCRATCH, object.at(layout::OBJECT_IDENTITY));
         self.asm.jump_if(Cc::EQUAL.is(when), target);
         self.asm.bind(done);
     }

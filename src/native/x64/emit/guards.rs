@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::operands::Source;
-use crate::ir::{APPEND_LIMIT, Callee, Repr, ValueId};
+use crate::ir::{APPEND_LIMIT, Repr, ValueId};
 use crate::native::x64::encode::{Alu, Cc, Gpr, Label, Width::*};
 use crate::native::x64::registers::{FLOAT_SCRATCH, REALM, SCRATCH};
 use crate::runtime::{Kinds, MAX_DEPTH, layout};
@@ -86,19 +86,6 @@ impl Emitter<'_> {
         if self.plan.keeps_elements(id) {
             self.keep_elements(id);
         }
-    }
-
-    pub(super) fn guard_callee(&mut self, id: ValueId, exit: Label) {
-        let inst = &self.graph[id];
-        let object = self.boxed(inst.args[0]);
-        self.jump_if_kind(object, self.kinds(inst.args[0]), Kinds::ANY - Kinds::OBJECT, exit);
-        let identity = match *inst.data.callee() {
-            Callee::Closure(function) => layout::code_identity(self.graph.linkage.live_code(function)),
-            Callee::Intrinsic(intrinsic) => layout::intrinsic_identity(intrinsic),
-        };
-        self.load_bits(SCRATCH, identity as u64);
-        self.asm.alu(Alu::Cmp, W64, SCRATCH, object.at(layout::OBJECT_IDENTITY));
-        self.asm.jump_if(Cc::NOT_EQUAL, exit);
     }
 
     pub(super) fn guard_object(&mut self, id: ValueId, exit: Label) {

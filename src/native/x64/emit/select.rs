@@ -32,7 +32,7 @@ impl Emitter<'_> {
             GuardShape => self
                 .guard(id, |this, _, exit| this.jump_if_shape(inst.args[0], inst.data.shapes(), false, exit)),
             GuardClass => self.guard(id, Self::guard_class),
-            GuardCallee => self.guard(id, Self::guard_callee),
+            GuardCallee => self.guard(id, |this, _, exit| this.jump_if_callee(id, false, exit)),
             GuardObject => self.guard(id, Self::guard_object),
             GuardPlain => self.guard(id, Self::guard_plain),
             GuardAppendable => self.guard(id, Self::guard_appendable),
@@ -77,7 +77,7 @@ impl Emitter<'_> {
             RemF64 => self.call_math(id, Helper::Remainder),
             Math1 | Math2 => self.math(id),
 
-            CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | StrictEqual => {
+            CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasCallee | StrictEqual => {
                 self.condition_as_value(id)
             }
             Typeof => self.type_name(id),

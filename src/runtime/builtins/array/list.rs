@@ -104,6 +104,7 @@ impl<'r> List<'r> {
     }
 
     /// The element, unless it is a hole.
+    #[inline]
     pub fn element(&self, index: u64) -> Result<Option<Value>, Throw> {
         self.realm.poll_or_throw()?;
         match u32::try_from(index).ok().and_then(|index| self.object.dense_element(index)) {
@@ -127,6 +128,7 @@ impl<'r> List<'r> {
     }
 
     /// Gives a new list an element, whatever its prototype may say.
+    #[inline]
     pub fn create(&self, index: u64, value: Value) -> Result<(), Throw> {
         self.realm.poll_or_throw()?;
         if u32::try_from(index).is_ok_and(|index| self.realm.try_store_dense(&self.object, index, &value)) {
@@ -184,6 +186,7 @@ impl<'r> List<'r> {
     }
 
     /// The indices in a range that a sparse element has, unless anything else might have one too.
+    #[inline(never)]
     fn sparse_bounds(&self, range: &Range<u64>) -> Option<Range<u64>> {
         if !matches!(self.object.class(), Class::Array | Class::Ordinary)
             || !self.realm.has_no_indexed_prototypes()
@@ -200,8 +203,9 @@ impl<'r> List<'r> {
     }
 }
 
+#[inline]
 pub fn number(index: u64) -> Value {
-    Value::number(index as f64)
+    i32::try_from(index).map_or_else(|_| Value::number(index as f64), Value::int32)
 }
 
 pub struct Indices<'l> {
@@ -211,6 +215,7 @@ pub struct Indices<'l> {
 
 impl Indices<'_> {
     /// The sparse elements that are left, if `index` is past the dense ones.
+    #[inline]
     fn sparse_around(&self, index: u64) -> Option<Range<u64>> {
         let is_sparse = !self.range.is_empty() && index >= self.list.object.dense_length().into();
         is_sparse.then(|| self.list.sparse_bounds(&self.range))?
@@ -220,6 +225,7 @@ impl Indices<'_> {
 impl Iterator for Indices<'_> {
     type Item = u64;
 
+    #[inline]
     fn next(&mut self) -> Option<u64> {
         if let Some(sparse) = self.sparse_around(self.range.start) {
             self.range.start = if sparse.is_empty() { self.range.end } else { sparse.start };

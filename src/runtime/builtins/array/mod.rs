@@ -126,7 +126,10 @@ fn as_array(value: &Value) -> Option<&Object> {
 }
 
 fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let prototype = realm.prototype_for(call.new_target, &realm.prototypes.array)?;
+    // No script can change the standard constructor's `prototype`.
+    let new_target =
+        if call.new_target.as_object() == Some(call.callee) { Value::undefined() } else { call.new_target };
+    let prototype = realm.prototype_for(new_target, &realm.prototypes.array)?;
     if let Some(length) = call.argument(0).as_number().filter(|_| call.arguments.len() == 1) {
         let length = if length as u64 as f64 == length { length as u64 } else { u64::MAX };
         return Ok(List::new_array(realm, length, &prototype)?.object.into());

@@ -16,6 +16,7 @@ impl<'a> Visit<'a> {
         Ok(Visit { list, call })
     }
 
+    #[inline(always)]
     fn ask(&self, element: &Value, index: u64) -> Result<Value, Throw> {
         let arguments = [element.clone(), number(index), self.list.object.clone().into()];
         self.list.realm.call(self.call.argument(0), self.call.argument(1), &arguments)

@@ -134,6 +134,7 @@ fn construct(
     Ok(collection)
 }
 
+#[inline]
 fn table<'a, const SET: bool>(realm: &Realm, value: &'a Value) -> Result<&'a RefCell<Table>, Throw> {
     let collection = value.slots::<Collection>().filter(|collection| collection.is_set.get() == SET);
     collection

@@ -13,22 +13,37 @@ use crate::runtime::heap::{Charge, Trace};
 
 const ENTRY_BYTES: usize = 56;
 
-#[derive(PartialEq)]
 enum Slot {
     /// Never `-0`, so that `Object.is` is `SameValueZero`.
     Key(Value),
     Tombstone(u64),
 }
 
+impl PartialEq for Slot {
+    #[inline]
+    fn eq(&self, other: &Slot) -> bool {
+        match (self, other) {
+            // A number has one form here, so only strings can be the same with other bits.
+            (Slot::Key(a), Slot::Key(b)) => {
+                a.bits() == b.bits() || a.as_string().is_some_and(|a| b.as_string() == Some(a))
+            }
+            (Slot::Tombstone(a), Slot::Tombstone(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
 impl Eq for Slot {}
 
 impl Slot {
+    #[inline]
     fn of(key: &Value) -> Slot {
         Slot::Key(key.as_number().map_or_else(|| key.clone(), |number| Value::number(number + 0.0)))
     }
 }
 
 impl Hash for Slot {
+    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         match self {
             Slot::Key(key) => match key.as_string() {
