@@ -1,9 +1,9 @@
 //! The speed of native code, as ratios within one run: against the interpreter, and against whichever of
 //! `node`, `jsc` and `js102` are installed. Each figure is the best of a few whole processes.
 //!
-//! `cargo bench --bench native -- [--cpu] [--once] [NAME...]` runs the rows whose names contain a `NAME`. With
+//! `cargo bench --bench native -- [--cpu] [--once] [--validate] [NAME...]` runs the rows whose names contain a `NAME`. With
 //! `--cpu` it compares processor time, of all threads, which a busy machine disturbs less. With `--once`
-//! it runs each process once, and not three times.
+//! it runs each process once, and not three times. With `--validate`, each compilation is proved before it runs.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,9 @@ mod common;
 use common::{OCTANE, in_repository, octane_files};
 
 const KERNELS: [&str; 5] = ["integer-loop", "double-loop", "float32", "matrix", "bytes"];
+
+/// In today's style.
+const PROGRAMS: [&str; 7] = ["classes", "callbacks", "iterators", "maps", "trees", "particles", "strings"];
 
 /// Loops of `N` steps, each of which would copy all that is left if the runtime were naive.
 const GROWTH: [(&str, &str); 5] = [
@@ -36,6 +39,7 @@ const NODE_SHELL: &str =
 
 type Shell = &'static [&'static str];
 const PHIDELITY: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run"];
+const VALIDATING: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run", "--validate"];
 const INTERPRETER: Shell = &[env!("CARGO_BIN_EXE_phidelity"), "run", "--tier", "interpreter"];
 const PEERS: [Shell; 3] = [&["node", "-e", NODE_SHELL], &["jsc"], &["js102"]];
 
@@ -168,23 +172,40 @@ impl Bench {
                 );
             }
         }
-        if !logarithms.is_empty() {
-            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-            println!("geometric mean of the ratios: {mean:.2}");
+        print_mean(&logarithms);
+    }
+
+    fn programs(&self) {
+        self.heading("Programs (ms)");
+        let mut logarithms = Vec::new();
+        for name in PROGRAMS.iter().filter(|name| self.wants(name)) {
+            let script = script(&[in_repository(&format!("benches/programs/{name}.js"))], 1.0);
+            logarithms.push(self.timed_row(name, &self.race(&self.shells, &script, self.rounds)).ln());
         }
+        print_mean(&logarithms);
+    }
+}
+
+/// Of ratios, given their logarithms.
+fn print_mean(logarithms: &[f64]) {
+    if !logarithms.is_empty() {
+        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        println!("geometric mean of the ratios: {mean:.2}");
     }
 }
 
 fn main() {
     let Some((flags, filters)) = common::arguments() else { return };
     let rounds = if flags.iter().any(|flag| flag == "--once") { 1 } else { 3 };
+    let ours = if flags.iter().any(|flag| flag == "--validate") { VALIDATING } else { PHIDELITY };
     let mut bench =
-        Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), rounds, filters, shells: vec![PHIDELITY] };
+        Bench { cpu: flags.iter().any(|flag| flag == "--cpu"), rounds, filters, shells: vec![ours] };
     let installed: Vec<Shell> =
         PEERS.into_iter().filter(|peer| bench.run(peer, &script(&[], 0.0)).is_some()).collect();
     bench.shells.extend(installed);
     bench.against_the_interpreter();
     bench.kernels();
     bench.growth();
+    bench.programs();
     bench.octane();
 }

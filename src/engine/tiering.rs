@@ -275,6 +275,29 @@ impl Tiering {
         }
     }
 
+    #[inline(never)]
+    fn choose_tier_and_call(
+        &self,
+        realm: &Realm,
+        code: &Rc<Code>,
+        invocation: &Invocation,
+    ) -> Result<Value, Throw> {
+        let compiled = match self.options.tier {
+            Tier::Reference => return self.call_reference(realm, code, invocation),
+            Tier::Ir | Tier::Native if self.thresholds.may_have_code(code) => {
+                self.code_for(realm, code, None)?
+            }
+            _ => None,
+        };
+        match compiled {
+            Some((Compiled::Native(unit), _)) if unit.has_room() => self.run_native(|| unit.call(invocation)),
+            Some((Compiled::Graph(program), serial)) => {
+                self.evaluate_call(realm, code, &program, serial, invocation)
+            }
+            _ => interpreter::call(realm, code, invocation),
+        }
+    }
+
     /// Notes progress that native code without counters cannot note itself.
     #[inline]
     fn run_native(&self, run: impl FnOnce() -> Result<Value, Throw>) -> Result<Value, Throw> {
@@ -308,20 +331,7 @@ impl Tiers for Tiering {
         {
             return result;
         }
-        let compiled = match self.options.tier {
-            Tier::Reference => return self.call_reference(realm, code, invocation),
-            Tier::Ir | Tier::Native if self.thresholds.may_have_code(code) => {
-                self.code_for(realm, code, None)?
-            }
-            _ => None,
-        };
-        match compiled {
-            Some((Compiled::Native(unit), _)) if unit.has_room() => self.run_native(|| unit.call(invocation)),
-            Some((Compiled::Graph(program), serial)) => {
-                self.evaluate_call(realm, code, &program, serial, invocation)
-            }
-            _ => interpreter::call(realm, code, invocation),
-        }
+        self.choose_tier_and_call(realm, code, invocation)
     }
 
     fn loop_threshold(&self) -> u32 {

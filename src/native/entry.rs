@@ -58,7 +58,7 @@ impl Unit {
     }
 
     /// Runs a call, which the realm's depth already counts.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, invocation: &Invocation) -> Result<Value, Throw> {
         if !self.has_few_entry_slots {
             return self.call_with_many_slots(invocation);

@@ -36,6 +36,31 @@ impl Object {
     }
 }
 
+/// A function that a built-in is about to call many times.
+pub(super) struct Callback<'a> {
+    function: &'a Object,
+    /// That of a closure which may be called.
+    code: Option<Rc<Code>>,
+}
+
+impl<'a> Callback<'a> {
+    pub(super) fn new(realm: &Realm, value: &'a Value) -> Result<Callback<'a>, Throw> {
+        let function = realm.function(value)?;
+        let is_plain =
+            |code: &Rc<Code>| matches!(code.function.kind, FunctionKind::Plain | FunctionKind::Method);
+        Ok(Callback { function, code: function.code().filter(is_plain) })
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&self, realm: &Realm, this: &Value, arguments: &[Value]) -> Result<Value, Throw> {
+        let Some(code) = &self.code else { return realm.call(self.function.as_value(), this, arguments) };
+        realm.enter(
+            code,
+            &Invocation { callee: self.function, this, new_target: Value::undefined(), arguments },
+        )
+    }
+}
+
 impl Realm {
     #[inline]
     pub fn call(&self, callee: &Value, this: &Value, arguments: &[Value]) -> Result<Value, Throw> {
@@ -80,7 +105,7 @@ impl Realm {
         self.range_error("maximum call stack size exceeded")
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&self, code: &Rc<Code>, invocation: &Invocation) -> Result<Value, Throw> {
         let depth = self.depth.get();
         if depth >= MAX_DEPTH {

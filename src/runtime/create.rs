@@ -119,6 +119,9 @@ impl Realm {
     /// An array of `length` holes.
     pub fn new_array_of_length(&self, length: u32, prototype: &Object) -> Object {
         let is_standard = *prototype == self.prototypes.array;
+        if is_standard && let Some(array) = Object::short_array(&self.shapes.array, length) {
+            return array;
+        }
         let shape = if is_standard {
             self.shapes.array.clone()
         } else {

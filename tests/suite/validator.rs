@@ -62,6 +62,7 @@ macro_rules! cases {
 cases! {
     a_loop_is_proved_for_every_trip: "million-trips.ir",
     a_fact_about_the_heap_does_not_cross_a_store_or_a_call: "heap-facts.ir",
+    a_getter_and_super_are_found_by_guarded_shapes: "getter-and-super.ir",
     a_claim_that_a_load_holds_is_proved_on_every_edge: "load-claim.ir",
     only_dominating_facts_reach_a_loop_with_two_ways_in: "side-door.ir",
     a_slot_that_a_handler_or_a_caller_reads_is_live: "liveness.ir",

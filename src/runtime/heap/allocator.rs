@@ -20,9 +20,8 @@ const CHUNK_BYTES: (usize, usize) = (2 << 10, 16 << 10);
 const FIRST_COLLECTION_BYTES: usize = 4 << 20;
 /// Keeps a big heap from doubling past the cap on memory before anyone looks.
 const MAX_GROWTH_BYTES: usize = 256 << 20;
-/// A heap that has been large is likely to be so again, and would be walked at each doubling on the way. So up to
-/// this size, the threshold falls by only an eighth at a time.
-const MAX_REMEMBERED_BYTES: usize = 64 << 20;
+/// A smaller heap stays in the processor's cache, in whatever order its blocks are used.
+const MIN_SORTED_BYTES: usize = 2 << 20;
 
 #[repr(C)]
 struct FreeBlock {
@@ -44,6 +43,10 @@ struct Lists {
     /// Bytes that things own outside the chunks.
     outside_bytes: Cell<usize>,
     threshold: Cell<usize>,
+    /// Bytes in all the chunks, which is what a sweep costs.
+    chunk_bytes: Cell<usize>,
+    /// About how many have been freed in large structures since the last sweep.
+    scattered_bytes: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -61,6 +64,8 @@ thread_local! {
             block_bytes: Cell::new(0),
             outside_bytes: Cell::new(0),
             threshold: Cell::new(FIRST_COLLECTION_BYTES),
+            chunk_bytes: Cell::new(0),
+            scattered_bytes: Cell::new(0),
         }
     };
     static RESERVES: RefCell<Reserves> = RefCell::default();
@@ -146,6 +151,7 @@ fn refill(size: usize) -> *mut FreeBlock {
         reserves.spare[size_class(size)].pop().unwrap_or_else(|| {
             let chunk = Chunk::new(size);
             let free = chunk.link_free_blocks();
+            LISTS.with(|lists| lists.chunk_bytes.update(|total| total + chunk.layout().size()));
             reserves.chunks.push(chunk);
             free
         })
@@ -211,9 +217,29 @@ pub(super) fn for_each_thing(mut visit: impl FnMut(*mut Header, Tag)) {
     });
 }
 
-/// Gives empty chunks back, sorts the free blocks by chunk, and sets the next collection's threshold.
+/// A large structure has died. Its blocks are on the lists in no order, and the next one that is built from them
+/// would miss the cache at each step. So they are sorted, once that is paid for by what has been freed.
+#[cold]
+pub(super) fn note_scattered(bytes: usize, may_sweep: bool) {
+    let is_due = LISTS.with(|lists| {
+        lists.scattered_bytes.update(|total| total + bytes);
+        may_sweep && lists.scattered_bytes.get() > MIN_SORTED_BYTES.max(lists.chunk_bytes.get() / 2)
+    });
+    // A thread that is ending may have lost its reserves.
+    if is_due && RESERVES.try_with(|_| ()).is_ok() {
+        sweep();
+    }
+}
+
+/// After a collection and its sweep.
+pub(super) fn schedule_collection() {
+    let growth = heap_bytes().clamp(FIRST_COLLECTION_BYTES, MAX_GROWTH_BYTES);
+    LISTS.with(|lists| lists.threshold.set(heap_bytes() + growth));
+}
+
+/// Gives empty chunks back, and sorts the free blocks by chunk.
 pub(super) fn sweep() {
-    let mut live = 0;
+    let (mut live, mut kept) = (0, 0);
     RESERVES.with_borrow_mut(|Reserves { chunks, spare, .. }| {
         spare.iter_mut().for_each(Vec::clear);
         chunks.retain(|chunk| {
@@ -226,14 +252,15 @@ pub(super) fn sweep() {
             } else if free > 0 {
                 spare[size_class(chunk.block_size)].push((list, free));
             }
+            kept += if used > 0 { chunk.layout().size() } else { 0 };
             used > 0
         });
     });
     LISTS.with(|lists| {
         lists.free.iter().for_each(|list| list.set(ptr::null_mut()));
         lists.block_bytes.set(live);
-        let doubled = heap_bytes() + heap_bytes().clamp(FIRST_COLLECTION_BYTES, MAX_GROWTH_BYTES);
-        lists.threshold.update(|last| doubled.max(last.min(MAX_REMEMBERED_BYTES) / 8 * 7));
+        lists.chunk_bytes.set(kept);
+        lists.scattered_bytes.set(0);
     });
 }
 

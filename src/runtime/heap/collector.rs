@@ -15,7 +15,9 @@ use super::{CellData, Counted, Header, ObjectData, StringData, Tag, Value, WeakT
 
 /// How deep one death may lead to another before the rest wait in a list.
 const MAX_DEPTH: u32 = 64;
-const MAX_DEAD_CHILDREN: usize = 64;
+const MAX_DEAD_CHILDREN: usize = 256;
+/// In things.
+const LARGE_STRUCTURE: usize = 128;
 
 thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
@@ -33,24 +35,32 @@ pub(super) unsafe fn destroy(thing: *mut Header) {
     }
     DEPTH.set(depth + 1);
     // SAFETY: nothing refers to the thing.
-    unsafe { dismantle_with_children(thing) };
+    let freed = unsafe { dismantle_with_children(thing) };
     if depth == 0 && ANY_WAITING.get() {
         destroy_waiting();
     }
     DEPTH.set(depth);
+    if freed > LARGE_STRUCTURE {
+        allocator::note_scattered(freed * size_of::<ObjectData>(), depth == 0);
+    }
 }
 
-/// Most things that die are plain objects. Their dead children go on a stack, with no branch on whether each
-/// has died, so the processor can wait for several at once.
+/// Most things that die hold little but a row of values. Their dead children go on a stack, with no branch on whether each
+/// has died, so the processor can wait for several at once. Gives how many it has freed.
 #[inline(always)]
-unsafe fn dismantle_with_children(mut thing: *mut Header) {
+unsafe fn dismantle_with_children(mut thing: *mut Header) -> usize {
+    let mut freed = 0;
     let (mut dead, mut count) = ([const { MaybeUninit::<*mut Header>::uninit() }; MAX_DEAD_CHILDREN], 0);
-    // SAFETY: the tag tells the type. Each child's count is given up once, and the object is not dropped. The
+    // SAFETY: the tag tells the type. Each child's count is given up once, and the thing is not dropped. The
     // stack has room for them all, and is initialized below `count`.
     unsafe {
         loop {
-            let is_object = (*thing).tag.get() == Tag::Object;
-            let values = if is_object { (*thing.cast::<ObjectData>()).only_values() } else { None };
+            let tag = (*thing).tag.get();
+            let values = match tag {
+                Tag::Object => (*thing.cast::<ObjectData>()).only_values(),
+                Tag::Cell => Some(std::slice::from_ref(&*(*thing.cast::<CellData>()).value.as_ptr())),
+                _ => None,
+            };
             match values.filter(|values| count + values.len() <= MAX_DEAD_CHILDREN) {
                 Some(values) => {
                     for child in values.iter().filter_map(Value::header) {
@@ -58,13 +68,16 @@ unsafe fn dismantle_with_children(mut thing: *mut Header) {
                         dead.get_unchecked_mut(count).write(std::ptr::from_ref(child).cast_mut());
                         count += usize::from(child.count.get() == 0);
                     }
-                    (*thing.cast::<ObjectData>()).shape.get().drop_in_place();
+                    if tag == Tag::Object {
+                        (*thing.cast::<ObjectData>()).drop_shape_and_code();
+                    }
                     allocator::deallocate(thing);
                 }
                 None => dismantle_any(thing),
             }
+            freed += 1;
             if count == 0 {
-                return;
+                return freed;
             }
             count -= 1;
             thing = dead.get_unchecked(count).assume_init();
@@ -137,6 +150,7 @@ pub fn collect_cycles() {
     }
     drop(garbage);
     allocator::sweep();
+    allocator::schedule_collection();
 }
 
 fn is_marked(thing: &Header) -> bool {

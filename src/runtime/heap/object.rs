@@ -85,17 +85,38 @@ impl ObjectData {
         ]
     }
 
-    /// Its slots or its elements, if they are in its own block, and are all that it owns besides its shape.
+    /// Its slots, its elements or its cells, if they are in its own block, and it owns nothing else but its
+    /// shape and its code.
     #[inline(always)]
     pub(super) fn only_values(&self) -> Option<&[Value]> {
-        let (slots, elements) = (self.shape().slot_count(), self.dense_length.get());
-        let is_plain = self.identity.get() | self.extra.get().addr() == 0
-            && !self.is_outside(self.slots.get(), self.slot_capacity.get())
-            && !self.is_outside(self.elements.get(), self.dense_capacity.get())
-            && (slots == 0 || elements == 0);
-        let start = if elements == 0 { self.slots.get() } else { self.elements.get() };
-        // SAFETY: these are initialized.
-        is_plain.then(|| unsafe { slice::from_raw_parts(start, (slots + elements) as usize) })
+        if !self.extra.get().is_null()
+            || self.is_outside(self.slots.get(), self.slot_capacity.get())
+            || self.is_outside(self.elements.get(), self.dense_capacity.get())
+        {
+            return None;
+        }
+        let [slots, elements, cells] = self.runs();
+        let only = match (slots.len(), elements.len(), cells.len()) {
+            (_, 0, 0) => slots,
+            (0, _, 0) => elements,
+            (0, 0, _) => cells,
+            _ => return None,
+        };
+        // SAFETY: the runs are initialized.
+        Some(unsafe { &*only })
+    }
+
+    /// # Safety
+    /// The object is dead, has given up its [`only_values`](Self::only_values), and is not dropped.
+    #[inline(always)]
+    pub(super) unsafe fn drop_shape_and_code(&self) {
+        // SAFETY: it owns a count of each.
+        unsafe {
+            if self.is_closure() {
+                drop(Rc::from_raw(ptr::with_exposed_provenance::<Code>(self.identity.get())));
+            }
+            self.shape.get().drop_in_place();
+        }
     }
 
     pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
@@ -219,6 +240,26 @@ impl Object {
                 object.set_plain_to_append(false);
             }
             object
+        }
+    }
+
+    /// An array of this many holes, if they fit in its own block.
+    #[inline]
+    pub(in crate::runtime) fn short_array(shape: &Shape, length: u32) -> Option<Object> {
+        assert!(shape.slot_count() == 0 && shape.class() == Class::Array && shape.is_extensible());
+        if !(1..=MAX_INLINE_VALUES as u32).contains(&length) {
+            return None;
+        }
+        let room = length.next_multiple_of(2);
+        // SAFETY: the shape has no slots, and the tail has room for the elements, which are written here.
+        unsafe {
+            let array = Object::allocate(shape.clone(), room as usize);
+            let data = array.data();
+            (0..length as usize).for_each(|index| data.tail().add(index).write(Value::HOLE));
+            data.dense_capacity.set(room);
+            data.dense_length.set(length);
+            data.length.set(length);
+            Some(array)
         }
     }
 

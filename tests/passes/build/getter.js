@@ -1,5 +1,5 @@
-// An accessor runs code.
-// adds: generic(GetProperty
-// never: load_slot
-function f(o) { return o.x; }
-f({ get x() { return 1; } });
+// adds: guard_callee
+// never: generic(
+class Box { get size() { return this.x; } }
+function f(box) { return box.size; }
+f(Object.assign(new Box(), { x: 1 }));

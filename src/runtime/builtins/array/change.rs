@@ -55,13 +55,14 @@ pub fn push(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 }
 
 pub fn pop(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    let list = List::this::<false>(realm, call)?;
-    if list.is_dense() && list.length > 0 {
-        let last = list.length as u32 - 1;
-        let value = list.object.dense_element(last).unwrap_or_default();
-        list.object.set_array_length(last);
+    if let Some(array) = super::as_array(call.this).filter(|array| realm.has_only_dense_elements(array))
+        && let Some(last) = array.length().checked_sub(1)
+        && let Some(value) = array.dense_element(last)
+    {
+        array.set_array_length(last);
         return Ok(value);
     }
+    let list = List::this::<false>(realm, call)?;
     list.take(list.length.checked_sub(1))
 }
 

@@ -104,12 +104,21 @@ impl<'r> List<'r> {
     }
 
     /// The element, unless it is a hole.
-    #[inline]
+    #[inline(always)]
     pub fn element(&self, index: u64) -> Result<Option<Value>, Throw> {
         self.realm.poll_or_throw()?;
         match u32::try_from(index).ok().and_then(|index| self.object.dense_element(index)) {
-            None if self.realm.has_property(&self.object, &index.into())? => self.get(index).map(Some),
+            None => self.element_elsewhere(index),
             dense => Ok(dense),
+        }
+    }
+
+    #[inline(never)]
+    fn element_elsewhere(&self, index: u64) -> Result<Option<Value>, Throw> {
+        if self.realm.has_property(&self.object, &index.into())? {
+            self.get(index).map(Some)
+        } else {
+            Ok(None)
         }
     }
 

@@ -129,6 +129,11 @@ fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     // No script can change the standard constructor's `prototype`.
     let new_target =
         if call.new_target.as_object() == Some(call.callee) { Value::undefined() } else { call.new_target };
+    if let ([length], true) = (call.arguments, new_target.is_undefined())
+        && let Some(length @ 0..) = length.as_int32()
+    {
+        return Ok(realm.new_array_of_length(length as u32, &realm.prototypes.array).into());
+    }
     let prototype = realm.prototype_for(new_target, &realm.prototypes.array)?;
     if let Some(length) = call.argument(0).as_number().filter(|_| call.arguments.len() == 1) {
         let length = if length as u64 as f64 == length { length as u64 } else { u64::MAX };

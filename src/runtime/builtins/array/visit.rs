@@ -1,25 +1,29 @@
 //! The methods that call a function on each element.
 
 use super::list::{List, number};
+use crate::runtime::call::Callback;
 use crate::runtime::{Invocation, MAX_DEPTH, Object, Realm, Throw, Value};
 
 /// A list, the callback in the first argument, and its `this` in the second.
 struct Visit<'a> {
     list: List<'a>,
-    call: &'a Invocation<'a>,
+    callback: Callback<'a>,
+    this: &'a Value,
 }
 
 impl<'a> Visit<'a> {
     fn new<const TYPED: bool>(realm: &'a Realm, call: &'a Invocation) -> Result<Self, Throw> {
         let list = List::this::<TYPED>(realm, call)?;
-        call.argument(0).as_function().ok_or_else(|| realm.not_a(call.argument(0), "function"))?;
-        Ok(Visit { list, call })
+        Ok(Visit { list, callback: Callback::new(realm, call.argument(0))?, this: call.argument(1) })
     }
 
     #[inline(always)]
     fn ask(&self, element: &Value, index: u64) -> Result<Value, Throw> {
         let arguments = [element.clone(), number(index), self.list.object.clone().into()];
-        self.list.realm.call(self.call.argument(0), self.call.argument(1), &arguments)
+        let answer = self.callback.call(self.list.realm, self.this, &arguments);
+        // One by one, each is dropped in line.
+        let [_element, _index, _list] = arguments;
+        answer
     }
 
     /// Gives `then` the index, the element and the callback's answer, for each element but the holes.
@@ -96,7 +100,7 @@ pub fn find<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bool
 }
 
 pub fn reduce<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bool) -> Result<Value, Throw> {
-    let list = Visit::new::<TYPED>(realm, call)?.list;
+    let Visit { list, callback, .. } = Visit::new::<TYPED>(realm, call)?;
     let mut total = call.arguments.get(1).cloned();
     let mut indices = list.indices(0..list.length);
     while let Some(index) = step(&mut indices, backwards) {
@@ -104,7 +108,7 @@ pub fn reduce<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bo
         total = Some(match total {
             Some(total) => {
                 let arguments = [total, element, number(index), list.object.clone().into()];
-                realm.call(call.argument(0), Value::undefined(), &arguments)?
+                callback.call(realm, Value::undefined(), &arguments)?
             }
             None => element,
         });

@@ -6,6 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
 
 use crate::runtime::Value;
@@ -88,9 +89,14 @@ impl Table {
     }
 
     pub fn insert(&mut self, key: &Value, value: Value) {
-        self.entries.entry(Slot::of(key)).or_insert((self.next_serial, Value::UNDEFINED)).1 = value;
-        self.next_serial += 1;
-        self.charge.set(self.entries.capacity() * ENTRY_BYTES);
+        match self.entries.entry(Slot::of(key)) {
+            Entry::Occupied(mut known) => known.get_mut().1 = value,
+            Entry::Vacant(place) => {
+                place.insert((self.next_serial, value));
+                self.next_serial += 1;
+                self.charge.set(self.entries.capacity() * ENTRY_BYTES);
+            }
+        }
     }
 
     pub fn remove(&mut self, key: &Value) -> bool {
