@@ -16,8 +16,9 @@ use super::{CellData, Counted, Header, ObjectData, StringData, Tag, Value, WeakT
 /// How deep one death may lead to another before the rest wait in a list.
 const MAX_DEPTH: u32 = 64;
 const MAX_DEAD_CHILDREN: usize = 256;
+const FETCHED_AT_ONCE: usize = 32;
 /// In things.
-const LARGE_STRUCTURE: usize = 128;
+const LARGE_STRUCTURE: usize = 1 << 10;
 
 thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
@@ -45,28 +46,30 @@ pub(super) unsafe fn destroy(thing: *mut Header) {
     }
 }
 
-/// Most things that die hold little but a row of values. Their dead children go on a stack, with no branch on whether each
-/// has died, so the processor can wait for several at once. Gives how many it has freed.
+/// Most things that die hold little but a row of values. Their dead children wait in a ring, with no branch on
+/// whether each has died, so that the processor fetches several at once. Gives how many things it has freed.
 #[inline(always)]
 unsafe fn dismantle_with_children(mut thing: *mut Header) -> usize {
-    let mut freed = 0;
-    let (mut dead, mut count) = ([const { MaybeUninit::<*mut Header>::uninit() }; MAX_DEAD_CHILDREN], 0);
+    let mut dead = [const { MaybeUninit::<*mut Header>::uninit() }; MAX_DEAD_CHILDREN];
+    let (mut front, mut back, mut freed) = (0, 0, 0);
     // SAFETY: the tag tells the type. Each child's count is given up once, and the thing is not dropped. The
-    // stack has room for them all, and is initialized below `count`.
+    // ring has room for them all, and is initialized from `front` up to `back`.
     unsafe {
         loop {
             let tag = (*thing).tag.get();
             let values = match tag {
                 Tag::Object => (*thing.cast::<ObjectData>()).only_values(),
                 Tag::Cell => Some(std::slice::from_ref(&*(*thing.cast::<CellData>()).value.as_ptr())),
+                Tag::String => (*thing.cast::<StringData>()).only_values(),
                 _ => None,
             };
-            match values.filter(|values| count + values.len() <= MAX_DEAD_CHILDREN) {
+            match values.filter(|values| back - front + values.len() <= MAX_DEAD_CHILDREN) {
                 Some(values) => {
                     for child in values.iter().filter_map(Value::header) {
+                        prefetch_values(child);
                         child.count.update(|count| count - 1);
-                        dead.get_unchecked_mut(count).write(std::ptr::from_ref(child).cast_mut());
-                        count += usize::from(child.count.get() == 0);
+                        dead[back % MAX_DEAD_CHILDREN].write(std::ptr::from_ref(child).cast_mut());
+                        back += usize::from(child.count.get() == 0);
                     }
                     if tag == Tag::Object {
                         (*thing.cast::<ObjectData>()).drop_shape_and_code();
@@ -76,12 +79,31 @@ unsafe fn dismantle_with_children(mut thing: *mut Header) -> usize {
                 None => dismantle_any(thing),
             }
             freed += 1;
-            if count == 0 {
+            // The oldest has had the most time to arrive. Taking the newest keeps the ring from filling.
+            if back == front {
                 return freed;
+            } else if back - front < FETCHED_AT_ONCE {
+                thing = dead[front % MAX_DEAD_CHILDREN].assume_init();
+                front += 1;
+            } else {
+                back -= 1;
+                thing = dead[back % MAX_DEAD_CHILDREN].assume_init();
             }
-            count -= 1;
-            thing = dead.get_unchecked(count).assume_init();
         }
+    }
+}
+
+/// An object's values are in the cache line after its header's.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch_values(thing: &Header) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and may be of any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(
+            std::ptr::from_ref(thing).wrapping_byte_add(size_of::<ObjectData>()).cast(),
+        );
     }
 }
 

@@ -72,6 +72,17 @@ impl StringData {
         unsafe { self.tail().cast::<Rc<Buffer>>().write(buffer) }
     }
 
+    /// A rope's halves, or nothing for a short string, if that is all that the string owns.
+    #[inline(always)]
+    pub(super) fn only_values(&self) -> Option<&[Value]> {
+        let units = self.units.get();
+        if units.is_null() {
+            // SAFETY: a string with no units has two halves, and a handle has the bits of its value.
+            return Some(unsafe { slice::from_raw_parts(self.tail().cast(), 2) });
+        }
+        (units.cast() == self.tail() && self.header.flags.get() & key::INTERNED == 0).then_some(&[])
+    }
+
     /// Where a short string has its units, a long one its buffer, and a rope its halves.
     fn tail(&self) -> *mut u8 {
         let address = ptr::from_ref(self).addr() + offset_of!(Rope, halves);
