@@ -143,7 +143,6 @@ fn growth() {
     }
 }
 
-/// The body of a function of `x`: `@` stands for the repeated part, `#` for its index, and `N` for the size.
 fn campaigns() {
     const ROUNDS: usize = 3;
     println!("\nPrograms a second, best of {ROUNDS}\n{:>33}{:>10}{:>8}", "one job", "two jobs", "ratio");
