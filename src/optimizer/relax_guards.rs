@@ -16,23 +16,21 @@
 //! leave a `pin` with no uses. This pass reads those, and then deletes them.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::analysis::dominator_preorder;
 use super::edit::Editor;
 use super::tracker::replay::Replay;
 use super::{Cancelled, Context};
 use crate::bytecode::Operation;
-use crate::ir::{Cfg, Data, Graph, Opcode, Repr, Type, ValueId};
+use crate::ir::{BlockId, Cfg, Data, Graph, Opcode, Repr, ValueId};
 use crate::runtime::{Kinds, is_arithmetic};
 
 pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     let mut editor = Editor::new(graph, context);
-    // What follows a guard that cannot pass may be anything, and a wider guard would let it run.
-    let never_passes = |&(_, id): &(_, ValueId)| {
-        editor[id].opcode.is_guard() && editor.has_result(id) && editor[id].ty == Type::NONE
-    };
-    let has_dead_code = editor.instructions().iter().any(never_passes);
     let (cfg, replay) = (editor.cfg(), editor.replay()?);
+    // What follows a guard that cannot pass may be anything, and a wider guard would let it run.
+    let has_dead_code = has_guard_that_never_passes(&editor, &cfg);
     let tolerated = tolerated_kinds(&editor, &cfg, &replay, context)?;
     let used_pins = used_pins(&editor, &cfg);
     // A use may take the operand of a guard, and not its result, and still rely on it.
@@ -56,6 +54,27 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     editor.finish()
 }
 
+/// By its own type, or by that of an earlier guard on the same value, whose result it need not use.
+fn has_guard_that_never_passes(graph: &Graph, cfg: &Cfg) -> bool {
+    // For each value, its guards on the way down to the block at hand, with the kinds that are left after each.
+    let mut guarded: FxHashMap<ValueId, Vec<(BlockId, Kinds)>> = FxHashMap::default();
+    for block in dominator_preorder(cfg) {
+        for &id in &graph[block].insts {
+            if !graph[id].opcode.is_guard() || !graph.has_result(id) {
+                continue;
+            }
+            let earlier = guarded.entry(graph.origin(id)).or_default();
+            while earlier.pop_if(|(home, _)| !cfg.dominates(*home, block)).is_some() {}
+            let left = earlier.last().map_or(Kinds::ANY, |(_, kinds)| *kinds) & graph[id].ty.kinds();
+            if left.is_empty() {
+                return true;
+            }
+            earlier.push((block, left));
+        }
+    }
+    false
+}
+
 /// The most that a guard for `tested` should let through.
 fn widen(tested: Kinds, tolerated: Kinds) -> Kinds {
     if !tested.within(tolerated) {
@@ -77,6 +96,14 @@ fn tolerated_kinds(
 ) -> Result<SecondaryMap<ValueId, Kinds>, Cancelled> {
     let mut tolerated = SecondaryMap::with_default(Kinds::ANY);
     tolerated.resize(graph.insts.len());
+    // No instruction is left of the operation that such a load stands for, and it would not give a magic value.
+    for (id, inst) in graph.insts.iter().filter(|(_, inst)| inst.opcode == Opcode::GuardType) {
+        match graph[inst.args[0]].opcode {
+            Opcode::LoadGlobal => tolerated[id] = Kinds::ANY - Kinds::MAGIC,
+            Opcode::LoadElement => tolerated[id] = Kinds::ANY - Kinds::HOLE,
+            _ => {}
+        }
+    }
     let mut shrank = true;
     while std::mem::take(&mut shrank) {
         for &block in cfg.order().iter().rev() {
