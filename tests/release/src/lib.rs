@@ -1,10 +1,13 @@
 #![doc = include_str!("library.md")]
 
+// The example's comment has a shell command, which would be taken for a doc test.
+#[cfg(not(doctest))]
 #[path = "bin/double_by_adding.rs"]
 #[expect(dead_code, reason = "its `main` is for the example's own binary")]
 mod my_pass;
 
 /// The body of the fuzz target in the release's guide.
+#[cfg(not(doctest))]
 pub fn fuzz_target(bytes: &[u8]) {
     phidelity::fuzz(bytes, [phidelity::ExtraPass::new("gvn", my_pass::DoubleByAdding)]);
 }
