@@ -97,6 +97,8 @@ pub struct Function {
     pub length: u32,
     /// Whether a call puts an arguments object in the local after the parameters.
     pub uses_arguments: bool,
+    /// With `uses_arguments`: that local gets an array of the arguments past the parameters instead.
+    pub collects_rest: bool,
     /// All of the locals. Those that a call does not fill start as `undefined`.
     pub locals: u32,
     /// How many cells each closure of this function holds.
@@ -121,6 +123,11 @@ impl Function {
     /// How many locals a call fills: callee, `this`, `new.target`, parameters and `arguments`.
     pub fn entry_locals(&self) -> u32 {
         Local::FIRST_PARAMETER.0 + self.parameters + u32::from(self.uses_arguments)
+    }
+
+    /// Whether the local after the parameters is a list of all the arguments.
+    pub(crate) fn lists_all_arguments(&self) -> bool {
+        self.uses_arguments && !(self.collects_rest && self.parameters > 0)
     }
 
     /// Where an exception at this pc goes, if a handler covers it.

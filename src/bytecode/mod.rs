@@ -30,7 +30,7 @@ internal_use! {
     flow::Flow,
     liveness::Liveness,
     pool::ConstantPool,
-    protocol::{ARRAY_VALUES_NAME, ITERATOR_NAME, RESERVED_PREFIX, is_reserved_name, Resumption, Signal},
+    protocol::{ARRAY_VALUES_NAME, HAS_INSTANCE_NAME, ITERATOR_NAME, RESERVED_PREFIX, is_reserved_name, Resumption, Signal},
     text::{parse, print},
     verify::{VerifyError, limits, verify, verify_alone},
 }

@@ -275,6 +275,9 @@ pub enum Operation {
     DeclareEvalGlobals,
     /// Throws a `RangeError` if the heap is over its limit. A literal cannot throw, and nor can a loop's poll.
     CheckHeap,
+    /// array, method, callee → the array if the method is the standard `apply`, which cannot tell the
+    /// difference; else a new arguments object of its elements
+    ToArguments,
 }
 
 impl Operation {
@@ -305,7 +308,8 @@ impl Operation {
             | SetPrivate
             | DefinePrivate
             | DefinePrivateMethod(_)
-            | StartCoroutine(_) => 3,
+            | StartCoroutine(_)
+            | ToArguments => 3,
             SetSuper | ConstructForwarding => 4,
             NewArray(count) | NewClosure { captures: count, .. } => count as usize,
             MapArguments(cells) => cells as usize + 1,

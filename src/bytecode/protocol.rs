@@ -12,6 +12,9 @@ pub fn is_reserved_name(units: &[u16]) -> bool {
 /// symbol as they do any name.
 pub const ITERATOR_NAME: &str = "\u{fdd0}iterator";
 
+/// The same for `Symbol.hasInstance`.
+pub const HAS_INSTANCE_NAME: &str = "\u{fdd0}hasInstance";
+
 /// A global that holds the standard `Array.prototype.values`, for as long as walking an object by
 /// index does the same as the iterator which that function makes.
 pub const ARRAY_VALUES_NAME: &str = "\u{fdd0}values";

@@ -87,6 +87,7 @@ fn check_header(function: &Function) -> Result<(), String> {
             function.locals
         ));
     }
+    require(function.uses_arguments || !function.collects_rest, "the rest of the arguments needs a local")?;
     if function.kind == FunctionKind::Script {
         require(function.captures == 0, "a script cannot have captures")?;
         require(function.parameters == 0 && !function.uses_arguments, "a script cannot take arguments")?;

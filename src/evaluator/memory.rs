@@ -35,7 +35,7 @@ impl Frame<'_> {
         if meaning.passes.is_some_and(|passes| !passes.is_true()) {
             return Err(Stop::BailsOut.into());
         }
-        assumptions::of_instruction(heap, inst.opcode, &inst.data, &held, meaning.result);
+        assumptions::of_instruction(heap, graph, inst, &held, meaning.result);
         match heap.broken {
             Some(row) => Err(Exit::FalseAssumption(row)),
             None => Ok(graph.result_value(id, meaning.result, operands)),
@@ -244,6 +244,7 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
         let made = self.keep(match new {
             New::Object(shape) => Object::with_room(self.linkage().live_shape(shape).clone(), 4, 0).into(),
             New::Array => realm.new_array(&values).into(),
+            New::Holes => realm.new_holes(&values[0]).into(),
             New::Cell => VariableCell::new(values[0].clone()).into(),
             New::Closure(child) => {
                 realm.new_closure(self.frame.code_at(self.id).child(realm, child), &values).into()

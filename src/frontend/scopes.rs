@@ -45,7 +45,7 @@ pub struct Variable<'a> {
     pub arrives_in: Option<Local>,
     /// The source offsets at which the variable is plainly past its temporal dead zone.
     pub initialized: Range<u32>,
-    pub used: bool,
+    pub uses: u32,
     /// Whether some use has to check for the temporal dead zone.
     pub checked: bool,
     /// Whether it lives in a cell, because a closure or an `arguments` object shares it.

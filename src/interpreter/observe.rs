@@ -35,17 +35,20 @@ pub fn operands(site: &Site, operation: Operation, operands: &[Value]) {
             site.observe_callee(callee);
             return kinds(site, arguments);
         }
-        (Operation::CreateThis | Operation::ConstructForwarding, [callee, ..])
-        | (Operation::InstanceOf, [_, callee]) => site.observe_callee(callee),
+        (Operation::CreateThis | Operation::ConstructForwarding | Operation::CallWithList, [callee, ..])
+        | (Operation::ToArguments, [_, callee, _]) => site.observe_callee(callee),
+        (Operation::InstanceOf, [value, function]) => {
+            site.observe_callee(function);
+            site.observe_operand_shape(value);
+        }
         (
             Operation::GetProperty(_) | Operation::SetProperty(_) | Operation::InitProperty(_),
             [receiver, ..],
         ) => {
             class(site, receiver);
         }
-        (Operation::GetPrototype, [value]) => {
-            _ = value.as_object().inspect(|object| site.observe_shape(object))
-        }
+        (Operation::GetPrototype, [value]) => site.observe_operand_shape(value),
+        (Operation::In, [key, receiver]) => element(site, receiver, key, false),
         (Operation::GetElement, [receiver, key]) => element(site, receiver, key, false),
         (Operation::SetElement, [receiver, key, _]) => element(site, receiver, key, true),
         _ => {}

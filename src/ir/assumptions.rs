@@ -6,7 +6,7 @@
 
 use super::heap::{HeapDomain, Location};
 use super::meaning::{Domain, has_callee, has_class, has_kind};
-use super::{Callee, Data, Linkage, Opcode, Prim, term};
+use super::{Callee, Graph, Inst, Linkage, Opcode, Prim, term};
 use crate::runtime::{Class, Kinds, MAX_DENSE_LENGTH, MAX_STRING_LENGTH};
 
 macro_rules! assumptions {
@@ -48,15 +48,15 @@ assumptions! {
         "Both verifiers count the operands that make a closure.";
     EntryCallee "At the entry, the callee is a closure of the compiled function, unless it is dead."
         "Code is installed on its own function, and bytecode cannot write local 0.";
-    LinkedObjects "The objects that a graph names are distinct, and have their classes."
+    LinkedObjects "The objects that a graph names are distinct, and have their classes and their code."
         "The linkage asks the runtime.";
-    Roles "An object with a role is the realm's own, and has all that the library installs on demand."
-        "Linking one installs its part. A header gives a role once, to an object of its class.";
+    Roles "An object with a role is the realm's own, and has all that the library installs on demand. `object_prototype` inherits from nothing, and `function_prototype` has the standard `Symbol.hasInstance`."
+        "Linking one installs its part. No script can change those two things. A header gives a role once, to an object of its class.";
     OneShape "An object has one shape, so it has at most one of those that a graph names."
         "The linkage names a shape once. So must a header, as far as it can tell.";
     ShapeFacts "A shape's class, prototype, own properties and transition are true of each object that has it."
         "The linkage asks the runtime, which says nothing of exotic names. A header must be one that a realm could have.";
-    NewThing "A new object has its shape, a new array its length and elements, a new cell its content, and each its class."
+    NewThing "A new object has its shape, a new array its shape, length and elements, a new cell its content, a new closure its code and cells, and each its class."
         "The allocators.";
     NewIsDistinct "A new thing is not the same as any value that existed before it."
         "A value that is still used holds a count, so its memory is not given out again.";
@@ -124,10 +124,21 @@ fn captures_of(linkage: &Linkage, callee: Callee) -> u32 {
     }
 }
 
-pub fn of_entry_callee<D: Assuming>(d: &mut D, linkage: &Linkage, function: D::Term, callee: Callee) {
-    let is_closure = has_callee(d, &function, callee);
-    d.rely_on(Assumption::EntryCallee, is_closure);
+/// The row says that the function has this code.
+pub fn of_known_function<D: Assuming>(
+    d: &mut D,
+    linkage: &Linkage,
+    row: Assumption,
+    function: D::Term,
+    callee: Callee,
+) {
+    let has_code = has_callee(d, &function, callee);
+    d.rely_on(row, has_code);
     of_callee(d, function, captures_of(linkage, callee));
+}
+
+pub fn of_entry_callee<D: Assuming>(d: &mut D, linkage: &Linkage, function: D::Term, callee: Callee) {
+    of_known_function(d, linkage, Assumption::EntryCallee, function, callee);
 }
 
 pub fn of_linked_objects<D: Assuming>(d: &mut D, linkage: &Linkage) {
@@ -135,6 +146,9 @@ pub fn of_linked_objects<D: Assuming>(d: &mut D, linkage: &Linkage) {
         let object = d.object(object);
         let fact = has_class(d, &object, facts.class);
         d.rely_on(Assumption::LinkedObjects, fact);
+        if let Some(callee) = facts.callee {
+            of_known_function(d, linkage, Assumption::LinkedObjects, object, callee);
+        }
     }
 }
 
@@ -142,14 +156,15 @@ pub fn of_linked_objects<D: Assuming>(d: &mut D, linkage: &Linkage) {
 #[inline]
 pub fn of_instruction<D: HeapDomain>(
     d: &mut D,
-    opcode: Opcode,
-    data: &Data,
+    graph: &Graph,
+    inst: &Inst,
     operands: &[D::Term],
     result: Option<D::Term>,
 ) {
     use Assumption::*;
+    let (opcode, data) = (inst.opcode, &inst.data);
     if opcode == Opcode::GuardCallee {
-        let captures = captures_of(d.linkage(), *data.callee());
+        let captures = captures_of(&graph.linkage, *data.callee());
         return of_callee(d, operands[0], captures);
     }
     let Some(result) = result else { return };
@@ -177,15 +192,16 @@ pub fn of_instruction<D: HeapDomain>(
             d.rely_on(NewThing, has_shape);
         }
         Opcode::NewArray => {
-            let is_array = has_class(d, &result, Class::Array);
-            d.rely_on(NewThing, is_array);
             let length = term!(d, [I32(operands.len() as i32)]);
-            born_with(d, Location::ArrayLength(result), length);
-            born_with(d, Location::DenseLength(result), length);
+            of_new_array(d, result, length);
             for (index, &element) in (0..).zip(operands) {
                 let index = term!(d, [I32(index)]);
                 born_with(d, Location::Element(result, index), element);
             }
+        }
+        Opcode::NewHoles => {
+            let length = term!(d, (IntOf {operands[0]}));
+            of_new_array(d, result, length);
         }
         Opcode::NewCell => {
             let is_cell = has_kind(d, &result, Kinds::CELL);
@@ -195,10 +211,28 @@ pub fn of_instruction<D: HeapDomain>(
         Opcode::NewClosure => {
             let is_function = has_class(d, &result, Class::Function);
             d.rely_on(NewThing, is_function);
+            if let Some(callee) = graph.linkage.child(graph.frames[inst.site.frame].function, *data.index()) {
+                of_known_function(d, &graph.linkage, NewThing, result, callee);
+                for (index, &cell) in (0..).zip(operands) {
+                    let capture = term!(d, (Capture<[index]> result));
+                    d.rely_on_same(NewThing, capture, cell);
+                }
+            }
         }
         // Assuming nothing is always sound.
         _ => {}
     }
+}
+
+fn of_new_array<D: HeapDomain>(d: &mut D, array: D::Term, length: D::Term) {
+    let is_array = has_class(d, &array, Class::Array);
+    d.rely_on(Assumption::NewThing, is_array);
+    if let Some(shape) = d.linkage().array_shape() {
+        let has_shape = d.has_shape(array, &[shape]);
+        d.rely_on(Assumption::NewThing, has_shape);
+    }
+    born_with(d, Location::ArrayLength(array), length);
+    born_with(d, Location::DenseLength(array), length);
 }
 
 fn born_with<D: HeapDomain>(d: &mut D, location: Location<D::Term>, content: D::Term) {

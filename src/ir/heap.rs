@@ -2,9 +2,9 @@
 //! gives it terms.
 
 use super::assumptions::Assuming;
-use super::meaning::{Domain, has_class};
-use super::{APPEND_LIMIT, Field, Linkage, ShapeId, Text, term};
-use crate::runtime::Class;
+use super::meaning::{Domain, has_class, has_kind};
+use super::{APPEND_LIMIT, Field, HOLES_LIMIT, Linkage, ShapeId, Text, term};
+use crate::runtime::{Class, Kinds};
 
 /// Something in the heap that can be read. `T` is a term for its object, array or cell, or its index.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub enum Location<'a, T> {
 pub enum New {
     Object(ShapeId),
     Array,
+    /// An array, from its length.
+    Holes,
     Cell,
     /// A closure of this child of the function at the instruction's site.
     Closure(u32),
@@ -63,4 +65,9 @@ pub fn is_appendable<D: HeapReader>(d: &mut D, array: D::Term) -> D::Term {
     let length = d.read(Location::ArrayLength(array));
     let dense = d.read(Location::DenseLength(array));
     term!(d, (And plain (And (Same length dense) (Below dense [I32(APPEND_LIMIT as i32)]))))
+}
+
+/// Whether `new_holes` can take the value.
+pub fn is_short_length<D: Domain>(d: &mut D, value: D::Term) -> D::Term {
+    term!(d, (And {has_kind(d, &value, Kinds::INT32)} (Below (IntOf value) [I32(HOLES_LIMIT as i32)])))
 }

@@ -5,11 +5,12 @@
 //! a file has the facts and not the things, so its graph can be validated but not run.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::{Field, FunctionId, ObjectId, ShapeId, Text};
+use super::{Callee, Field, FunctionId, ObjectId, ShapeId, Text};
 use crate::bytecode::{Flow, Function};
 use crate::names::named_enum;
 use crate::runtime::{self, Attributes, Class, Code, Key, Object, Realm, Shape};
@@ -20,6 +21,8 @@ named_enum! {
     pub enum Role {
         ObjectPrototype = "object_prototype",
         StringPrototype = "string_prototype",
+        ArrayPrototype = "array_prototype",
+        FunctionPrototype = "function_prototype",
     }
 }
 
@@ -29,6 +32,8 @@ impl Role {
         match self {
             Role::ObjectPrototype => Class::Ordinary,
             Role::StringPrototype => Class::String,
+            Role::ArrayPrototype => Class::Array,
+            Role::FunctionPrototype => Class::Function,
         }
     }
 
@@ -44,6 +49,8 @@ pub struct ObjectFacts {
     pub class: Class,
     /// How operations reach it without naming it, if they do.
     pub role: Option<Role>,
+    /// The code behind it, if it is a function and that was asked about.
+    pub callee: Option<Callee>,
 }
 
 /// What a shape says of an own property.
@@ -123,6 +130,8 @@ pub struct Linkage {
     functions: PrimaryMap<FunctionId, LinkedFunction>,
     objects: PrimaryMap<ObjectId, ObjectFacts>,
     shapes: PrimaryMap<ShapeId, ShapeFacts>,
+    /// The linked function that a function's child is, for those that were asked about.
+    children: BTreeMap<(FunctionId, u32), FunctionId>,
     live_codes: SecondaryMap<FunctionId, Option<Rc<Code>>>,
     live_objects: SecondaryMap<ObjectId, Option<Object>>,
     live_shapes: SecondaryMap<ShapeId, Option<Shape>>,
@@ -158,7 +167,8 @@ impl Linkage {
     pub(crate) fn has_facts_of(&self, other: &Linkage) -> bool {
         let address = |(_, function): (FunctionId, &Rc<Function>)| Rc::as_ptr(function);
         self.functions().map(address).eq(other.functions().map(address))
-            && (&self.objects, &self.shapes) == (&other.objects, &other.shapes)
+            && (&self.objects, &self.shapes, &self.children)
+                == (&other.objects, &other.shapes, &other.children)
     }
 
     /// A linked function's bytecode.
@@ -168,6 +178,25 @@ impl Linkage {
 
     pub(crate) fn flow(&self, id: FunctionId) -> &Rc<Flow> {
         self.functions[id].flow.get_or_init(|| Rc::new(Flow::of(self.function(id))))
+    }
+
+    /// The code of the closures that a function makes of this child, if the linkage says.
+    pub(crate) fn child(&self, parent: FunctionId, index: u32) -> Option<Callee> {
+        self.children.get(&(parent, index)).copied().map(Callee::Closure)
+    }
+
+    pub(super) fn children(&self) -> &BTreeMap<(FunctionId, u32), FunctionId> {
+        &self.children
+    }
+
+    /// The shape of every new array, if it is linked.
+    pub(crate) fn array_shape(&self) -> Option<ShapeId> {
+        let is_it = |facts: &ShapeFacts| {
+            facts.empty
+                && facts.class == Class::Array
+                && facts.prototype.is_some_and(|id| self.objects[id].role == Some(Role::ArrayPrototype))
+        };
+        self.shapes().find(|(_, facts)| is_it(facts)).map(|(id, _)| id)
     }
 
     /// What is known of a linked object.
@@ -235,9 +264,25 @@ impl Linkage {
             // The runtime installs its methods when an operation first reaches it. The models do not.
             realm.standard_prototype(role.class());
         }
-        let id = self.objects.push(ObjectFacts { class: object.class(), role });
+        let id = self.objects.push(ObjectFacts { class: object.class(), role, callee: None });
         self.live_objects[id] = Some(object.clone());
         id
+    }
+
+    /// The code behind a linked object, if it is a closure or an intrinsic.
+    pub(crate) fn link_callee(&mut self, id: ObjectId) -> Option<Callee> {
+        let object = self.live_object(id);
+        self.objects[id].callee = match object.code() {
+            Some(code) => Some(Callee::Closure(self.link_code(&code))),
+            None => object.intrinsic().map(Callee::Intrinsic),
+        };
+        self.objects[id].callee
+    }
+
+    pub(crate) fn link_child(&mut self, realm: &Realm, parent: FunctionId, index: u32) -> Callee {
+        let child = self.link_code(&self.live_code(parent).child(realm, index).clone());
+        self.declare_child(parent, index, child);
+        Callee::Closure(child)
     }
 
     #[cfg_attr(feature = "internals", visibility::make(pub))]
@@ -249,7 +294,7 @@ impl Linkage {
             let id = self.shapes.push(ShapeFacts {
                 class,
                 prototype,
-                empty: false,
+                empty: *shape == realm.shapes.array,
                 transition: None,
                 lookups: Vec::new(),
             });
@@ -301,6 +346,10 @@ impl Linkage {
 
     pub(super) fn declare_function(&mut self, function: Rc<Function>) {
         self.functions.push(function.into());
+    }
+
+    pub(super) fn declare_child(&mut self, parent: FunctionId, index: u32, child: FunctionId) {
+        self.children.insert((parent, index), child);
     }
 
     pub(super) fn declare_object(&mut self, facts: ObjectFacts) {

@@ -149,6 +149,7 @@ named_enum! {
         Construct = "construct",
         NewArray = "new_array",
         NewClosure = "new_closure",
+        NewHoles = "new_holes",
         MakeArguments = "make_arguments",
         Throw = "throw",
         IsCatchable = "is_catchable",

@@ -50,3 +50,4 @@ pub use verify::{Place, VerifyError, verify};
 internal_use! {
     prim::{Prim, Scalar, Sort},
 }
+pub(crate) use opcode::HOLES_LIMIT;

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use super::heap::{HeapDomain, is_appendable, is_dense_index};
+use super::heap::{HeapDomain, is_appendable, is_dense_index, is_short_length};
 use super::meaning::{Domain, fits, has_class, has_kind, is_typed_array};
 use super::{Data, Repr, term};
 use crate::runtime::{Class, Kinds};
@@ -41,6 +41,8 @@ pub enum Need {
     ParentShape,
     /// The shape in the data is that of a new ordinary object.
     EmptyShape,
+    /// An int32 that is below 2^16, read as unsigned.
+    ShortLength,
 }
 
 impl Need {
@@ -76,6 +78,7 @@ impl Need {
                 all
             }
             Need::Array => has_class(d, &operands[0], Class::Array),
+            Need::ShortLength => is_short_length(d, operands[0]),
             Need::DenseIndex | Need::Appendable | Need::Field | Need::ParentShape | Need::EmptyShape => {
                 return None;
             }
@@ -121,6 +124,7 @@ impl fmt::Display for Need {
             Need::Field => "an object whose shape has this property in this slot",
             Need::ParentShape => "an object of this shape's parent",
             Need::EmptyShape => "the empty shape of an ordinary object",
+            Need::ShortLength => "an int32 from 0 to 65535",
         })
     }
 }

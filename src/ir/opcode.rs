@@ -25,6 +25,8 @@ use crate::runtime::Kinds;
 
 /// `guard_appendable` fails from this length on.
 pub const APPEND_LIMIT: u32 = 1 << 24;
+/// `new_holes` makes only arrays that are shorter than this.
+pub(crate) const HOLES_LIMIT: u32 = 1 << 16;
 
 const INT32: Yields = Yields::Fixed(Repr::Int32, Kinds::INT32);
 const FLOAT64: Yields = Yields::Fixed(Repr::Float64, Kinds::NUMBER);
@@ -366,6 +368,8 @@ opcodes! {
     /// Whether the operand is an object with one of these shapes.
     HasShape "has_shape" Shapes [Boxed] -> BOOL.reads(Region::Shapes)
         => heap [a] gives(d.has_shape(a, data.shapes()));
+    /// Whether the operand is an object of this class.
+    HasClass "has_class" Class [Boxed] -> BOOL => pure [a] gives(has_class(d, &a, *data.class()));
     /// Whether the operand is a function with this code.
     HasCallee "has_callee" Callee [Boxed] -> BOOL => pure [a] gives(has_callee(d, &a, *data.callee()));
     /// JavaScript's `===`.
@@ -442,6 +446,9 @@ opcodes! {
     /// A closure of this child of the function at its site.
     NewClosure "new_closure" Index [] -> OBJECT.variadic().allocates().needs(Need::Cells)
         => heap [..] gives(d.allocate(New::Closure(*data.index()), operands));
+    /// An array of this many holes.
+    NewHoles "new_holes" None [Boxed] -> OBJECT.allocates().needs(Need::ShortLength)
+        => heap [length] gives(d.allocate(New::Holes, &[length]));
 }
 
 impl Opcode {

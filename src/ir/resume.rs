@@ -93,6 +93,8 @@ named_enum! {
         Peeled = "peeled",
         /// A guess at the shape of an object that the graph has made, from the properties that it has added.
         NewShape = "new_shape",
+        /// A global, a method or a constructor that was not the object that it had always been.
+        Identity = "identity",
     }
 }
 

@@ -122,10 +122,11 @@ impl Verifier<'_> {
             require!(call.frame < id, "{id} is called from a later frame");
             self.site(call)?;
             let op = graph.function_of(call.frame).code[call.pc as usize];
+            use Operation::*;
             require!(
                 matches!(
                     op,
-                    Op::Do(Operation::Call(_) | Operation::Construct(_) | Operation::GetProperty(_))
+                    Op::Do(Call(_) | CallWithList | Construct(_) | ConstructForwarding | GetProperty(_))
                 ),
                 "{id} is inlined at no call"
             );

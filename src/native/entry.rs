@@ -81,7 +81,7 @@ impl Unit {
             SmallVec::from_slice(&[callee.as_value().bits(), this.bits(), new_target.bits()]);
         (0..function.parameters as usize).for_each(|index| slots.push(invocation.argument(index).bits()));
         let arguments =
-            function.uses_arguments.then(|| self.realm().new_arguments(callee, arguments, function.strict));
+            function.uses_arguments.then(|| self.realm().new_argument_list(function, callee, arguments));
         arguments.iter().for_each(|arguments| slots.push(arguments.as_value().bits()));
         self.enter_one_way(slots, false)
     }

@@ -26,6 +26,7 @@ pub fn address(helper: Helper) -> u64 {
         Helper::Construct => generic::construct as *const (),
         Helper::NewArray => new_array as *const (),
         Helper::NewClosure => new_closure as *const (),
+        Helper::NewHoles => new_holes as *const (),
         Helper::MakeArguments => make_arguments as *const (),
         Helper::Throw => throw as *const (),
         Helper::IsCatchable => is_catchable as *const (),
@@ -79,6 +80,11 @@ pub unsafe extern "C" fn new_array(site: &Site, elements: *mut Value, realm: &Re
     unsafe { consuming(site, elements, |elements| realm.new_array(elements)) }
 }
 
+pub unsafe extern "C" fn new_holes(_: &Site, length: *mut Value, realm: &Realm) -> u64 {
+    // SAFETY: the caller has stored the operand, which is a number.
+    Value::from(realm.new_holes(unsafe { &*length })).into_bits()
+}
+
 pub unsafe extern "C" fn new_closure(site: &Site, cells: *mut Value, realm: &Realm) -> u64 {
     let Operation::NewClosure { child, .. } = site.operation else {
         unreachable!("the site makes a closure")
@@ -100,7 +106,7 @@ pub struct DeferredArguments {
 /// Makes the arguments object unless it has been made, and lends it.
 pub unsafe extern "C" fn make_arguments(unit: &Unit, deferred: u64, _: u64) -> u64 {
     let deferred = ptr::with_exposed_provenance_mut::<DeferredArguments>(deferred as usize);
-    let (first, strict) = (Local::FIRST_PARAMETER.index(), unit.graph.function_of(Graph::root()).strict);
+    let (first, function) = (Local::FIRST_PARAMETER.index(), unit.graph.function_of(Graph::root()));
     // SAFETY: the entry filled in the fields, and the caller's slots last as long as the call.
     unsafe {
         if let Some(object) = &(*deferred).object {
@@ -108,7 +114,8 @@ pub unsafe extern "C" fn make_arguments(unit: &Unit, deferred: u64, _: u64) -> u
         }
         let slots = slice::from_raw_parts((*deferred).slots, first + (*deferred).count as usize);
         let callee = slots[0].as_object().expect("a callee is a function");
-        (*deferred).object.insert(unit.realm().new_arguments(callee, &slots[first..], strict).into()).bits()
+        let list = unit.realm().new_argument_list(function, callee, &slots[first..]);
+        (*deferred).object.insert(list.into()).bits()
     }
 }
 

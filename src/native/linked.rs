@@ -87,7 +87,7 @@ impl Linked {
                 Operation::NewClosure { child: *child, captures: operands as u32 }
             }
             // A `throw` wants only its position.
-            (Opcode::NewArray | Opcode::Throw, _) => Operation::NewArray(operands as u32),
+            (Opcode::NewArray | Opcode::NewHoles | Opcode::Throw, _) => Operation::NewArray(operands as u32),
             _ => return,
         };
         let code = graph.linkage.live_code(graph.frames[inst.site.frame].function).clone();

@@ -102,7 +102,7 @@ impl<'a> Plan<'a> {
             graph[*id].opcode == Opcode::Argument
                 && graph[*id].data == Data::Index(function.entry_locals() - 1)
         };
-        if function.uses_arguments
+        if function.lists_all_arguments()
             && let [only] = insts().filter(reads_object).collect::<Vec<_>>()[..]
         {
             plan.deferred_arguments = Some(only).filter(|only| !plan.facts[*only].escapes);
@@ -338,7 +338,10 @@ impl<'a> Plan<'a> {
 
 pub fn is_condition(opcode: Opcode) -> bool {
     use Opcode::*;
-    matches!(opcode, CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasCallee | StrictEqual)
+    matches!(
+        opcode,
+        CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasClass | HasCallee | StrictEqual
+    )
 }
 
 fn can_fold(user: Opcode, index: usize, operand: Opcode) -> bool {

@@ -181,7 +181,7 @@ fn resume_with_unboxed(editor: &mut Editor, cycle: &Loop, hoisted: &[ValueId]) {
 fn class_of(graph: &Graph, id: ValueId) -> Option<Class> {
     match (graph[id].opcode, &graph[id].data) {
         (Opcode::GuardClass, Data::Class(class)) => Some(*class),
-        (Opcode::NewArray, _) => Some(Class::Array),
+        (Opcode::NewArray | Opcode::NewHoles, _) => Some(Class::Array),
         (_, Data::Object(object) | Data::Constant(Constant::Object(object))) => {
             Some(graph.linkage.object(*object).class)
         }

@@ -159,7 +159,7 @@ fn operand_tolerance(graph: &Graph, id: ValueId, index: usize, result: Kinds) ->
         }
         (
             Generic | SetLocal | Return | Throw | NewArray | NewCell | StoreGlobal | HasType | HasShape
-            | HasCallee | Typeof,
+            | HasClass | HasCallee | Typeof,
             _,
         )
         | (GuardShape | GuardClass | GuardCallee | GuardObject, _)

@@ -139,14 +139,6 @@ impl Site {
             .is_some_and(|entry| entry.store(receiver, value))
     }
 
-    pub fn observe_shape(&self, object: &Object) {
-        self.remember(&CacheEntry {
-            shape: object.shape(),
-            prototypes: Box::default(),
-            access: Access::Absent,
-        });
-    }
-
     fn remember(&self, entry: &CacheEntry) {
         let entries = &mut self.detail_or_new().borrow_mut().entries;
         match entries.iter().position(|known| known.shape == entry.shape) {

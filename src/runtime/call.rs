@@ -5,8 +5,10 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::proxy::Proxy;
-use super::{Bound, Class, Code, Internal, Invocation, MAX_DEPTH, Object, Realm, Site, Throw, Value};
-use crate::bytecode::FunctionKind;
+use super::{
+    Bound, Class, Code, Internal, Intrinsic, Invocation, MAX_DEPTH, Object, Realm, Site, Throw, Value,
+};
+use crate::bytecode::{Function, FunctionKind};
 
 /// The most built-ins that may be running at once. It is well above [`MAX_DEPTH`], so that a recursion
 /// through a script's functions meets that limit first, in every tier.
@@ -38,9 +40,9 @@ impl Object {
 
 /// A function that a built-in is about to call many times.
 pub(super) struct Callback<'a> {
-    function: &'a Object,
+    pub function: &'a Object,
     /// That of a closure which may be called.
-    code: Option<Rc<Code>>,
+    pub code: Option<Rc<Code>>,
 }
 
 impl<'a> Callback<'a> {
@@ -265,8 +267,34 @@ impl Realm {
         locals.extend([callee.as_value(), this, new_target].into_iter().cloned());
         locals.extend((0..code.function.parameters as usize).map(|index| invocation.argument(index).clone()));
         if code.function.uses_arguments {
-            locals.extend(Some(self.new_arguments(callee, arguments, code.function.strict).into()));
+            locals.extend(Some(self.new_argument_list(&code.function, callee, arguments).into()));
         }
+    }
+
+    /// What a call puts in the local after the parameters, if the function has one.
+    #[inline]
+    pub fn new_argument_list(&self, function: &Function, callee: &Object, arguments: &[Value]) -> Object {
+        if function.collects_rest {
+            self.new_array(arguments.get(function.parameters as usize..).unwrap_or_default())
+        } else {
+            self.new_arguments(callee, arguments, function.strict)
+        }
+    }
+
+    /// The `ToArguments` operation.
+    pub(super) fn to_arguments(
+        &self,
+        code: &Code,
+        list: &Value,
+        method: &Value,
+        callee: &Value,
+    ) -> Result<Value, Throw> {
+        if method.as_object().and_then(Object::intrinsic) == Some(Intrinsic::FunctionApply) {
+            return Ok(list.clone());
+        }
+        Ok(self
+            .new_arguments(self.function(callee)?, &self.argument_list(list)?, code.function.strict)
+            .into())
     }
 
     pub(super) fn check_argument_count(&self, count: u64) -> Result<(), Throw> {
@@ -283,7 +311,10 @@ impl Realm {
         self.check_argument_count(length)?;
         let mut arguments = ArgumentList::with_capacity(length as usize);
         for index in 0..length {
-            arguments.push(self.get_index(list, index)?);
+            match list.dense_element(index as u32) {
+                Some(element) => arguments.push(element),
+                None => arguments.push(self.get_index(list, index)?),
+            }
         }
         Ok(arguments)
     }

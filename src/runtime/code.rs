@@ -22,8 +22,12 @@ pub struct Code {
     pub loops: Cell<u32>,
     /// While `loops` is above this, each loop hint asks [`Tiers::loop_is_hot`](super::Tiers::loop_is_hot).
     pub loop_threshold: Cell<u32>,
+    /// How many instructions its latest compilation inlined.
+    pub inlined_size: Cell<usize>,
     /// The engine's. It is emptied along with the profile.
     pub compiled: RefCell<Option<Rc<dyn Any>>>,
+    /// Whether it is part of a built-in, and so no place for an error to have happened.
+    pub(super) is_library: Cell<bool>,
     constants: Box<[Value]>,
     /// What each string constant stands for as the name of a property.
     keys: Box<[Option<Key>]>,
@@ -54,7 +58,9 @@ impl Code {
             calls: Cell::new(0),
             loops: Cell::new(0),
             loop_threshold: Cell::new(loop_threshold),
+            inlined_size: Cell::new(0),
             compiled: RefCell::default(),
+            is_library: Cell::new(false),
             keys: constants.iter().map(key).collect(),
             constants,
             bigints: RefCell::default(),
@@ -137,6 +143,7 @@ impl Code {
     pub(super) fn forget(&self) {
         self.entry.set(ptr::null());
         self.compiled.take();
+        self.inlined_size.set(0);
         self.sites.get().into_iter().flatten().for_each(Site::forget);
     }
 }

@@ -116,6 +116,19 @@ impl Realm {
         array
     }
 
+    /// An empty array that can grow this long where it is.
+    pub(super) fn new_array_with_room(&self, room: u32) -> Object {
+        let array = Object::with_room(self.shapes.array.clone(), 0, room as usize);
+        array.reserve_dense(room);
+        array
+    }
+
+    /// What `new_holes` makes of a length that meets its need.
+    #[inline]
+    pub fn new_holes(&self, length: &Value) -> Object {
+        self.new_array_of_length(length.as_int32().unwrap_or(0) as u32, &self.prototypes.array)
+    }
+
     /// An array of `length` holes.
     pub fn new_array_of_length(&self, length: u32, prototype: &Object) -> Object {
         let is_standard = *prototype == self.prototypes.array;
@@ -166,18 +179,14 @@ impl Realm {
     }
 
     pub fn new_arguments(&self, callee: &Object, arguments: &[Value], strict: bool) -> Object {
-        let shape = if strict { &self.shapes.strict_arguments } else { &self.shapes.arguments };
-        let object = Object::with_room(shape.clone(), shape.slot_count() as usize, arguments.len());
-        object.set_slot(0, (arguments.len() as u32).into());
+        let length = (arguments.len() as u32).into();
+        let iterator = self.standard(Standard::ArrayValues).clone().into();
         if strict {
-            object.set_slot(1, self.thrower().clone().into());
-            object.set_slot(2, self.thrower().clone().into());
+            let thrower = || self.thrower().clone().into();
+            Object::filled(&self.shapes.strict_arguments, [length, thrower(), thrower(), iterator], arguments)
         } else {
-            object.set_slot(1, callee.clone().into());
+            Object::filled(&self.shapes.arguments, [length, callee.clone().into(), iterator], arguments)
         }
-        object.set_slot(shape.slot_count() - 1, self.standard(Standard::ArrayValues).clone().into());
-        object.extend_dense(arguments);
-        object
     }
 
     /// The getter and setter of what strict code may not see.

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::{Attributes, Code, Key, Property, PropertyKey, Realm, Throw, Value};
+use super::{Attributes, Code, Key, Object, Property, PropertyKey, Realm, Throw, Value};
 use crate::bytecode::{DeclarationKind, RESERVED_PREFIX};
 
 #[repr(C)]
@@ -14,6 +14,8 @@ pub struct Global {
     /// A hole if the quick path does not apply, and uninitialized in the temporal dead zone.
     pub(super) value: Cell<Value>,
     pub(super) writable: Cell<bool>,
+    /// Whether a value other than `undefined` has been overwritten. It only guides the optimizer.
+    varies: Cell<bool>,
     name: Key,
     is_lexical: Cell<bool>,
     is_declared_var: Cell<bool>,
@@ -43,7 +45,24 @@ impl Global {
     /// Stores raw contents, and gives the old ones back.
     #[inline]
     pub fn replace(&self, value: Value) -> Value {
-        self.value.replace(value)
+        let old = self.value.replace(value);
+        self.note_overwritten(&old);
+        old
+    }
+
+    #[inline]
+    fn note_overwritten(&self, old: &Value) {
+        self.varies.update(|varies| varies || !(old.is_undefined() || old.is_magic()));
+    }
+
+    /// For a store that compiled code will make, unseen.
+    pub fn expect_stores(&self) {
+        self.varies.set(true);
+    }
+
+    /// The object that the global has held since it was first given a value, as far as is known.
+    pub fn steady_object(&self) -> Option<Object> {
+        self.value().as_object().filter(|_| !self.varies.get()).cloned()
     }
 
     #[inline]
@@ -62,6 +81,7 @@ impl Global {
     pub fn store(&self, value: &Value) -> bool {
         let old = self.value.take();
         let applies = self.writable.get() && !old.is_magic();
+        self.note_overwritten(&old);
         self.value.set(if applies { value.clone() } else { old });
         applies
     }
@@ -82,7 +102,7 @@ impl Global {
         if !self.is_lexical.get() {
             let held = property.as_mut().filter(|property| self.holds(property));
             self.writable.set(held.as_ref().is_some_and(|property| property.attributes.writable()));
-            self.value.set(held.map_or(Value::HOLE, |property| std::mem::take(&mut property.value)));
+            self.replace(held.map_or(Value::HOLE, |property| std::mem::take(&mut property.value)));
         }
         self.is_declared_var.update(|declared| declared && property.is_some());
         self.property.replace(property);
@@ -104,6 +124,7 @@ impl Realm {
         let new = || Global {
             value: Cell::new(Value::HOLE),
             writable: Cell::new(false),
+            varies: Cell::new(false),
             name: name.clone(),
             is_lexical: Cell::new(false),
             is_declared_var: Cell::new(false),

@@ -11,7 +11,10 @@ use crate::names::named_enum;
 /// The object that has the intrinsic as a property.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Home {
+    /// It is a constructor, which its part of the library defines.
+    Global,
     Math,
+    Array,
     StringPrototype,
     ArrayPrototype,
     FunctionPrototype,
@@ -47,8 +50,10 @@ pub(crate) enum Model {
     ArrayPush,
     /// A call of its receiver.
     Call,
-    /// The call stays generic.
-    Generic,
+    /// The same, with the arguments in a list.
+    Apply,
+    IsArray,
+    NewArray,
 }
 
 pub(crate) struct Definition {
@@ -112,7 +117,9 @@ intrinsics! {
     CharCodeAt "char_code_at" StringPrototype "charCodeAt" 1 Native(builtins::char_code_at) => CharCodeAt;
     ArrayPush "array_push" ArrayPrototype "push" 1 Native(builtins::push) => ArrayPush;
     FunctionCall "function_call" FunctionPrototype "call" 1 Native(builtins::call) => Call;
-    FunctionApply "function_apply" FunctionPrototype "apply" 2 Native(builtins::apply) => Generic;
+    FunctionApply "function_apply" FunctionPrototype "apply" 2 Native(builtins::apply) => Apply;
+    IsArray "is_array" Array "isArray" 1 Native(builtins::is_array) => IsArray;
+    ArrayConstructor "array_constructor" Global "Array" 1 Native(builtins::construct_array) => NewArray;
 }
 
 impl Intrinsic {

@@ -342,6 +342,7 @@ impl Realm {
                 self.copy_properties(self.object(target)?, source, left_out).map(nothing)
             }
             (RestArguments, [arguments, count]) => self.rest_arguments(arguments, count),
+            (ToArguments, [list, method, callee]) => self.to_arguments(code, list, method, callee),
 
             (OpenIterator, [iterable, method, may_index])
                 if may_index.is_truthy() && self.walks_by_index(iterable, method) =>

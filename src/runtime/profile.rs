@@ -12,6 +12,7 @@ pub const MAX_CACHE_ENTRIES: usize = 4;
 
 /// A call of more closures' codes than this has no list of them.
 const MAX_TARGETS: usize = 4;
+const MAX_OPERAND_SHAPES: usize = 8;
 
 /// Things that a site has seen at least once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +88,8 @@ pub(super) struct Detail {
     /// The code of each callee. It stops growing at one too many, or at a `None`, which is a callee that is
     /// no closure.
     targets: Vec<Option<Rc<Code>>>,
+    /// The shapes of the first operand. It stops growing at one too many.
+    operand_shapes: Vec<Shape>,
 }
 
 impl Detail {
@@ -147,18 +150,24 @@ impl Site {
         classes.is_power_of_two().then(|| Class::ALL[classes.ilog2() as usize])
     }
 
-    /// The inline cache. At `CreateThis` and `InstanceOf` it is that of the function's `prototype`. At
-    /// `GetPrototype`, only its shapes mean anything.
+    /// The inline cache. At `CreateThis` and `InstanceOf` it is that of the function's `prototype`.
     pub fn cache(&self) -> Vec<CacheEntry> {
         self.detail().map(|detail| detail.borrow().entries.to_vec()).unwrap_or_default()
     }
 
     /// The receiver shapes in the inline cache.
     pub fn shapes(&self) -> Vec<Shape> {
-        self.cache().into_iter().map(|entry| entry.shape).collect()
+        let Some(detail) = self.detail() else { return Vec::new() };
+        detail.borrow().entries.iter().map(|entry| entry.shape.clone()).collect()
     }
 
-    /// The function at `Call`, `Construct`, `ConstructForwarding`, `CreateThis` or `InstanceOf`.
+    /// At `GetPrototype` or `InstanceOf`, the shapes of the objects that were asked about, if they were few.
+    pub fn operand_shapes(&self) -> Option<Vec<Shape>> {
+        let shapes = self.detail().map(|detail| detail.borrow().operand_shapes.clone()).unwrap_or_default();
+        (shapes.len() <= MAX_OPERAND_SHAPES).then_some(shapes)
+    }
+
+    /// The function at a call, a construction, `CreateThis` or `InstanceOf`.
     pub fn callee(&self) -> Callee {
         self.detail().map(|detail| detail.borrow().callee.clone()).unwrap_or_default()
     }
@@ -197,6 +206,14 @@ impl Site {
     #[inline]
     pub fn observe_callee(&self, callee: &Value) {
         self.detail_or_new().borrow_mut().observe_callee(callee);
+    }
+
+    pub fn observe_operand_shape(&self, operand: &Value) {
+        let Some(object) = operand.as_object() else { return };
+        let shapes = &mut self.detail_or_new().borrow_mut().operand_shapes;
+        if shapes.len() <= MAX_OPERAND_SHAPES && !shapes.iter().any(|shape| object.has_shape(shape)) {
+            shapes.push(object.shape());
+        }
     }
 
     pub fn observe_forwarded_callee(&self, callee: &Value) {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::builtins::{AGE_OF_FIRST_SCRIPT_GLOBAL, DynamicScripts, Library, Part};
+use super::builtins::{AGE_OF_FIRST_SCRIPT_GLOBAL, DynamicScripts, Library, Loops, Part};
 use super::cache::SharedCache;
 use super::heap::{self, Flavor, Watch};
 use super::private_floats::PrivateFloats;
@@ -68,6 +68,7 @@ pub struct Realm {
     pub(super) jobs: Jobs,
     pub(super) patterns: Patterns,
     pub(super) dynamic_scripts: DynamicScripts,
+    pub(super) array_loops: Loops,
     /// What each tagged template gives its tag, by the address of its code and its pc.
     pub(super) templates: RefCell<FxHashMap<(usize, Pc), Value>>,
     /// Standard methods that are not implemented: each owner, its name, and theirs.
@@ -147,6 +148,7 @@ impl Realm {
             jobs: Jobs::default(),
             patterns: Patterns::default(),
             dynamic_scripts: DynamicScripts::default(),
+            array_loops: Loops::default(),
             templates: RefCell::default(),
             missing: RefCell::default(),
             joining: RefCell::default(),
@@ -178,6 +180,12 @@ impl Realm {
     pub fn load(&self, function: Rc<Function>) -> Rc<Code> {
         let code = Code::new(function, self.tiers.loop_threshold());
         self.codes.borrow_mut().push(code.clone());
+        code
+    }
+
+    pub(super) fn load_for_library(&self, function: Rc<Function>) -> Rc<Code> {
+        let code = self.load(function);
+        code.is_library.set(true);
         code
     }
 
@@ -314,6 +322,7 @@ impl Realm {
     fn forget(&self) {
         self.codes().iter().for_each(|code| code.forget());
         self.shared_cache.clear();
+        self.array_loops.forget();
         self.deferred.borrow_mut().clear();
     }
 

@@ -68,7 +68,9 @@ impl Throw {
     /// Records where it happened, unless that is known already.
     #[cold]
     pub fn at(mut self, code: &Code, pc: Pc) -> Throw {
-        self.0.1.get_or_insert_with(|| Location::of(code, pc));
+        if !code.is_library.get() {
+            self.0.1.get_or_insert_with(|| Location::of(code, pc));
+        }
         self
     }
 

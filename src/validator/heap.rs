@@ -12,6 +12,9 @@ use crate::ir::meaning::{self, Domain};
 use crate::ir::{Constant, Linkage, Prim, Repr, ShapeId, heap, term};
 use crate::runtime::{Class, Kinds};
 
+/// How many times over a term that is read may give way to a preferred one.
+const MAX_RENAMINGS: usize = 3;
+
 #[derive(Clone, Debug)]
 pub struct Heap {
     /// Where the parts that are not in `changed` were last unknown.
@@ -154,7 +157,8 @@ impl Heap {
     pub fn read(&self, p: &mut Prover, part: Part, place: Place) -> Term {
         let (memory, keys) = (self.memory(p, &part), place.keys(p));
         let content = select(p, memory, part.content(), keys);
-        p.preferred(content)
+        // What a place is known to hold may itself have been found to be a constant since.
+        (0..MAX_RENAMINGS).fold(content, |content, _| p.preferred(content))
     }
 
     pub fn write(&mut self, p: &mut Prover, part: Part, place: Place, content: Term) {
@@ -233,6 +237,8 @@ pub enum Recipe {
     /// Its one ingredient is its prototype.
     Object,
     Array,
+    /// Its one ingredient is its length.
+    Holes,
     Cell,
     /// A function, and the index of one of its children.
     Closure(crate::ir::FunctionId, u32),
@@ -244,6 +250,7 @@ impl Recipe {
         let label = match self {
             Recipe::Object => format!("an object of {ingredients}"),
             Recipe::Array => format!("an array of {ingredients}"),
+            Recipe::Holes => format!("holes, from {ingredients}"),
             Recipe::Cell => format!("a cell of {ingredients}"),
             Recipe::Closure(function, child) => format!("child {child} of {function}, with {ingredients}"),
         };

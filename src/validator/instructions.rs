@@ -177,14 +177,8 @@ impl<'a> Walk<'a> {
         if let Some(passes) = passes {
             self.session.prover.assume(passes);
         }
-        assumptions::of_instruction(
-            &mut self.symbolic_heap(id, heap),
-            inst.opcode,
-            &inst.data,
-            &held,
-            result,
-        );
-        self.prepare_for_later_goals(id, &held);
+        assumptions::of_instruction(&mut self.symbolic_heap(id, heap), graph, inst, &held, result);
+        self.prepare_for_later_goals(id, &held, heap);
         if let Some(new) = result.filter(|_| inst.opcode.allocates() && self.session.prover.is_thorough) {
             self.assume_distinct_from_earlier(id, new);
         }
@@ -234,12 +228,12 @@ impl<'a> Walk<'a> {
     }
 
     /// Draws the consequences of an instruction that make later terms of the two graphs identical.
-    fn prepare_for_later_goals(&mut self, id: ValueId, held: &[Term]) {
-        let (inst, p) = (&self.graph[id], &mut *self.session.prover);
+    fn prepare_for_later_goals(&mut self, id: ValueId, held: &[Term], heap: &Heap) {
+        let inst = &self.graph[id];
         if inst.opcode == Opcode::GuardObject {
-            let constant = p.constant(&Constant::Object(*inst.data.object()));
-            p.equate(held[0], constant);
+            self.session.identify(heap, held[0], *inst.data.object());
         }
+        let p = &mut *self.session.prover;
         let Some(exact) = inst.opcode.exact(p, held) else { return };
         // If an unchecked operation is exact all the same, the reference's double is this very int32.
         // Intervals nearly always tell, so the solver is asked only on a second try.

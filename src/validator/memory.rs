@@ -150,7 +150,14 @@ impl HeapDomain for SymbolicHeap<'_, '_> {
                 self.session.note_shapes(object, &[shape]);
                 object
             }
-            New::Array => self.heap.allocate(p, Recipe::Array, operands),
+            New::Array | New::Holes => {
+                let recipe = if let New::Array = new { Recipe::Array } else { Recipe::Holes };
+                let array = self.heap.allocate(p, recipe, operands);
+                if let Some(shape) = self.session.linkage.array_shape() {
+                    self.session.note_shapes(array, &[shape]);
+                }
+                array
+            }
             New::Cell => self.heap.allocate(p, Recipe::Cell, operands),
             New::Closure(child) => self.heap.allocate(p, Recipe::Closure(self.function, child), operands),
         }
@@ -174,9 +181,7 @@ pub fn parts_written(graph: &Graph, id: ValueId) -> Vec<Part> {
         Opcode::StoreElement => vec![Part::Elements],
         Opcode::Append => vec![Part::Elements, Part::DenseLength, Part::ArrayLength],
         Opcode::StoreTyped => vec![Part::Bytes],
-        Opcode::NewObject | Opcode::NewArray | Opcode::NewCell | Opcode::NewClosure => {
-            vec![Part::Allocations]
-        }
+        opcode if opcode.allocates() => vec![Part::Allocations],
         _ => Vec::new(),
     }
 }

@@ -139,6 +139,12 @@ impl Validator {
         if let Some(refuted) = check_structure(graph) {
             return refuted;
         }
+        // Most graphs are right, and a search for a counterexample costs more than a second try at a proof.
+        for effort in [Effort::Quick, Effort::Abstract] {
+            if let Some(proved) = self.attempt_silently(graph, effort) {
+                return proved;
+            }
+        }
         let mut verdict = self.attempt(graph, Effort::Quick);
         for &effort in self.retries {
             if matches!(verdict, Verdict::Unknown { .. }) {
@@ -177,6 +183,15 @@ impl Validator {
             (None, Ok(assumes)) => Verdict::Proved { assumes },
             (None, Err(reason)) => Verdict::Unknown { reason },
         }
+    }
+
+    /// Gives a verdict only if it is `Proved`.
+    fn attempt_silently(&mut self, graph: &Graph, effort: Effort) -> Option<Verdict> {
+        let mut walk = self.walk(graph, effort);
+        let outcome = walk.run();
+        self.satisfiable = walk.satisfiable;
+        let assumes = self.prover.finish_proof().ok().filter(|_| outcome.is_ok())?;
+        Some(Verdict::Proved { assumes })
     }
 
     /// With invariants that the validator proposes, and with all that it knows of memory. What is wrong with

@@ -6,13 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::failure::{Checked, Failure};
-use super::heap::{Heap, stores_since_fork};
+use super::heap::{Heap, Place, stores_since_fork};
 use super::logic::{Effort, Head, Part, Prover, Sort, Term, select};
 use super::reference::{Specifications, Traced, Virtual};
 use crate::bytecode::Pc;
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{FunctionId, Linkage, Lookup, Prim, ShapeId, Text, term};
+use crate::ir::{FunctionId, Linkage, Lookup, ObjectId, Prim, ShapeId, Text, term};
 use crate::runtime::Kinds;
 
 /// How many lists of shapes are tried for a value, from its tests and then from the linkage.
@@ -152,6 +152,29 @@ impl<'a> Session<'a> {
         self.note_shapes(value, shapes);
     }
 
+    /// The value has been shown to be this object, whose name it goes by from now on. What was read under
+    /// either name is the same under the other.
+    pub fn identify(&mut self, heap: &Heap, value: Term, object: ObjectId) {
+        let (constant, mut parts) = (self.prover.object(object), Vec::new());
+        let tests = self.shape_tests.iter().filter(|(tested, _)| *tested == value && value != constant);
+        for shapes in Vec::from_iter(tests.map(|(_, shapes)| shapes.clone())) {
+            for &shape in &shapes {
+                let names = self.linkage.shape(shape).known_properties();
+                parts.extend(names.map(|(name, _)| Part::Field(name.clone())).chain([Part::Shape(shape)]));
+            }
+            self.note_shapes(constant, &shapes);
+        }
+        let p = &mut *self.prover;
+        let read = |part: Part| [value, constant].map(|name| heap.read(p, part.clone(), Place::of(name)));
+        let contents: Vec<[Term; 2]> = parts.into_iter().map(read).collect();
+        p.equate(value, constant);
+        for [old, new] in contents {
+            if old != new && !is_familiar(p, new) {
+                p.equate(new, old);
+            }
+        }
+    }
+
     /// A few shapes, all `suitable`, of which the value is proved to have one.
     pub fn shapes_of(
         &mut self,
@@ -282,6 +305,17 @@ impl<'a> Session<'a> {
             })?;
         }
         Ok(())
+    }
+}
+
+/// Whether what was read from the heap is more than an unknown that nothing has been asked about.
+fn is_familiar(p: &mut Prover, content: Term) -> bool {
+    if p.terms[content].head != Head::Select {
+        return true;
+    }
+    match p.terms[content].sort {
+        Sort::Value => p.kinds(content) != Kinds::ANY,
+        _ => p.known(content).is_some(),
     }
 }
 

@@ -178,6 +178,8 @@ fn a_header_that_no_realm_could_have_is_an_error() {
     for (header, words) in [
         ("o0 = object array is object_prototype", "is of class `ordinary`"),
         ("o0 = object ordinary is object_prototype; o1 = object ordinary is object_prototype", "already"),
+        ("o0 = object ordinary runs f0", "only an object of class `function`"),
+        ("child 0 of f0 is f0", "f0 has no child 0"),
         ("s0 = shape array {\"length\": absent}", "says anything of \"length\""),
         ("s0 = shape int8_array {\"1.5\": absent}", "says anything of \"1.5\""),
         ("s0 = shape global {\"x\": 0}", "says anything of \"x\""),

@@ -73,6 +73,7 @@ impl<'a> OpenFunction<'a> {
                 "strict" => function.strict = true,
                 "bigints" => function.bigints = true,
                 "arguments" => function.uses_arguments = true,
+                "rest" => (function.uses_arguments, function.collects_rest) = (true, true),
                 "parameters" => function.parameters = count(cursor)?,
                 "length" => function.length = count(cursor)?,
                 "locals" => function.locals = count(cursor)?,

@@ -61,8 +61,9 @@ fn format_constant(id: ConstantId, function: &Function) -> String {
 fn write_function(out: &mut String, function: &Function, indent: &str) -> fmt::Result {
     let name: Vec<u16> = function.name.encode_utf16().collect();
     write!(out, "{indent}{} {}", function.kind.word(), format_string(&name))?;
+    let list = if function.collects_rest { "rest" } else { "arguments" };
     for (flag, set) in
-        [("strict", function.strict), ("bigints", function.bigints), ("arguments", function.uses_arguments)]
+        [("strict", function.strict), ("bigints", function.bigints), (list, function.uses_arguments)]
     {
         if set {
             write!(out, " {flag}")?;

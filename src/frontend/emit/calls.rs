@@ -5,7 +5,7 @@ use oxc_ast::ast::*;
 use super::Emitter;
 use super::assembler::Label;
 use super::places::Place;
-use crate::bytecode::{ErrorKind, Literal, Op, Operation};
+use crate::bytecode::{ErrorKind, Literal, Local, Op, Operation};
 
 /// What is to be done with the last link of a chain.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,7 +136,32 @@ impl<'t> Emitter<'_, 't> {
             Expression::StaticMemberExpression(method) => method.property.span.start,
             _ => call.span.start,
         });
+        if self.only_forwards_arguments(call) {
+            self.code.function.collects_rest = true;
+            self.emit(Op::Pick(3));
+            self.emit(Op::GetLocal(Local::CALLEE));
+            self.run(Operation::ToArguments);
+        }
         self.run(count.map_or(Operation::CallWithList, Operation::Call));
+    }
+
+    /// Whether it is `f.apply(x, arguments)`, runs at most once, and is all that uses the arguments. Then an
+    /// array will do for them, which the optimizer can see through.
+    fn only_forwards_arguments(&self, call: &CallExpression) -> bool {
+        let [first, Argument::Identifier(list)] = &call.arguments[..] else { return false };
+        let Some(arguments) = self.function.arguments.filter(|&id| self.lookup(&list.name) == Some(id))
+        else {
+            return false;
+        };
+        let function = &self.code.function;
+        // A `finally` block is emitted once for each way out.
+        let runs_once = || function.collects_rest || !function.code.contains(&Op::LoopHint);
+        call.callee_name() == Some("apply")
+            && !first.is_spread()
+            && self.scopes.variables[arguments].uses == 1
+            && function.parameters == 0
+            && self.resumable.is_none()
+            && runs_once()
     }
 
     pub(super) fn tagged_template(&mut self, tagged: &'t TaggedTemplateExpression<'t>) {

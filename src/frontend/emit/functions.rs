@@ -118,7 +118,7 @@ impl<'t> Emitter<'_, 't> {
         if function.kind == FunctionKind::DerivedClass {
             self.push(Literal::Uninitialized);
             self.emit(Op::SetLocal(Local::THIS));
-        } else if this.used
+        } else if this.uses > 0
             && this.owner == self.id
             && (!function.strict || function.kind == FunctionKind::Script)
         {
@@ -133,7 +133,11 @@ impl<'t> Emitter<'_, 't> {
         // The rest is copied before a default can change `arguments`.
         let rest = parameters.filter(|parameters| parameters.rest.is_some()).map(|parameters| {
             let count = parameters.items.len() as u32;
-            self.emit(Op::GetLocal(Local(Local::FIRST_PARAMETER.0 + count)));
+            let list = Local(Local::FIRST_PARAMETER.0 + count);
+            if self.code.function.collects_rest {
+                return list;
+            }
+            self.emit(Op::GetLocal(list));
             self.push_int(count as i32);
             self.run(Operation::RestArguments);
             self.save()

@@ -63,7 +63,7 @@ impl<'t> Emitter<'_, 't> {
     fn variables_of(&self, scope: ScopeId) -> impl Iterator<Item = (VariableId, &'t Variable<'t>)> + use<'t> {
         let scopes = self.scopes;
         let all = scopes.scopes[scope].variables.iter().map(|&id| (id, &scopes.variables[id]));
-        all.filter(|(_, variable)| variable.used || variable.kind != VariableKind::Hidden)
+        all.filter(|(_, variable)| variable.uses > 0 || variable.kind != VariableKind::Hidden)
     }
 
     /// Pops into a new instance of the variable.
@@ -103,7 +103,7 @@ impl<'t> Emitter<'_, 't> {
 
     /// Copies the value this far below the top into a hidden variable, if anything reads that.
     pub(super) fn remember(&mut self, id: VariableId, depth: u32) {
-        if self.scopes.variables[id].used {
+        if self.scopes.variables[id].uses > 0 {
             self.emit(Op::Pick(depth));
             self.store(id);
         }

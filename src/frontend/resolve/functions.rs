@@ -294,7 +294,7 @@ impl<'a> Resolver<'a> {
         let variable = &mut self.out.variables[arguments];
         if variable.kind == VariableKind::Var {
             variable.arrives_in = Some(Local(Local::FIRST_PARAMETER.0 + parameters.items.len() as u32));
-            variable.used |= is_redeclared;
+            variable.uses += u32::from(is_redeclared);
             let function = &mut self.out.functions[id];
             function.arguments = Some(arguments);
             function.maps_arguments = !function.strict && body == scope && !parameters.items.is_empty();

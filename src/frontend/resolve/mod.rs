@@ -81,7 +81,7 @@ impl<'a> Resolver<'a> {
             owner: self.out.scopes[scope].function,
             arrives_in: None,
             initialized: 0..u32::MAX,
-            used: false,
+            uses: 0,
             checked: false,
             shared: false,
         });
@@ -196,7 +196,7 @@ impl<'a> Resolver<'a> {
                 }
             } else {
                 let variable = self.declare(body, name, VariableKind::Var);
-                self.out.variables[variable].used = true;
+                self.out.variables[variable].uses += 1;
                 self.out.var_of_block_function.insert(span, Some(variable));
             }
         }
@@ -212,7 +212,7 @@ impl<'a> Resolver<'a> {
             let mut function = out.scopes[scope].function;
             let checked = out.needs_check(id, function, offset);
             let variable = &mut out.variables[id];
-            variable.used = true;
+            variable.uses += 1;
             variable.checked |= checked;
             // Closures are flat, so each function on the way to the owner captures the cell too.
             while function != variable.owner && !out.capture_index.contains_key(&(function, id)) {
@@ -224,7 +224,7 @@ impl<'a> Resolver<'a> {
             }
         }
         for function in out.functions.values_mut() {
-            function.arguments = function.arguments.filter(|&arguments| out.variables[arguments].used);
+            function.arguments = function.arguments.filter(|&arguments| out.variables[arguments].uses > 0);
             function.maps_arguments &= function.arguments.is_some();
             if function.maps_arguments {
                 for &id in &out.scopes[function.parameters].variables {

@@ -6,12 +6,31 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bytecode::text::format_string;
-use crate::ir::{Linkage, Lookup, ObjectFacts, ShapeFacts, ShapeId, Text};
+use crate::bytecode::text::{format_string, print_function};
+use crate::ir::{FunctionId, Linkage, Lookup, ObjectFacts, ShapeFacts, ShapeId, Text};
 use crate::runtime::{Class, Key, MAX_SHAPE_PROPERTIES};
 
 /// An accessor takes two slots.
 const MAX_SLOTS: u32 = 2 * MAX_SHAPE_PROPERTIES as u32;
+
+/// Of a claim that is about to join the linkage.
+pub fn check_child(
+    linkage: &Linkage,
+    parent: FunctionId,
+    index: u32,
+    child: FunctionId,
+) -> Result<(), String> {
+    let Some(function) = linkage.function(parent).children.get(index as usize) else {
+        return Err(format!("{parent} has no child {index}"));
+    };
+    if linkage.children().iter().any(|(place, other)| *place == (parent, index) || *other == child) {
+        return Err("a child is one function, and a function is one child".into());
+    }
+    if print_function(function) != print_function(linkage.function(child)) {
+        return Err(format!("{child} does not have the bytecode of that child"));
+    }
+    Ok(())
+}
 
 /// Of an object that is about to join the linkage.
 pub fn check_object(linkage: &Linkage, facts: &ObjectFacts) -> Result<(), String> {
@@ -19,6 +38,9 @@ pub fn check_object(linkage: &Linkage, facts: &ObjectFacts) -> Result<(), String
         && let Some((other, _)) = linkage.objects().find(|(_, other)| other.class == Class::Global)
     {
         return Err(format!("{other} is the global object already"));
+    }
+    if facts.callee.is_some() && (facts.class != Class::Function || facts.role.is_some()) {
+        return Err("only an object of class `function`, with no role, runs code".into());
     }
     let Some(role) = facts.role else { return Ok(()) };
     if facts.class != role.class() {

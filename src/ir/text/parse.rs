@@ -75,18 +75,23 @@ pub fn parse_with_code(text: &str) -> Result<(Parsed, Option<MachineCode>), Text
 impl<'a> Parser<'a> {
     /// Makes room for every id that `rest` names, since a line may use one that a later line defines.
     fn new(mut graph: Graph, rest: &str) -> Self {
-        let count = |prefix: char| {
-            let words = rest.split(|character: char| !character.is_ascii_alphanumeric());
-            let ids = words.filter_map(|word| word.strip_prefix(prefix)?.parse::<usize>().ok());
-            ids.filter(|index| *index < MAX_ID).max().map_or(0, |index| index + 1)
-        };
+        let [mut named_values, mut resumes, mut blocks] = [0; 3];
+        for word in rest.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
+            let (count, digits) = match word {
+                [b'v', digits @ ..] => (&mut named_values, digits),
+                [b'r', digits @ ..] => (&mut resumes, digits),
+                [b'b', digits @ ..] => (&mut blocks, digits),
+                _ => continue,
+            };
+            let index = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<usize>().ok());
+            *count = index.filter(|index| *index < MAX_ID).map_or(0, |index| index + 1).max(*count);
+        }
         let site = Site { frame: Graph::root(), pc: 0 };
         let resume = Resume { site, slots: Slots::default(), caller: None, known: Vec::new() };
-        let named_values = count('v');
         graph.insts =
             std::iter::repeat_n(Inst::new(Opcode::Nop, Data::None, &[], site), named_values).collect();
-        graph.resumes = std::iter::repeat_n(resume, count('r')).collect();
-        graph.blocks = std::iter::repeat_n(Default::default(), count('b')).collect();
+        graph.resumes = std::iter::repeat_n(resume, resumes).collect();
+        graph.blocks = std::iter::repeat_n(Default::default(), blocks).collect();
         Parser {
             graph,
             offsets: FxHashMap::default(),

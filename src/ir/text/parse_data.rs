@@ -1,10 +1,10 @@
 //! Reads constants, types and the data that instructions carry.
 
-use super::parse_linkage::parse_field;
+use super::parse_linkage::{parse_callee, parse_field};
 use super::{eat_id, parse_id, parse_word};
 use crate::bytecode::Function;
 use crate::bytecode::text::{Cursor, TextError, parse_operation};
-use crate::ir::{Callee, Checks, Comparison, Constant, Data, DataKind, Linkage, Repr, Type};
+use crate::ir::{Checks, Comparison, Constant, Data, DataKind, Linkage, Repr, Type};
 use crate::runtime::{Class, Intrinsic, Kinds};
 
 /// Ids index arrays, so a file cannot be allowed to name any number it likes.
@@ -87,10 +87,7 @@ pub(super) fn parse_data(
         DataKind::Comparison => Data::Comparison(parse_word(cursor, &Comparison::ALL)?),
         DataKind::Intrinsic => Data::Intrinsic(parse_word(cursor, &Intrinsic::ALL)?),
         DataKind::Class => Data::Class(parse_word(cursor, &Class::ALL)?),
-        DataKind::Callee => Data::Callee(match parse_word(cursor, &Intrinsic::ALL) {
-            Ok(intrinsic) => Callee::Intrinsic(intrinsic),
-            Err(_) => Callee::Closure(parse_id(cursor, 'f', linkage.functions().len())?),
-        }),
+        DataKind::Callee => Data::Callee(parse_callee(cursor, linkage)?),
         DataKind::Object => Data::Object(parse_id(cursor, 'o', linkage.objects().len())?),
         DataKind::Shape => Data::Shape(parse_id(cursor, 's', shapes)?),
         DataKind::Shapes => {

@@ -1,10 +1,10 @@
 //! Reads the part of an `.ir` file that comes before the graph: functions, objects and shapes.
 
-use super::check_linkage::{check_object, check_shapes};
+use super::check_linkage::{check_child, check_object, check_shapes};
 use super::{eat_id, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError, parse_function};
-use crate::ir::{Field, Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
-use crate::runtime::Class;
+use crate::ir::{Callee, Field, Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
+use crate::runtime::{Class, Intrinsic};
 
 /// Takes `x3 =` if the next line defines something with this prefix. They are numbered in order.
 pub(super) fn eat_definition(cursor: &mut Cursor, prefix: char, next: usize) -> Result<bool, TextError> {
@@ -22,6 +22,26 @@ pub(super) fn parse_field(cursor: &mut Cursor) -> Result<Field, TextError> {
     Ok(Field { name, slot: cursor.integer()? })
 }
 
+pub(super) fn parse_callee(cursor: &mut Cursor, linkage: &Linkage) -> Result<Callee, TextError> {
+    match parse_word(cursor, &Intrinsic::ALL) {
+        Ok(intrinsic) => Ok(Callee::Intrinsic(intrinsic)),
+        Err(_) => parse_id(cursor, 'f', linkage.functions().len()).map(Callee::Closure),
+    }
+}
+
+/// What follows `child` in `child 0 of f0 is f1`.
+fn parse_child(cursor: &mut Cursor, linkage: &mut Linkage) -> Result<(), TextError> {
+    let (start, functions) = (*cursor, linkage.functions().len());
+    let index = cursor.integer()?;
+    cursor.expect("of")?;
+    let parent = parse_id(cursor, 'f', functions)?;
+    cursor.expect("is")?;
+    let child = parse_id(cursor, 'f', functions)?;
+    check_child(linkage, parent, index, child).map_err(|why| start.error(why))?;
+    linkage.declare_child(parent, index, child);
+    Ok(())
+}
+
 pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     cursor.expect("f0")?;
     cursor.expect("=")?;
@@ -29,12 +49,16 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     while eat_definition(cursor, 'f', linkage.functions().len())? {
         linkage.declare_function(parse_function(cursor)?);
     }
+    while cursor.eat("child") {
+        parse_child(cursor, &mut linkage)?;
+    }
     while eat_definition(cursor, 'o', linkage.objects().len())? {
         let start = *cursor;
         cursor.expect("object")?;
         let class = parse_word(cursor, &Class::ALL)?;
         let role = cursor.eat("is").then(|| parse_word(cursor, &Role::ALL)).transpose()?;
-        let facts = ObjectFacts { class, role };
+        let callee = cursor.eat("runs").then(|| parse_callee(cursor, &linkage)).transpose()?;
+        let facts = ObjectFacts { class, role, callee };
         check_object(&linkage, &facts)
             .map_err(|why| start.error(format!("no realm has this object: {why}")))?;
         linkage.declare_object(facts);

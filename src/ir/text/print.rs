@@ -27,9 +27,13 @@ impl fmt::Display for Linkage {
         for (id, function) in self.functions() {
             writeln!(f, "{id} = {}", print_function(function).trim_end())?;
         }
+        for ((parent, index), child) in self.children() {
+            writeln!(f, "child {index} of {parent} is {child}")?;
+        }
         for (id, object) in self.objects() {
             let role = object.role.map(|role| format!(" is {}", role.name())).unwrap_or_default();
-            writeln!(f, "{id} = object {}{role}", object.class.name())?;
+            let callee = object.callee.map(|callee| format!(" runs {callee}")).unwrap_or_default();
+            writeln!(f, "{id} = object {}{role}{callee}", object.class.name())?;
         }
         for (id, shape) in self.shapes() {
             write!(f, "{id} = shape {}", shape.class.name())?;
@@ -62,6 +66,15 @@ impl fmt::Display for Site {
             write!(f, "@{}", self.pc)
         } else {
             write!(f, "@{}:{}", self.frame, self.pc)
+        }
+    }
+}
+
+impl fmt::Display for Callee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Callee::Closure(function) => write!(f, "{function}"),
+            Callee::Intrinsic(intrinsic) => write!(f, "{intrinsic}"),
         }
     }
 }
@@ -272,11 +285,9 @@ impl Graph {
                 overflow.then_some("overflow").into_iter().chain(negative_zero.then_some("negative_zero")),
             ),
             Data::Comparison(comparison) => comparison.name().to_owned(),
-            Data::Intrinsic(intrinsic) | Data::Callee(Callee::Intrinsic(intrinsic)) => {
-                intrinsic.name().to_owned()
-            }
+            Data::Intrinsic(intrinsic) => intrinsic.to_string(),
             Data::Class(class) => class.name().to_owned(),
-            Data::Callee(Callee::Closure(function)) => function.to_string(),
+            Data::Callee(callee) => callee.to_string(),
             Data::Object(object) => object.to_string(),
             Data::Shape(shape) => shape.to_string(),
             Data::Shapes(shapes) => list(shapes),

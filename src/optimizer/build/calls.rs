@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::plan::Plan;
 use super::{Activation, Builder, Next, Path};
 use crate::bytecode::{Function, FunctionKind, Local, Op, Operation, Pc};
-use crate::ir::{BailoutKind, Callee, Data, Entry, Frame, FunctionId, Opcode, ValueId};
+use crate::ir::{BailoutKind, Callee, Comparison, Data, Entry, Frame, FunctionId, Opcode, ValueId};
 use crate::optimizer::tracker::Fact;
 use crate::optimizer::{Cancelled, Fault};
 use crate::runtime::{self, Code, Intrinsic, Kinds, Target};
@@ -20,6 +20,10 @@ const MAX_CALLEE_SIZE: usize = 200;
 const MAX_TOTAL_SIZE: usize = 800;
 /// A callee this small costs less inline than called, so it may go over the total, by as much again.
 const TINY_SIZE: usize = 40;
+/// A callee that has inlined more than this is called, unless from a loop of the compiled function.
+const MAX_OWN_INLINING: usize = 250;
+/// The most arguments that an inlined call takes from a list.
+const MAX_LISTED: usize = 16;
 
 const GUESSED_WRONG: &str = "a guard of the callee has failed here";
 
@@ -38,6 +42,37 @@ pub(super) enum Invoked {
     Constructed,
     /// It is called, and is one of several that may be.
     AmongOthers,
+}
+
+/// Where the callee and the arguments are among a call's operands.
+struct CallForm {
+    invoked: Invoked,
+    /// `call` or `apply`, if the call is of that, and the callee is its `this`.
+    through: Option<Intrinsic>,
+    /// The operand that has the arguments, if they are in a list.
+    list: Option<usize>,
+}
+
+impl CallForm {
+    fn of(operation: Operation, seen: &runtime::Callee) -> CallForm {
+        let intrinsic = match seen {
+            runtime::Callee::One { target: Target::Intrinsic(intrinsic), .. } => Some(*intrinsic),
+            _ => None,
+        };
+        let (invoked, through, list) = match (operation, intrinsic) {
+            (Operation::Call(_), Some(Intrinsic::FunctionCall)) => (Invoked::Called, intrinsic, None),
+            (Operation::Call(2), Some(Intrinsic::FunctionApply)) => (Invoked::Called, intrinsic, Some(3)),
+            (Operation::CallWithList, _) => (Invoked::Called, None, Some(2)),
+            (Operation::ConstructForwarding, _) => (Invoked::Constructed, None, Some(1)),
+            (Operation::Construct(_), _) => (Invoked::Constructed, None, None),
+            _ => (Invoked::Called, None, None),
+        };
+        CallForm { invoked, through, list }
+    }
+
+    fn callee(&self) -> usize {
+        usize::from(self.through.is_some())
+    }
 }
 
 /// What became of one call, for `--trace`.
@@ -67,6 +102,8 @@ impl Builder<'_> {
         let (value, data) = (self.operand(index), Data::Callee(callee));
         if self.has_passed(value, Opcode::GuardCallee, &data) {
             return Some(value);
+        } else if let Some(known) = self.known_callee(value) {
+            return (known == callee).then_some(value);
         }
         let reason = reason.filter(|_| self.known(index).overlaps(Kinds::OBJECT))?;
         Some(self.guard(Opcode::GuardCallee, data, &[value], reason))
@@ -77,45 +114,63 @@ impl Builder<'_> {
         self.guess(BailoutKind::Callee).or_else(|| self.guess(BailoutKind::Revised))
     }
 
-    /// `None` if nothing is inlined, and the `Call` or `Construct` is still to be built.
+    /// `None` if nothing is inlined, and the call or the construction is still to be built.
     pub(super) fn inline_call(&mut self, operation: Operation) -> Result<Option<Next>, Cancelled> {
-        let invoked = if let Operation::Call(_) = operation { Invoked::Called } else { Invoked::Constructed };
-        let seen = self.seen().callee();
-        let forwards = invoked == Invoked::Called
-            && matches!(
-                seen,
-                runtime::Callee::One { target: Target::Intrinsic(Intrinsic::FunctionCall), .. }
-            );
-        // In `f.call(...)`, the callee is the second operand.
-        let index = usize::from(forwards);
-        let (code, reason) = match if forwards { self.seen().forwarded_callee() } else { seen } {
+        let form = CallForm::of(operation, &self.seen().callee());
+        let (index, callee) = (form.callee(), self.operand(form.callee()));
+        let seen = if form.through.is_some() { self.seen().forwarded_callee() } else { self.seen().callee() };
+        let (code, reason) = match seen {
+            runtime::Callee::None => return Ok(self.decide(None, Err("it has never run"))),
+            _ if self.is_known_function(callee) => match self.predicted_code(callee) {
+                Some(code) => (code, None),
+                None => return Ok(None),
+            },
             runtime::Callee::One { target: Target::Code(code), .. } => {
                 (code, self.guess(BailoutKind::Callee))
             }
             runtime::Callee::One { .. } => return Ok(None),
-            runtime::Callee::None => return Ok(self.decide(None, Err("it has never run"))),
-            runtime::Callee::Many => {
-                let callee = self.operand(index);
-                match (self.predicted_code(callee), self.seen().targets()) {
-                    (Some(code), _) => (code, self.guess_callee_again()),
-                    (None, Some(codes)) if invoked == Invoked::Called => {
-                        return self.inline_each(operation, &codes);
-                    }
-                    _ => return Ok(self.decide(None, Err("it has called too many functions"))),
+            runtime::Callee::Many => match (self.predicted_code(callee), self.seen().targets()) {
+                (Some(code), _) => (code, self.guess_callee_again()),
+                (None, Some(codes)) if matches!(operation, Operation::Call(_)) => {
+                    return self.inline_each(operation, &codes);
                 }
-            }
+                _ => return Ok(self.decide(None, Err("it has called too many functions"))),
+            },
         };
-        let guarded = self.prepare_inlining(&code, invoked).and_then(|call| {
-            if forwards {
-                self.with_callee(0, Callee::Intrinsic(Intrinsic::FunctionCall)).ok_or(GUESSED_WRONG)?;
+        let guarded = self.prepare_inlining(&code, form.invoked).and_then(|call| {
+            let elements = form.list.map(|list| self.load_arguments(list)).transpose()?;
+            if let Some(intrinsic) = form.through {
+                self.guard_callee(0, Callee::Intrinsic(intrinsic), self.guess(BailoutKind::Callee))
+                    .ok_or(GUESSED_WRONG)?;
             }
             self.guard_callee(index, call.callee(), reason).ok_or(GUESSED_WRONG)?;
-            Ok(call)
+            Ok((call, elements))
         });
-        let Some(call) = self.decide(Some(&code), guarded) else { return Ok(None) };
-        let operands = self.take_operands().split_off(index);
-        let returns = self.inline(call, operands)?;
+        let Some((call, elements)) = self.decide(Some(&code), guarded) else { return Ok(None) };
+        let mut operands = self.take_operands();
+        if let Some((list, elements)) = form.list.zip(elements) {
+            operands.splice(list..=list, elements.into_iter().map(|element| Fact::of(&self.graph, element)));
+        }
+        let returns = self.inline(call, operands.split_off(index))?;
         Ok(Some(self.merge_returns(returns)))
+    }
+
+    /// The elements of the array that this operand is. If the graph has just made it, later passes take the
+    /// guards and the loads away, and the array with them.
+    fn load_arguments(&mut self, list: usize) -> Result<Vec<ValueId>, &'static str> {
+        let array = self.operand(list);
+        let (length, reason) = (self.predicted_length(array).filter(|length| *length <= MAX_LISTED))
+            .zip(self.guess(BailoutKind::Bounds))
+            .ok_or("the length of its list of arguments is not known")?;
+        let lengths = [self.emit(Opcode::ArrayLength, &[array]), self.int(length as i32)];
+        let is_as_long = self.compare_int32(Comparison::Equal, lengths);
+        self.guard(Opcode::GuardTrue, Data::None, &[is_as_long], reason);
+        let mut elements = Vec::new();
+        for index in 0..length as i32 {
+            let index = self.int(index);
+            elements.push(self.load_present_element(array, index, reason));
+        }
+        Ok(elements)
     }
 
     /// The last callee is guarded, unless the call must stay for some other.
@@ -183,7 +238,7 @@ impl Builder<'_> {
         };
         if !kind_suits {
             return Err("it cannot be called in this way");
-        } else if code.function.uses_arguments {
+        } else if code.function.uses_arguments && !code.function.collects_rest {
             return Err("it uses `arguments`");
         } else if code.calls.get() == 0 {
             return Err("it has no profile");
@@ -201,16 +256,26 @@ impl Builder<'_> {
 
     fn check_room_for(&self, code: &Rc<Code>, invoked: Invoked) -> Result<(), &'static str> {
         let size = code.function.code.len().max(code.function.locals as usize);
-        let budget = if size <= TINY_SIZE { 2 * MAX_TOTAL_SIZE } else { MAX_TOTAL_SIZE };
+        // To stop at a function that only passes its arguments on would cost an array of them.
+        let is_forwarded = !self.callers.is_empty() && self.frame.function().collects_rest;
+        let budget = MAX_TOTAL_SIZE * if is_forwarded { 3 } else { 1 + usize::from(size <= TINY_SIZE) };
         let recursions = self.callers.iter().chain([&self.frame]).filter(|frame| frame.code == *code).count();
         let lacked_stack = |pc| (self.request.failures)(&self.request.code, pc, BailoutKind::Stack);
         let is_leaf = || !code.function.code.iter().any(|op| matches!(op, Op::Do(Operation::Call(_))));
+        let is_from_own_loop = self.callers.is_empty() && !self.frame.headers.is_empty();
         if size > MAX_CALLEE_SIZE {
             Err("it is too large")
         } else if self.inlined_size + size > budget {
             Err("too much has been inlined already")
-        } else if self.callers.len() >= MAX_DEPTH {
+        } else if self.callers.len() >= MAX_DEPTH + usize::from(is_forwarded) {
             Err("the call is too many inlined frames deep")
+        } else if code.inlined_size.get() > MAX_OWN_INLINING
+            && recursions == 0
+            && !is_forwarded
+            && !is_from_own_loop
+        {
+            // Its callees would crowd out others or be left as calls, and they are the ones that run most.
+            Err("it has inlined much into its own code")
         } else if recursions >= if invoked == Invoked::AmongOthers { 1 } else { 2 } {
             Err("it is recursive")
         } else if invoked == Invoked::AmongOthers
@@ -241,7 +306,13 @@ impl Builder<'_> {
         if self.context.fault(Fault::InlinedArgumentsReversed) {
             operands[Local::FIRST_PARAMETER.index()..].reverse(); // Planted fault.
         }
-        operands.truncate(code.function.entry_locals() as usize);
+        let named = Local::FIRST_PARAMETER.index() + code.function.parameters as usize;
+        let rest: Vec<ValueId> = operands.iter().skip(named).map(|argument| argument.source).collect();
+        operands.resize(named, undefined);
+        if code.function.collects_rest {
+            let array = self.emit(Opcode::NewArray, &rest);
+            operands.push(Fact::of(&self.graph, array));
+        }
         operands.resize(code.function.locals as usize, undefined);
 
         self.inlined_size += code.function.code.len();
@@ -261,11 +332,25 @@ impl Builder<'_> {
     }
 
     /// Goes on after the current instruction, from the paths that have finished it.
-    pub(super) fn merge_returns(&mut self, returns: Vec<Path>) -> Next {
-        if returns.is_empty() {
+    pub(super) fn merge_returns(&mut self, mut returns: Vec<Path>) -> Next {
+        let next = self.frame.pc + 1;
+        if returns.len() > 1 && self.frame.plan.starts_block(next) {
+            for path in returns {
+                self.send(path, self.callers.len(), next);
+            }
             return Next::Ended;
         }
-        self.merge_after(returns);
-        Next::FallsThrough
+        if returns.is_empty() {
+            return Next::Ended;
+        } else if !self.are_better_apart(&returns, next) {
+            self.merge_after(returns);
+            return Next::FallsThrough;
+        }
+        for path in &mut returns {
+            self.frame.forget_dead_locals(&mut path.state, next);
+        }
+        self.frame.pc = next;
+        self.transfer_apart(returns);
+        Next::Ended
     }
 }

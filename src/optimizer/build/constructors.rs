@@ -2,13 +2,20 @@
 
 use super::Builder;
 use crate::bytecode::FunctionKind;
-use crate::ir::{Callee, Constant, Data, Field, Lookup, Opcode, ValueId, text};
-use crate::runtime::{self, Kinds, Target};
+use crate::ir::{BailoutKind, Callee, Constant, Data, Field, Lookup, Opcode, ValueId, text};
+use crate::runtime::{self, Intrinsic, Kinds, Object, Target};
 
 impl Builder<'_> {
     pub(super) fn create_this(&mut self) -> Option<ValueId> {
-        let runtime::Callee::One { target: Target::Code(code), function } = self.seen().callee() else {
-            return None;
+        let constructing = self.graph.constant(Constant::Singleton(Kinds::CONSTRUCTING));
+        if self.seen_intrinsic() == Some(Intrinsic::ArrayConstructor) {
+            return self.with_callee(0, Callee::Intrinsic(Intrinsic::ArrayConstructor)).map(|_| constructing);
+        }
+        let callee = self.operand(0);
+        let (code, function) = match self.seen().callee() {
+            _ if self.is_known_function(callee) => (self.predicted_code(callee)?, None),
+            runtime::Callee::One { target: Target::Code(code), function } => (code, function),
+            _ => return None,
         };
         if matches!(code.function.kind, FunctionKind::Script | FunctionKind::Method) {
             return None;
@@ -19,25 +26,31 @@ impl Builder<'_> {
             self.predict_function(callee, function);
         }
         if code.function.kind == FunctionKind::DerivedClass {
-            return Some(self.graph.constant(Constant::Singleton(Kinds::CONSTRUCTING)));
+            return Some(constructing);
         }
 
-        let (realm, name, new_target) = (self.request.realm, text("prototype"), self.operand(1));
+        let new_target = self.operand(1);
         let (expected, reason) = (self.predicted_function(new_target)?, self.guess_shape()?);
-        let shape = self.graph.linkage.link_shape(realm, &expected.shape());
+        let prototype = self.guard_prototype_property(new_target, &expected, reason)?;
+        let empty = self.graph.linkage.link_empty_shape(self.request.realm, &prototype);
+        Some(self.emit_with(Opcode::NewObject, Data::Shape(empty), &[]))
+    }
+
+    /// Guards that the function has the shape and the `prototype` that the expected one has now.
+    pub(super) fn guard_prototype_property(
+        &mut self,
+        function: ValueId,
+        expected: &Object,
+        reason: BailoutKind,
+    ) -> Option<Object> {
+        let (shape, name) =
+            (self.graph.linkage.link_shape(self.request.realm, &expected.shape()), text("prototype"));
         let Lookup::Data { slot, .. } = self.graph.linkage.link_lookup(shape, &name)? else { return None };
         let prototype = expected.slot(slot).as_object()?.clone();
-        let new_target = self.guard(
-            Opcode::GuardShape,
-            Data::Shapes([shape].into_iter().collect()),
-            &[new_target],
-            reason,
-        );
-        let loaded = self.emit_with(Opcode::LoadSlot, Data::Field(Field { name, slot }), &[new_target]);
-        let identity = Data::Object(self.graph.linkage.link_object(realm, &prototype));
-        self.guard(Opcode::GuardObject, identity, &[loaded], reason);
-        let empty = self.graph.linkage.link_empty_shape(realm, &prototype);
-        Some(self.emit_with(Opcode::NewObject, Data::Shape(empty), &[]))
+        let function = self.guard_shape(function, shape, reason);
+        let loaded = self.emit_with(Opcode::LoadSlot, Data::Field(Field { name, slot }), &[function]);
+        self.guard_identity(loaded, &prototype, reason);
+        Some(prototype)
     }
 
     pub(super) fn construct_result(&mut self) -> Option<()> {

@@ -25,6 +25,10 @@ impl Builder<'_> {
             (self.frame.rank, self.frame.pc) = (rank, node.pcs.start);
             match &node.cycle {
                 Some(cycle) => self.open_loop(rank, cycle, ways_in),
+                None if !node.pcs.is_empty() && self.are_better_apart(&ways_in, node.pcs.start) => {
+                    self.transfer_apart(ways_in);
+                    continue;
+                }
                 None => self.merge(ways_in),
             }
             if self.build_block(node.pcs.clone())? == Next::FallsThrough {
@@ -69,17 +73,56 @@ impl Builder<'_> {
             Op::SetLocal(local) => self.set_local(local),
             Op::GetCapture(index) => {
                 let callee = self.read(self.frame.base + Local::CALLEE.index());
-                let cell = self.emit_with(Opcode::Capture, Data::Index(index), &[callee]);
+                let cell = self.capture(callee, index);
                 self.push(cell);
             }
             Op::LoopHint => _ = self.emit(Opcode::Poll, &[]),
+            Op::Jump(_) | Op::JumpIfTrue(_) | Op::JumpIfFalse(_) | Op::Return | Op::Throw => self.transfer(),
+        }
+        Ok(if op.falls_through() && op.jump_target().is_none() { Next::FallsThrough } else { Next::Ended })
+    }
+
+    /// Builds an instruction that ends its block.
+    fn transfer(&mut self) {
+        match self.frame.op() {
             Op::Jump(target) => self.go_to(target),
             Op::JumpIfTrue(target) => self.branch([target, self.frame.pc + 1], true),
             Op::JumpIfFalse(target) => self.branch([self.frame.pc + 1, target], false),
             Op::Return => self.leave(),
-            Op::Throw => self.throw(),
+            _ => self.throw(),
         }
-        Ok(if op.falls_through() && op.jump_target().is_none() { Next::FallsThrough } else { Next::Ended })
+    }
+
+    /// Whether paths that meet at this pc should not merge. Then a test that is inlined, such as `return a || b`,
+    /// jumps straight to where its caller goes, and makes no boolean.
+    pub(super) fn are_better_apart(&self, paths: &[Path], pc: Pc) -> bool {
+        let brings_constant = |path: &Path| {
+            let top = path.state.get(path.state.depth() - 1).and_then(|fact| fact.available);
+            top.is_some_and(|value| self.graph.as_constant(value).is_some())
+        };
+        paths.len() > 1
+            && match self.frame.function().code[pc as usize] {
+                Op::Jump(target) => target > pc && self.frame.function().code[target as usize] == Op::Return,
+                Op::JumpIfTrue(_) | Op::JumpIfFalse(_) => paths.iter().any(brings_constant),
+                Op::Return => !self.callers.is_empty(),
+                _ => false,
+            }
+    }
+
+    pub(super) fn transfer_apart(&mut self, paths: Vec<Path>) {
+        for path in paths {
+            self.path = path;
+            self.transfer();
+        }
+    }
+
+    fn capture(&mut self, closure: ValueId, index: u32) -> ValueId {
+        let made = &self.graph[self.graph.origin(closure)];
+        if made.opcode != Opcode::NewClosure || self.callers.is_empty() {
+            return self.emit_with(Opcode::Capture, Data::Index(index), &[closure]);
+        }
+        let is_reversed = self.context.fault(Fault::NewClosureCellsReversed); // Planted fault.
+        made.args[if is_reversed { made.args.len() - 1 - index as usize } else { index as usize }]
     }
 
     fn push_copy(&mut self, slot: usize) {
@@ -139,8 +182,16 @@ impl Builder<'_> {
             return self.go_to(targets[side]);
         }
         self.pop_operands();
+        // `a || b` leaves a copy of what it has tested.
+        let top = self.path.state.depth() - 1;
+        let is_boolean = condition == operand || self.context.fault(Fault::KeptOperandIsBoolean); // Planted fault.
+        let is_kept = top >= self.frame.stack_base() && self.fact(top).available == Some(operand);
         for (side, mut path) in self.fork(condition).into_iter().enumerate() {
             path.cold = !taken[side];
+            if is_kept && is_boolean {
+                let truth = self.graph.constant(Constant::boolean(side == 0));
+                path.state.set(top, Some(Fact::of(&self.graph, truth)));
+            }
             self.send(path, self.callers.len(), targets[side]);
         }
     }

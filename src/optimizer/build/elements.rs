@@ -5,7 +5,7 @@
 
 use super::{Builder, Path};
 use crate::bytecode::Operation;
-use crate::ir::{BailoutKind, Comparison, Data, Opcode, Repr, ValueId, element_repr};
+use crate::ir::{BailoutKind, Comparison, Constant, Data, Opcode, Repr, ValueId, element_repr};
 use crate::optimizer::analysis::aliases;
 use crate::runtime::{Class, Event, Kinds};
 
@@ -116,6 +116,40 @@ impl Builder<'_> {
         self.when(is_hole, &mut finished, |builder| _ = builder.give(undefined));
         self.give(element);
         self.rejoin(finished)
+    }
+
+    /// An element of an array, which is guarded to be there.
+    pub(super) fn load_present_element(
+        &mut self,
+        array: ValueId,
+        index: ValueId,
+        reason: BailoutKind,
+    ) -> ValueId {
+        let length = self.emit(Opcode::DenseLength, &[array]);
+        let index = self.guard(Opcode::GuardBounds, Data::None, &[index, length], reason);
+        let element = self.emit(Opcode::LoadElement, &[array, index]);
+        let element = self.guard_kinds(element, Kinds::ANY - Kinds::HOLE, reason);
+        self.note_type_use(element, Kinds::ANY - Kinds::HOLE)
+    }
+
+    /// `index in array`, where it has always been true.
+    pub(super) fn has_element(&mut self) -> Option<ValueId> {
+        let has_missed = self.seen().saw(Event::OutOfBounds) || self.seen().saw(Event::Hole);
+        let suits =
+            self.seen().receiver_class() == Some(Class::Array) && self.expected(0).within(Kinds::INT32);
+        let reason = self.guess(BailoutKind::Hole).filter(|_| suits && !has_missed)?;
+        let (array, index) = (self.with_class(1, Class::Array)?, self.guard_operand(0, Kinds::INT32)?);
+        self.load_present_element(array, index, reason);
+        Some(self.graph.constant(Constant::boolean(true)))
+    }
+
+    pub(super) fn append_element(&mut self) -> Option<()> {
+        let reason = self.guess(BailoutKind::Append)?;
+        let (array, value) =
+            (self.with_class(0, Class::Array)?, self.guard_boxed_operand(1, Kinds::ANY - Kinds::HOLE)?);
+        let array = self.guard(Opcode::GuardAppendable, Data::None, &[array], reason);
+        self.emit(Opcode::Append, &[array, value]);
+        self.give_nothing()
     }
 
     pub(super) fn set_element(&mut self) -> Option<()> {

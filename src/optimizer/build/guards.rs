@@ -53,6 +53,12 @@ impl Builder<'_> {
         }
     }
 
+    /// A test, and no type guard, since no use would tell `relax-guards` that it is needed.
+    pub(super) fn guard_primitive(&mut self, value: ValueId, reason: BailoutKind) {
+        let is_object = self.emit_with(Opcode::HasType, Data::Kinds(Kinds::OBJECT), &[value]);
+        self.guard(Opcode::GuardFalse, Data::None, &[is_object], reason);
+    }
+
     /// Narrows a value, below a branch that has proved it to be of these kinds.
     pub(super) fn pin(&mut self, value: ValueId, kinds: Kinds) -> ValueId {
         self.emit_with(Opcode::Pin, Data::Kinds(kinds), &[value])

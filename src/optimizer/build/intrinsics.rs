@@ -1,7 +1,10 @@
 //! Calls of the built-ins that have instructions of their own.
 
-use super::Builder;
-use crate::ir::{BailoutKind, Callee, Checks, Data, Opcode, ValueId};
+use std::ops::Range;
+
+use super::{Builder, Next};
+use crate::bytecode::Operation;
+use crate::ir::{BailoutKind, Callee, Checks, Data, HOLES_LIMIT, Opcode, ValueId};
 use crate::runtime::{self, Class, Intrinsic, Kinds, Model, Target};
 
 /// The operands of a call are the callee, `this`, and then the arguments.
@@ -10,12 +13,23 @@ const FIRST: usize = 2;
 const SECOND: usize = 3;
 
 impl Builder<'_> {
+    /// The intrinsic that has always been the callee.
+    pub(super) fn seen_intrinsic(&self) -> Option<Intrinsic> {
+        match self.seen().callee() {
+            runtime::Callee::One { target: Target::Intrinsic(intrinsic), .. } => Some(intrinsic),
+            _ => None,
+        }
+    }
+
     pub(super) fn call_intrinsic(&mut self) -> Option<ValueId> {
-        let runtime::Callee::One { target: Target::Intrinsic(intrinsic), .. } = self.seen().callee() else {
-            return None;
-        };
+        let intrinsic = self.seen_intrinsic()?;
         let (model, arity) = (intrinsic.definition().model, intrinsic.definition().arity);
-        if matches!(model, Model::Call | Model::Generic) || self.operand_count() != FIRST + arity {
+        if model == Model::NewArray {
+            return self.construct_array(FIRST..self.operand_count());
+        }
+        if matches!(model, Model::Call | Model::Apply | Model::IsArray)
+            || self.operand_count() != FIRST + arity
+        {
             return None;
         }
         let operands_suit = if model == Model::ArrayPush {
@@ -52,8 +66,58 @@ impl Builder<'_> {
             Model::Max => self.extremum(Opcode::MaxI32, Opcode::MaxF64),
             Model::CharCodeAt => self.char_code_at(),
             Model::ArrayPush => self.push_element(),
-            Model::Call | Model::Generic => None,
+            Model::Call | Model::Apply | Model::IsArray | Model::NewArray => None,
         }
+    }
+
+    /// The operands of `Construct` are the callee, the arguments, `new.target` and `this`.
+    pub(super) fn construct_intrinsic(&mut self, count: usize) -> Option<ValueId> {
+        self.seen_intrinsic().filter(|intrinsic| *intrinsic == Intrinsic::ArrayConstructor)?;
+        let [callee, new_target] = [0, count + 1].map(|index| self.operand(index));
+        if self.graph.origin(callee) != self.graph.origin(new_target) {
+            return None;
+        }
+        self.construct_array(1..count + 1)
+    }
+
+    fn construct_array(&mut self, arguments: Range<usize>) -> Option<ValueId> {
+        // The profile has the arguments first.
+        let takes_length = arguments.len() == 1 && self.seen().operand(0).within(Kinds::INT32);
+        let reason = self.guess(BailoutKind::Bounds).filter(|_| takes_length || arguments.is_empty())?;
+        self.with_callee(0, Callee::Intrinsic(Intrinsic::ArrayConstructor))?;
+        if arguments.is_empty() {
+            return Some(self.emit(Opcode::NewArray, &[]));
+        }
+        let operands =
+            [self.guard_unprofiled_operand(arguments.start, Kinds::INT32)?, self.int(HOLES_LIMIT as i32)];
+        let length = self.guard(Opcode::GuardBounds, Data::None, &operands, reason);
+        Some(self.emit(Opcode::NewHoles, &[length]))
+    }
+
+    /// `Array.isArray`. An object of another class may be a proxy of an array, so that is left to the runtime.
+    pub(super) fn test_for_array(&mut self, operation: Operation) -> Option<Next> {
+        self.seen_intrinsic()
+            .filter(|intrinsic| *intrinsic == Intrinsic::IsArray && operation == Operation::Call(1))?;
+        self.with_callee(0, Callee::Intrinsic(Intrinsic::IsArray))?;
+        let (value, mut finished) = (self.operand(FIRST), Vec::new());
+        let is_array = self.emit_with(Opcode::HasClass, Data::Class(Class::Array), &[value]);
+        self.when(is_array, &mut finished, |builder| builder.give_truth(true));
+        if let Some(reason) = self.guess(BailoutKind::Class) {
+            self.guard_primitive(value, reason);
+        } else {
+            let is_object = self.emit_with(Opcode::HasType, Data::Kinds(Kinds::OBJECT), &[value]);
+            self.when(is_object, &mut finished, |builder| builder.generic(operation));
+        }
+        self.give_truth(false);
+        finished.push(self.take_path());
+        Some(self.merge_returns(finished))
+    }
+
+    /// `ToArguments`.
+    pub(super) fn forward_to_apply(&mut self) -> Option<ValueId> {
+        self.seen_intrinsic().filter(|intrinsic| *intrinsic == Intrinsic::FunctionApply)?;
+        self.with_callee(1, Callee::Intrinsic(Intrinsic::FunctionApply))?;
+        Some(self.operand(0))
     }
 
     fn math(&mut self, intrinsic: Intrinsic) -> Option<ValueId> {

@@ -17,7 +17,7 @@
 //! | `slots`, `guards` | Reading and writing the frame; resume points and guesses |
 //! | `predictions` | What a value is likely to be, by where it comes from |
 //! | `operations` | Which specialization to try, and the small ones |
-//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls`, `constructors` | The large ones |
+//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls`, `constructors`, `instances` | The large ones |
 
 mod arithmetic;
 mod calls;
@@ -27,6 +27,7 @@ mod control;
 mod elements;
 mod entry;
 mod guards;
+mod instances;
 mod intrinsics;
 mod merge;
 mod operations;
@@ -73,6 +74,7 @@ pub fn build(request: &Request, context: &Context) -> Result<(Graph, Vec<Inlinin
     for entrance in entrances {
         builder.guard_stack(entrance);
     }
+    request.code.inlined_size.set(builder.inlined_size);
     label_loops(&mut builder.graph);
     Ok((builder.graph, builder.decisions))
 }

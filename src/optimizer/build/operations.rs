@@ -11,9 +11,13 @@ use crate::runtime::{Class, Intent, Kinds};
 
 impl Builder<'_> {
     pub(super) fn operation(&mut self, operation: Operation) -> Result<Next, Cancelled> {
-        // These may inline a function, and so may never get to the next instruction.
+        // These may end in several paths or in none, and so may not just go on to the next instruction.
         let inlined = match operation {
-            Operation::Call(_) | Operation::Construct(_) => self.inline_call(operation)?,
+            Operation::Call(_) => self.inline_call(operation)?.or_else(|| self.test_for_array(operation)),
+            Operation::Construct(_) | Operation::CallWithList | Operation::ConstructForwarding => {
+                self.inline_call(operation)?
+            }
+            Operation::InstanceOf => self.instance_of(),
             Operation::GetProperty(name) => self.access_property(name, Intent::Get)?,
             Operation::SetProperty(name) => self.access_property(name, Intent::Set)?,
             Operation::InitProperty(name) => self.access_property(name, Intent::Init)?,
@@ -59,6 +63,8 @@ impl Builder<'_> {
             GetSuper => return self.get_super(),
             GetElement => return self.get_element(),
             SetElement => return self.set_element(),
+            In => self.has_element()?,
+            Append => return self.append_element(),
             GetGlobal(name) | ProbeGlobal(name) => self.get_global(name)?,
             SetGlobal(name) => return self.set_global(name),
             GetCell => {
@@ -86,6 +92,8 @@ impl Builder<'_> {
             }
 
             Call(_) => self.call_intrinsic()?,
+            Construct(count) => self.construct_intrinsic(count as usize)?,
+            ToArguments => self.forward_to_apply()?,
             CreateThis => self.create_this()?,
             ConstructResult => return self.construct_result(),
             DerivedResult => self.derived_result()?,
@@ -129,11 +137,19 @@ impl Builder<'_> {
     fn get_global(&mut self, name: ConstantId) -> Option<ValueId> {
         let reason = self.guess_plain_global(name)?;
         let value = self.emit_with(Opcode::LoadGlobal, Data::Global(self.name(name)?), &[]);
-        Some(self.check_loaded(value, Kinds::ANY - Kinds::MAGIC, reason))
+        let steady = self.frame.code.global(self.request.realm, name).steady_object();
+        // It is the guard of a float array's class that lets its stores go without a test for NaN.
+        let steady = steady.filter(|object| !object.class().holds_floats());
+        Some(match steady.zip(self.guess(BailoutKind::Identity)) {
+            Some((object, reason)) => self.guard_identity(value, &object, reason),
+            None => self.check_loaded(value, Kinds::ANY - Kinds::MAGIC, reason),
+        })
     }
 
     fn set_global(&mut self, name: ConstantId) -> Option<()> {
-        let is_writable = self.frame.code.global(self.request.realm, name).is_writable();
+        let binding = self.frame.code.global(self.request.realm, name);
+        binding.expect_stores();
+        let is_writable = binding.is_writable();
         let reason = self.guess_plain_global(name).filter(|_| is_writable)?;
         let (global, value) = (Data::Global(self.name(name)?), self.operand(0));
         let old = self.emit_with(Opcode::LoadGlobal, global.clone(), &[]);

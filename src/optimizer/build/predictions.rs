@@ -6,10 +6,11 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Builder;
-use crate::ir::{Constant, Graph, Opcode, ShapeId, ValueId};
+use crate::bytecode::Operation;
+use crate::ir::{BailoutKind, Callee, Constant, Data, Graph, Opcode, ShapeId, ValueId};
 use crate::runtime::{Code, Object};
 
 /// By the value's origin.
@@ -18,6 +19,8 @@ pub(super) struct Predictions {
     functions: FxHashMap<ValueId, Object>,
     /// For an object that the graph makes, the shape that it was last given.
     shapes: FxHashMap<ValueId, ShapeId>,
+    /// The new arrays that may have grown.
+    grown: FxHashSet<ValueId>,
 }
 
 impl Predictions {
@@ -29,6 +32,10 @@ impl Predictions {
             && let Some(shape) = self.shapes.get_mut(&graph.origin(inst.args[0]))
         {
             *shape = *inst.data.shape();
+        } else if inst.opcode == Opcode::Append
+            || matches!(inst.data, Data::Operation(Operation::Append | Operation::Spread))
+        {
+            self.grown.insert(graph.origin(inst.args[0]));
         }
     }
 }
@@ -55,7 +62,47 @@ impl Builder<'_> {
         Some(parent.child(self.request.realm, *made.data.index()).clone())
     }
 
-    pub(super) fn predicted_shape(&self, value: ValueId) -> Option<ShapeId> {
-        self.predictions.shapes.get(&self.graph.origin(value)).copied()
+    pub(super) fn predicted_shape(&mut self, value: ValueId) -> Option<ShapeId> {
+        let origin = self.graph.origin(value);
+        let Some(&Constant::Object(object)) = self.graph.as_constant(origin) else {
+            return self.predictions.shapes.get(&origin).copied();
+        };
+        Some(self.shape_now(object))
+    }
+
+    pub(super) fn predicted_length(&self, array: ValueId) -> Option<usize> {
+        let origin = self.graph.origin(array);
+        let made = &self.graph[origin];
+        (made.opcode == Opcode::NewArray && !self.predictions.grown.contains(&origin))
+            .then(|| made.args.len())
+    }
+
+    /// Whether the value is a constant or a new closure, and so has the code that is predicted.
+    pub(super) fn is_known_function(&self, value: ValueId) -> bool {
+        let made = &self.graph[self.graph.origin(value)];
+        made.opcode == Opcode::NewClosure || matches!(made.data, Data::Constant(Constant::Object(_)))
+    }
+
+    /// The code of such a function. The linkage then says so too.
+    pub(super) fn known_callee(&mut self, value: ValueId) -> Option<Callee> {
+        let made = &self.graph[self.graph.origin(value)];
+        match (made.opcode, &made.data) {
+            (_, &Data::Constant(Constant::Object(object))) => self.graph.linkage.link_callee(object),
+            (Opcode::NewClosure, &Data::Index(child)) => {
+                let parent = self.graph.frames[made.site.frame].function;
+                Some(self.graph.linkage.link_child(self.request.realm, parent, child))
+            }
+            _ => None,
+        }
+    }
+
+    /// Guards that the value is this very object, and gives the constant. That needs no count and no register.
+    pub(super) fn guard_identity(&mut self, value: ValueId, object: &Object, reason: BailoutKind) -> ValueId {
+        let object = self.graph.linkage.link_object(self.request.realm, object);
+        let constant = self.graph.constant(Constant::Object(object));
+        if self.graph.origin(value) != constant {
+            self.guard(Opcode::GuardObject, Data::Object(object), &[value], reason);
+        }
+        constant
     }
 }

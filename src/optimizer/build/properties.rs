@@ -17,7 +17,7 @@ use crate::optimizer::tracker::Fact;
 use crate::runtime::{Class, Event, Intent, Kinds, Object};
 
 /// A longer chain costs more to guard than to walk.
-const MAX_PROTOTYPES: usize = 8;
+pub(super) const MAX_PROTOTYPES: usize = 8;
 
 /// How to reach a property from a receiver of some shape.
 #[derive(Clone, PartialEq)]
@@ -25,6 +25,8 @@ struct Route {
     /// Each prototype that is asked, with the shape that it has now.
     prototypes: Vec<(ObjectId, ShapeId)>,
     action: Action,
+    /// Whether the site has no other, so that a method which it loads can be a constant.
+    is_only_one: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,13 +97,17 @@ impl Builder<'_> {
     }
 
     pub(super) fn get_prototype(&mut self) -> Option<ValueId> {
-        let ([seen], reason) = (<[_; 1]>::try_from(self.seen().shapes()).ok()?, self.guess_shape()?);
+        let ([seen], reason) = (<[_; 1]>::try_from(self.seen().operand_shapes()?).ok()?, self.guess_shape()?);
         let shape = self.graph.linkage.link_shape(self.request.realm, &seen);
         let prototype =
             self.graph.linkage.shape(shape).prototype.filter(|_| self.known(0).overlaps(Kinds::OBJECT))?;
         let object = self.operand(0);
-        self.guard(Opcode::GuardShape, Data::Shapes([shape].into_iter().collect()), &[object], reason);
+        self.guard_shape(object, shape, reason);
         Some(self.graph.constant(Constant::Object(prototype)))
+    }
+
+    pub(super) fn guard_shape(&mut self, value: ValueId, shape: ShapeId, reason: BailoutKind) -> ValueId {
+        self.guard(Opcode::GuardShape, Data::Shapes([shape].into_iter().collect()), &[value], reason)
     }
 
     pub(super) fn get_super(&mut self) -> Option<()> {
@@ -121,7 +127,11 @@ impl Builder<'_> {
     /// For a read that starts at this object, and calls no getter.
     fn route_to_value(&mut self, start: ObjectId, name: &Text) -> Option<Route> {
         let (prototypes, found) = self.search(Some(start), name)?;
-        (!matches!(found, Lookup::Accessor { .. })).then(|| Route { prototypes, action: load(found) })
+        (!matches!(found, Lookup::Accessor { .. })).then(|| Route {
+            prototypes,
+            action: load(found),
+            is_only_one: true,
+        })
     }
 
     fn length(&mut self, is_string: bool) -> Option<ValueId> {
@@ -150,12 +160,15 @@ impl Builder<'_> {
                 None => arms.push(Arm { shapes: [shape].into_iter().collect(), route, getter: None }),
             }
         }
-        let invoked = if arms.len() == 1 { Invoked::Called } else { Invoked::AmongOthers };
+        let is_only_one = arms.len() == 1;
+        let invoked = if is_only_one { Invoked::Called } else { Invoked::AmongOthers };
         let mut getters = Vec::new();
         for arm in &mut arms {
+            arm.route.is_only_one = is_only_one;
             if let Action::CallGetter(slot) = arm.route.action {
+                let holder = self.graph.linkage.live_object(arm.route.prototypes.last()?.0);
                 let (code, reason) =
-                    (self.held_now(&arm.route, slot)?.code()?, self.guess(BailoutKind::Callee)?);
+                    (holder.slot(slot).as_object()?.code()?, self.guess(BailoutKind::Callee)?);
                 match self.prepare_inlining(&code, invoked) {
                     Ok(call) => arm.getter = Some((call, reason)),
                     Err(refusal) => return self.decide(Some(&code), Err(refusal)),
@@ -169,10 +182,15 @@ impl Builder<'_> {
         (!arms.is_empty()).then_some((arms, reason))
     }
 
-    /// The object that is in this slot of the route's last prototype.
-    fn held_now(&self, route: &Route, slot: u32) -> Option<Object> {
-        let (holder, _) = route.prototypes.last()?;
-        self.graph.linkage.live_object(*holder).slot(slot).as_object().cloned()
+    /// The object in this slot of a constant, which has just passed a guard of its shape.
+    fn held_now(&self, guard: ValueId, slot: u32) -> Option<Object> {
+        let Constant::Object(holder) = self.graph.as_constant(self.graph.origin(guard))? else { return None };
+        let (linkage, Data::Shapes(shapes)) = (&self.graph.linkage, &self.graph[guard].data) else {
+            return None;
+        };
+        let holder = linkage.live_object(*holder);
+        shapes.iter().find(|shape| holder.has_shape(linkage.live_shape(**shape)))?;
+        holder.slot(slot).as_object().cloned()
     }
 
     fn expected_shapes(&mut self) -> Option<(Vec<ShapeId>, BailoutKind)> {
@@ -207,7 +225,7 @@ impl Builder<'_> {
             }
             _ => return None,
         };
-        Some(Route { prototypes, action })
+        Some(Route { prototypes, action, is_only_one: false })
     }
 
     /// Looks for a name from this prototype up, as the heap stands.
@@ -227,6 +245,11 @@ impl Builder<'_> {
         Some((prototypes, found))
     }
 
+    pub(super) fn shape_now(&mut self, object: ObjectId) -> ShapeId {
+        let shape = self.graph.linkage.live_object(object).shape();
+        self.graph.linkage.link_shape(self.request.realm, &shape)
+    }
+
     /// Gives the paths that finish the operation.
     fn build_arm(
         &mut self,
@@ -240,7 +263,10 @@ impl Builder<'_> {
             return Ok(vec![self.take_path()]);
         };
         let loaded = self.take_route(&arm.route, receiver, name, reason).expect("the route loads the getter");
-        let getter = self.guard(Opcode::GuardCallee, Data::Callee(call.callee()), &[loaded], getter_reason);
+        let getter = match self.known_callee(loaded) {
+            Some(_) => loaded,
+            None => self.guard(Opcode::GuardCallee, Data::Callee(call.callee()), &[loaded], getter_reason),
+        };
         self.pop_operands();
         let operands = vec![Fact::of(&self.graph, getter), Fact::of(&self.graph, receiver)];
         self.inline(call, operands)
@@ -263,16 +289,19 @@ impl Builder<'_> {
         let mut holder = receiver;
         for &(prototype, shape) in &route.prototypes {
             let prototype = self.graph.constant(Constant::Object(prototype));
-            let shapes = Data::Shapes([shape].into_iter().collect());
-            holder = self.guard(Opcode::GuardShape, shapes, &[prototype], reason);
+            holder = self.guard_shape(prototype, shape, reason);
         }
         let field = |slot| Data::Field(Field { name: name.clone(), slot });
         match route.action {
             Action::Load(slot) | Action::CallGetter(slot) => {
                 let loaded = self.emit_with(Opcode::LoadSlot, field(slot), &[holder]);
-                if let Some(method) = self.held_now(route, slot).filter(Object::is_callable) {
-                    self.predict_function(loaded, method);
+                let Some(method) = self.held_now(holder, slot).filter(Object::is_callable) else {
+                    return Some(loaded);
+                };
+                if let Some(reason) = self.guess(BailoutKind::Identity).filter(|_| route.is_only_one) {
+                    return Some(self.guard_identity(loaded, &method, reason));
                 }
+                self.predict_function(loaded, method);
                 Some(loaded)
             }
             Action::Undefined => Some(self.undefined()),

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Activation, Builder};
 use crate::bytecode::{Local, Op, Pc};
-use crate::ir::{Data, Opcode, ValueId, Variable};
+use crate::ir::{Constant, Data, Opcode, ValueId, Variable};
 use crate::optimizer::tracker::{Fact, Tracker};
 use crate::runtime::Kinds;
 
@@ -126,6 +126,11 @@ impl Builder<'_> {
     pub(super) fn give(&mut self, result: ValueId) -> Option<()> {
         self.finish(Some(result));
         Some(())
+    }
+
+    pub(super) fn give_truth(&mut self, truth: bool) {
+        let truth = self.graph.constant(Constant::boolean(truth));
+        self.finish(Some(truth));
     }
 
     /// The same for one that gives none.

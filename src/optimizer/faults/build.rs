@@ -121,17 +121,26 @@ pub fn pass_tests_of_callees(editor: &mut Editor) {
     }
 }
 
-pub fn guards_getter(graph: &Graph, inst: &Inst) -> bool {
-    inst.opcode == Opcode::GuardCallee && matches!(source_op(graph, inst), Op::Do(Operation::GetProperty(_)))
+/// Those with this opcode, at the operations that pass the test.
+pub fn drop_guards(editor: &mut Editor, opcode: Opcode, test: impl Fn(Operation) -> bool) {
+    let is_one = |inst: &Inst| {
+        inst.opcode == opcode && matches!(source_op(editor, inst), Op::Do(operation) if test(operation))
+    };
+    for id in select(editor, is_one) {
+        if editor.has_result(id) {
+            editor.replace_with(id, editor[id].args[0]);
+        } else {
+            editor.remove(id);
+        }
+    }
 }
 
-pub fn guards_home_object(graph: &Graph, inst: &Inst) -> bool {
-    inst.opcode == Opcode::GuardShape && source_op(graph, inst) == Op::Do(Operation::GetPrototype)
-}
-
-pub fn checks_element_bounds(graph: &Graph, inst: &Inst) -> bool {
-    inst.opcode == Opcode::GuardBounds
-        && matches!(source_op(graph, inst), Op::Do(Operation::GetElement | Operation::SetElement))
+pub fn drop_guards_of_getters(editor: &mut Editor) {
+    bypass(editor, |graph, inst| {
+        matches!(inst.opcode, Opcode::GuardCallee | Opcode::GuardObject)
+            && matches!(source_op(graph, inst), Op::Do(Operation::GetProperty(_)))
+            && graph.frames.values().any(|frame| frame.caller == Some(inst.site))
+    });
 }
 
 pub fn let_holes_through(editor: &mut Editor) {

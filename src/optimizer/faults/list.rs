@@ -55,6 +55,15 @@ faults! {
     MissingGetterGuard "missing-getter-guard" "build" "A getter is inlined with no guard that it is still the same";
     StaleSuper "stale-super" "build" "`super` is taken to be the prototype that was seen, with no guard";
     MissingPrototypeGuard "missing-prototype-guard" "build" "A prototype between the receiver and the holder is not guarded";
+    StaleGlobal "stale-global" "build" "A global is taken to be the object that it has always been, with no guard";
+    StaleMethod "stale-method" "build" "A method is taken to be the function that it has always been, with no guard";
+    StaleInstanceOf "stale-instanceof" "build" "`instanceof` takes the function to have kept its `prototype`, with no guard";
+    ListKeepsLength "list-keeps-length" "build" "A list of arguments is taken to be as long as it was made, with no guard";
+    NewClosureCellsReversed "new-closure-cells-reversed" "build" "A closure that is inlined where it is made takes its cells in reverse";
+    KeptOperandIsBoolean "kept-operand-is-boolean" "build" "What `||` or `&&` keeps is taken to be `true` or `false`, though it may be no boolean";
+    InIgnoresHoles "in-ignores-holes" "build" "`in` is true of any index that is in bounds";
+    UncheckedNewLength "unchecked-new-length" "build" "`new Array(n)` is not checked for a negative length";
+    ProxyIsNoArray "proxy-is-no-array" "build" "`Array.isArray` is false of every object of another class, a proxy of an array too";
     MissingHoleCheck "missing-hole-check" "build" "A loaded element is not checked for being a hole";
     MissingBoundsCheck "missing-bounds-check" "build" "An index that has always been in bounds is not checked";
     MissingTdzCheck "missing-tdz-check" "build" "A variable is not checked for being in its temporal dead zone";

@@ -22,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Editor;
 use super::{Cancelled, Context};
+use crate::bytecode::Operation;
 use crate::ir::{AliasClass, Graph, Inst, Opcode, ValueId};
 
 /// Runs a stage, and then the wrong step of the context's fault if it belongs to that stage. Gives whether
@@ -41,6 +42,7 @@ pub(super) fn run_and_plant(
 /// `before` is the graph that the pass was given.
 fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> Result<bool, Cancelled> {
     use Fault::*;
+    use Operation::*;
     let mut owned_editor = Editor::new(graph, context);
     let editor = &mut owned_editor;
     match fault {
@@ -53,11 +55,24 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         WrongCallerFrame => build::repeat_a_slot_of_callers(editor),
         MissingCalleeGuard => bypass(editor, |_, inst| inst.opcode == Opcode::GuardCallee),
         FirstCalleeIsAssumed => build::pass_tests_of_callees(editor),
-        MissingGetterGuard => bypass(editor, build::guards_getter),
-        StaleSuper => bypass(editor, build::guards_home_object),
+        MissingGetterGuard => build::drop_guards_of_getters(editor),
+        StaleSuper => build::drop_guards(editor, Opcode::GuardShape, |at| at == GetPrototype),
         MissingPrototypeGuard => build::guard_only_last_prototypes(editor),
+        StaleGlobal => build::drop_guards(editor, Opcode::GuardObject, |at| matches!(at, GetGlobal(_))),
+        StaleMethod => build::drop_guards(editor, Opcode::GuardObject, |at| matches!(at, GetProperty(_))),
+        StaleInstanceOf => build::drop_guards(editor, Opcode::GuardObject, |at| at == InstanceOf),
+        ListKeepsLength => build::drop_guards(editor, Opcode::GuardTrue, |at| {
+            matches!(at, Call(_) | CallWithList | ConstructForwarding)
+        }),
+        InIgnoresHoles => build::drop_guards(editor, Opcode::GuardType, |at| at == In),
+        UncheckedNewLength => {
+            build::drop_guards(editor, Opcode::GuardBounds, |at| matches!(at, Construct(1)))
+        }
+        ProxyIsNoArray => build::drop_guards(editor, Opcode::GuardFalse, |at| at == Call(1)),
         MissingHoleCheck => build::let_holes_through(editor),
-        MissingBoundsCheck => bypass(editor, build::checks_element_bounds),
+        MissingBoundsCheck => {
+            build::drop_guards(editor, Opcode::GuardBounds, |at| matches!(at, GetElement | SetElement))
+        }
         MissingTdzCheck => build::let_uninitialized_through(editor),
         StaleLoopValue => variables::keep_first_parameter_round_loops(editor)?,
         OsrWrongSlot => build::read_earlier_osr_slots(editor),
@@ -131,6 +146,8 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         TypeofNull
         | InlinedArgumentsReversed
         | CallerHandlerIgnored
+        | NewClosureCellsReversed
+        | KeptOperandIsBoolean
         | StaleLoopType
         | NoWidening
         | WrappingAddIsMonotonic => {}

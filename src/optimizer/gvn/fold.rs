@@ -118,6 +118,11 @@ fn by_type(graph: &Graph, id: ValueId, a: ValueId) -> Option<Folded> {
             }
             _ => None,
         },
+        Opcode::GuardCallee | Opcode::HasCallee => {
+            let Constant::Object(object) = constant(graph, a)? else { return None };
+            let is_it = graph.linkage.object(*object).callee? == *inst.data.callee();
+            Some(if inst.opcode == Opcode::HasCallee { Folded::boolean(is_it) } else { Folded::guard(is_it) })
+        }
         Opcode::GuardObject => {
             (*constant(graph, a)? == Constant::Object(*inst.data.object())).then_some(Folded::Passes)
         }

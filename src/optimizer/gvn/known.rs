@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::fold::Folded;
 use crate::ir::{AliasClass, BlockId, Cfg, Constant, Data, Graph, Opcode, ShapeId, ValueId};
-use crate::optimizer::analysis::{Memory, Stamp};
+use crate::optimizer::analysis::{Memory, Stamp, unconverted};
 use crate::optimizer::edit::Editor;
 use crate::runtime::Class;
 
@@ -138,7 +138,11 @@ impl<'a> Known<'a> {
                 args[0],
                 smallvec![AliasClass::Cells],
             ),
-            Opcode::NewArray => self.learn_array(editor, id, &args),
+            Opcode::NewArray => {
+                let length = editor.constant(Constant::number(args.len() as u32));
+                self.learn_array(editor, id, length, &args);
+            }
+            Opcode::NewHoles => self.learn_array(editor, id, unconverted(editor, args[0]), &[]),
             _ if opcode.info().pinned || opcode.info().converts_to.is_some() => {}
             _ => self.record(Key::new(editor, opcode, &data, &args), id, editor.effects(id).reads),
         }
@@ -154,13 +158,15 @@ impl<'a> Known<'a> {
         self.record(key, object, smallvec![AliasClass::Shape(shape)]);
     }
 
-    fn learn_array(&mut self, editor: &mut Editor, array: ValueId, elements: &[ValueId]) {
+    fn learn_array(&mut self, editor: &mut Editor, array: ValueId, length: ValueId, elements: &[ValueId]) {
+        if let Some(shape) = editor.linkage.array_shape() {
+            self.learn_shape(editor, array, shape);
+        }
         self.record(
             Key::new(editor, Opcode::GuardClass, &Data::Class(Class::Array), &[array]),
             array,
             smallvec![],
         );
-        let length = editor.constant(Constant::number(elements.len() as u32));
         for opcode in [Opcode::ArrayLength, Opcode::DenseLength] {
             self.record(
                 Key::new(editor, opcode, &Data::None, &[array]),

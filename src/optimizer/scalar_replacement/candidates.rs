@@ -48,7 +48,7 @@ impl Candidates {
             let inst = &graph[id];
             let can_describe = || match inst.data {
                 Data::Shape(shape) => graph.linkage.shapes_leading_to(shape).is_some(),
-                _ => inst.args.len() <= MAX_FIELDS,
+                _ => inst.opcode != Opcode::NewHoles && inst.args.len() <= MAX_FIELDS,
             };
             if inst.opcode == Opcode::Phi || (inst.opcode.allocates() && can_describe()) {
                 homes.insert(id, block);

@@ -194,7 +194,8 @@ impl Replacer<'_, '_> {
         use Opcode::*;
         let Thing::Virtual(thing) = self.things.get_mut(&subject)? else { return None };
         let (inst, made) = (&self.before[id], &self.before[thing.allocation]);
-        let has_shape = |shapes: &[ShapeId]| thing.shape.map(|shape| shapes.contains(&shape));
+        let shape = if made.opcode == NewArray { self.before.linkage.array_shape() } else { thing.shape };
+        let has_shape = |shapes: &[ShapeId]| shape.map(|shape| shapes.contains(&shape));
         let index = || {
             let index = self.before.as_constant(self.before.origin(args[1]))?.as_int32()?;
             usize::try_from(index).ok().filter(|_| made.opcode == NewArray)

@@ -105,6 +105,7 @@ internal_slots! {
 #[inline]
 pub fn note_origin(value: &Value, code: &Code, pc: Pc) {
     if let Some(error) = value.as_object().filter(|object| object.class() == Class::Error)
+        && !code.is_library.get()
         && error.extra().is_none_or(|extra| matches!(extra.borrow().internal, Internal::None))
     {
         let name = if code.function.kind == crate::bytecode::FunctionKind::Script {

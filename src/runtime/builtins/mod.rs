@@ -32,7 +32,7 @@ mod text;
 mod typed_array;
 mod wrapper;
 
-pub(super) use array::{List, push};
+pub(super) use array::{List, Loops, construct as construct_array, is_array, push};
 pub use define::Method;
 pub(super) use descriptor::Integrity;
 pub(super) use dynamic::DynamicScripts;

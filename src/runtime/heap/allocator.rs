@@ -18,6 +18,8 @@ const LARGE: usize = 0;
 /// A new chunk is a sixteenth of the heap, within these bounds, since a collection visits even the free blocks.
 const CHUNK_BYTES: (usize, usize) = (2 << 10, 16 << 10);
 const FIRST_COLLECTION_BYTES: usize = 4 << 20;
+/// A collection walks its garbage four times, which is quicker while that fits in the processor's cache.
+const MIN_GROWTH_BYTES: usize = 2 << 20;
 /// Keeps a big heap from doubling past the cap on memory before anyone looks.
 const MAX_GROWTH_BYTES: usize = 256 << 20;
 /// A smaller heap stays in the processor's cache, in whatever order its blocks are used.
@@ -204,7 +206,7 @@ impl Chunk {
     }
 }
 
-/// Visits every live thing. `visit` must not allocate or free.
+/// Visits every live thing. `visit` must not allocate or sweep.
 pub(super) fn for_each_thing(mut visit: impl FnMut(*mut Header, Tag)) {
     RESERVES.with_borrow(|reserves| {
         for block in reserves.chunks.iter().flat_map(Chunk::blocks) {
@@ -231,9 +233,10 @@ pub(super) fn note_scattered(bytes: usize, may_sweep: bool) {
     }
 }
 
-/// After a collection and its sweep.
-pub(super) fn schedule_collection() {
-    let growth = heap_bytes().clamp(FIRST_COLLECTION_BYTES, MAX_GROWTH_BYTES);
+/// After a collection and its sweep. One that has found little is followed by a longer wait.
+pub(super) fn schedule_collection(bytes_before: usize) {
+    let was_fruitless = heap_bytes() > bytes_before / 8 * 7;
+    let growth = (heap_bytes() * if was_fruitless { 2 } else { 1 }).clamp(MIN_GROWTH_BYTES, MAX_GROWTH_BYTES);
     LISTS.with(|lists| lists.threshold.set(heap_bytes() + growth));
 }
 

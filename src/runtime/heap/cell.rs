@@ -17,10 +17,6 @@ impl CellData {
         value.header().map(visit);
         self.value.set(value);
     }
-
-    pub(super) fn clear(&self) {
-        self.value.take();
-    }
 }
 
 /// The first eight bytes of a new cell.

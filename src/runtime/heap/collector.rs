@@ -2,7 +2,8 @@
 //!
 //! Trial deletion, as in CPython, needs no roots. Take away every reference that one thing holds to
 //! another. Whatever still has a count is held from outside the heap, so it and all that it reaches
-//! are alive. The rest is garbage. Strings, symbols and BigInts cannot be part of a cycle, and are left out.
+//! are alive. The rest is garbage. What it holds has been taken away already, so most of it is freed without
+//! another look inside.
 
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
@@ -115,7 +116,7 @@ fn postpone(thing: *mut Header) {
 
 #[cold]
 fn destroy_waiting() {
-    while let Some(thing) = WAITING.with_borrow_mut(Vec::pop) {
+    while let Some(thing) = WAITING.try_with(|waiting| waiting.borrow_mut().pop()).ok().flatten() {
         // SAFETY: only things with no references wait.
         unsafe { dismantle_with_children(thing) };
     }
@@ -138,41 +139,47 @@ unsafe fn dismantle_any(thing: *mut Header) {
     }
 }
 
-/// Visits each object, cell and shape that a live thing holds a count of.
+/// Visits each thing that a live object, cell or shape holds a count of.
+#[inline(always)]
 unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) {
-    let mut tracked = |child: &Header| {
-        if child.tag.get().is_traced() {
-            visit(child);
-        }
-    };
     // SAFETY: the tag tells the type.
     unsafe {
         match (*thing).tag.get() {
-            Tag::Object => (*thing.cast::<ObjectData>()).trace(&mut tracked),
-            Tag::Cell => (*thing.cast::<CellData>()).trace(&mut tracked),
-            Tag::Shape => (*thing.cast::<ShapeData>()).trace(&mut tracked),
+            Tag::Object => (*thing.cast::<ObjectData>()).trace(&mut visit),
+            Tag::Cell => (*thing.cast::<CellData>()).trace(&mut visit),
+            Tag::Shape => (*thing.cast::<ShapeData>()).trace(&mut visit),
             Tag::String | Tag::Symbol | Tag::BigInt | Tag::Free => {}
+        }
+    }
+}
+
+/// Whether the thing must be dropped with its counts whole: a shape, or an object with rare parts.
+#[inline(always)]
+unsafe fn is_intricate(thing: *const Header) -> bool {
+    // SAFETY: the caller gives a live thing, and the tag tells its type.
+    unsafe {
+        match (*thing).tag.get() {
+            Tag::Object => !(*thing.cast::<ObjectData>()).extra.get().is_null(),
+            tag => tag == Tag::Shape,
         }
     }
 }
 
 /// Frees every cycle on this thread's heap that nothing outside it reaches.
 pub fn collect_cycles() {
-    let garbage = find_garbage();
-    for thing in &garbage {
-        // SAFETY: the tag tells the type. No one else can reach the thing, so no one sees it emptied.
-        unsafe {
-            match thing.header().tag.get() {
-                Tag::Object => thing.0.cast::<ObjectData>().as_ref().clear(),
-                Tag::Cell => thing.0.cast::<CellData>().as_ref().clear(),
-                // Prototype chains end, so no cycle is made of shapes and prototypes alone.
-                _ => {}
-            }
-        }
+    // No death may start a sweep in the meantime.
+    let (depth, bytes_before) = (DEPTH.replace(1), allocator::heap_bytes());
+    // SAFETY: the steps are in their order, and no script runs between them.
+    unsafe {
+        let (intricate, ephemerons) = subtract_references();
+        mark_live(&ephemerons);
+        drop_intricate_garbage(&intricate, &ephemerons);
+        destroy_waiting();
+        free_plain_garbage();
     }
-    drop(garbage);
+    DEPTH.set(depth);
     allocator::sweep();
-    allocator::schedule_collection();
+    allocator::schedule_collection(bytes_before);
 }
 
 fn is_marked(thing: &Header) -> bool {
@@ -197,7 +204,7 @@ unsafe fn mark_from(root: *mut Header, stack: &mut Vec<*mut Header>, mut on_mark
             on_marked(thing);
             for_each_child(thing, |child| {
                 restore(child);
-                if !is_marked(child) {
+                if child.tag.get().is_traced() && !is_marked(child) {
                     flip_mark(child);
                     stack.push(std::ptr::from_ref(child).cast_mut());
                 }
@@ -242,45 +249,97 @@ unsafe fn mark_ephemerons(ephemerons: &[Ephemeron], stack: &mut Vec<*mut Header>
     }
 }
 
-fn find_garbage() -> Vec<Counted> {
-    let (mut stack, mut garbage, mut ephemerons, mut dead_entries) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+impl Ephemeron {
+    fn held(&self) -> impl Iterator<Item = *mut Header> {
+        [self.key, self.value].into_iter().flatten()
+    }
+}
+
+/// Leaves each thing with only its references from outside the heap. Gives the intricate things.
+unsafe fn subtract_references() -> (Vec<*mut Header>, Vec<Ephemeron>) {
+    let (mut intricate, mut ephemerons) = (Vec::new(), Vec::new());
     let subtract = |child: &Header| child.count.update(|count| count - 1);
-    // SAFETY: the walks yield live things, and nothing is freed until every count is whole again.
+    // SAFETY: the walk yields live things.
     unsafe {
         allocator::for_each_thing(|owner, _| {
             for_each_child(owner, subtract);
+            if is_intricate(owner) {
+                intricate.push(owner);
+            }
+        });
+        for &owner in &intricate {
             if let Some(table) = weak_table(owner) {
                 let ephemeron =
                     |[key, value]: &[Value; 2]| Ephemeron { owner, key: traced(key), value: traced(value) };
                 ephemerons.extend(table.entries.borrow().values().map(ephemeron));
             }
-        });
-        let held_weakly = || ephemerons.iter().flat_map(|entry| [entry.key, entry.value]).flatten();
-        held_weakly().for_each(|thing| subtract(&*thing));
+        }
+        ephemerons.iter().flat_map(Ephemeron::held).for_each(|thing| subtract(&*thing));
+    }
+    (intricate, ephemerons)
+}
+
+unsafe fn mark_live(ephemerons: &[Ephemeron]) {
+    let mut stack = Vec::new();
+    // SAFETY: the walk yields live things.
+    unsafe {
         allocator::for_each_thing(|root, tag| {
-            if tag.is_traced() && (*root).count.get() != 0 && !is_marked(&*root) {
+            if (*root).count.get() != 0 && tag.is_traced() && !is_marked(&*root) {
                 mark_from(root, &mut stack, |_| {});
             }
         });
-        mark_ephemerons(&ephemerons, &mut stack);
-        held_weakly().for_each(|thing| restore(&*thing));
-        for Ephemeron { owner, key, .. } in &ephemerons {
+        mark_ephemerons(ephemerons, &mut stack);
+    }
+}
+
+/// Gives this garbage its counts back, and drops it in the usual way. Weak tables lose their dead entries.
+unsafe fn drop_intricate_garbage(intricate: &[*mut Header], ephemerons: &[Ephemeron]) {
+    // SAFETY: the caller gives live things. No one else can reach the garbage, so no one sees it emptied.
+    unsafe {
+        // Plain garbage holds no counts any more, so one more keeps it from being dropped in this way.
+        let give_back = |child: &Header| {
+            let is_plain_garbage = child.tag.get().is_traced() && !is_marked(child) && !is_intricate(child);
+            child.count.update(|count| count + 1 + u32::from(is_plain_garbage));
+        };
+        ephemerons.iter().flat_map(Ephemeron::held).for_each(|thing| give_back(&*thing));
+        let mut garbage = Vec::new();
+        for &thing in intricate.iter().filter(|thing| !is_marked(&***thing)) {
+            for_each_child(thing, give_back);
+            restore(&*thing);
+            garbage.push(Counted::adopt(thing));
+        }
+        let mut dead_entries = Vec::new();
+        for Ephemeron { owner, key, .. } in ephemerons {
             if let Some(key) = key.filter(|key| !is_marked(&**key)) {
                 dead_entries.push(weak_table(*owner).and_then(|table| table.remove(key.addr() as u64)));
             }
         }
-        allocator::for_each_thing(|thing, tag| {
-            if is_marked(&*thing) {
-                flip_mark(&*thing);
-            } else if tag.is_traced() {
-                for_each_child(thing, restore);
-                restore(&*thing);
-                garbage.push(Counted::adopt(thing));
-            }
-        });
+        // Prototype chains end, so no cycle is made of shapes and prototypes alone.
+        for thing in garbage.iter().filter(|thing| thing.header().tag.get() == Tag::Object) {
+            thing.0.cast::<ObjectData>().as_ref().clear();
+        }
     }
-    garbage
+}
+
+/// Also takes the marks off, and frees the strings that only garbage held.
+unsafe fn free_plain_garbage() {
+    // SAFETY: the walk yields live things, and nothing refers to those that are freed but other garbage.
+    allocator::for_each_thing(|thing, tag| unsafe {
+        match tag {
+            _ if is_marked(&*thing) => flip_mark(&*thing),
+            Tag::Object => {
+                (*thing.cast::<ObjectData>()).drop_storage_and_code();
+                allocator::deallocate(thing);
+            }
+            Tag::Cell => allocator::deallocate(thing),
+            _ if (*thing).count.get() == 0 => dismantle_any(thing),
+            _ => {}
+        }
+        // What waits has no count either, and must be gone before the walk meets it.
+        if ANY_WAITING.get() {
+            destroy_waiting();
+        }
+    });
 }
 
 /// How many things of every tag are alive on this thread.

@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use rustc_hash::FxHashSet;
 
 use super::{Counted, Header, JsString, Tag, Value};
-use crate::bytecode::ITERATOR_NAME;
+use crate::bytecode::{HAS_INSTANCE_NAME, ITERATOR_NAME};
 use crate::runtime::number;
 
 // Bits of a string's flags. All but the first are found when it is interned.
@@ -86,8 +86,11 @@ impl Key {
 
     /// What a property's name in bytecode or in a graph stands for.
     pub fn of_name(units: &[u16]) -> Key {
-        if ITERATOR_NAME.encode_utf16().eq(units.iter().copied()) {
-            return Key::registered(Registry::WellKnown, &"Symbol.iterator".into());
+        for (name, symbol) in [(ITERATOR_NAME, "Symbol.iterator"), (HAS_INSTANCE_NAME, "Symbol.hasInstance")]
+        {
+            if name.encode_utf16().eq(units.iter().copied()) {
+                return Key::registered(Registry::WellKnown, &symbol.into());
+            }
         }
         Key::from_units(units)
     }

@@ -85,7 +85,7 @@ impl ObjectData {
         ]
     }
 
-    /// Its slots, its elements or its cells, if they are in its own block, and it owns nothing else but its
+    /// Its slots, elements and cells, if they are one row in its own block, and it owns nothing else but its
     /// shape and its code.
     #[inline(always)]
     pub(super) fn only_values(&self) -> Option<&[Value]> {
@@ -100,6 +100,9 @@ impl ObjectData {
             (_, 0, 0) => slots,
             (0, _, 0) => elements,
             (0, 0, _) => cells,
+            (count, _, 0) if self.slots.get().wrapping_add(count) == self.elements.get() => {
+                ptr::slice_from_raw_parts_mut(self.slots.get(), count + elements.len())
+            }
             _ => return None,
         };
         // SAFETY: the runs are initialized.
@@ -112,13 +115,38 @@ impl ObjectData {
     pub(super) unsafe fn drop_shape_and_code(&self) {
         // SAFETY: it owns a count of each.
         unsafe {
-            if self.is_closure() {
-                drop(Rc::from_raw(ptr::with_exposed_provenance::<Code>(self.identity.get())));
-            }
+            self.drop_code();
             self.shape.get().drop_in_place();
         }
     }
 
+    #[inline(always)]
+    unsafe fn drop_code(&self) {
+        if self.is_closure() {
+            // SAFETY: a closure owns a count of its code, and the caller gives that up once.
+            drop(unsafe { Rc::from_raw(ptr::with_exposed_provenance::<Code>(self.identity.get())) });
+        }
+    }
+
+    /// # Safety
+    /// The object is dead, has no room before its elements, and has given up its values.
+    #[inline(always)]
+    pub(super) unsafe fn drop_storage_and_code(&self) {
+        // SAFETY: it owns these, and does not use them again.
+        unsafe {
+            for (values, capacity) in [
+                (self.slots.get(), self.slot_capacity.get()),
+                (self.elements.get(), self.dense_capacity.get()),
+            ] {
+                if self.is_outside(values, capacity) {
+                    allocator::deallocate_array(values, capacity as usize);
+                }
+            }
+            self.drop_code();
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
         visit(self.shape().0.header());
         let mut visit = |value: &Value| value.header().into_iter().for_each(&mut *visit);
@@ -171,17 +199,7 @@ impl Drop for ObjectData {
             for run in self.runs() {
                 run.drop_in_place();
             }
-            for (values, capacity) in [
-                (self.slots.get(), self.slot_capacity.get()),
-                (self.elements.get(), self.dense_capacity.get()),
-            ] {
-                if self.is_outside(values, capacity) {
-                    allocator::deallocate_array(values, capacity as usize);
-                }
-            }
-            if self.is_closure() {
-                drop(Rc::from_raw(ptr::with_exposed_provenance::<Code>(self.identity.get())));
-            }
+            self.drop_storage_and_code();
         }
         self.drop_extra();
     }
@@ -241,6 +259,31 @@ impl Object {
             }
             object
         }
+    }
+
+    /// An object that is no array, with these slots and dense elements.
+    #[inline]
+    pub(in crate::runtime) fn filled<const SLOTS: usize>(
+        shape: &Shape,
+        slots: [Value; SLOTS],
+        elements: &[Value],
+    ) -> Object {
+        assert!(
+            shape.slot_count() as usize == SLOTS && shape.class() != Class::Array && shape.is_extensible()
+        );
+        let inline = if SLOTS + elements.len() <= MAX_INLINE_VALUES { elements.len() } else { 0 };
+        // SAFETY: the tail has room for the slots, which are written here, and then for that many elements.
+        let object = unsafe {
+            let object = Object::allocate(shape.clone(), SLOTS + inline);
+            let data = object.data();
+            data.tail().cast::<[Value; SLOTS]>().write(slots);
+            data.slot_capacity.set(SLOTS as u32);
+            data.elements.set(data.tail().add(SLOTS));
+            data.dense_capacity.set(inline as u32);
+            object
+        };
+        object.extend_dense(elements);
+        object
     }
 
     /// An array of this many holes, if they fit in its own block.

@@ -6,7 +6,7 @@ use super::world::World;
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
 use crate::ir::meaning::Domain;
-use crate::ir::{Field, Linkage, Lookup, ObjectId, Prim, Scalar, ShapeId, text};
+use crate::ir::{Callee, Field, FunctionId, Linkage, Lookup, ObjectId, Prim, Scalar, ShapeId, text};
 use crate::runtime::{Class, Kinds};
 use crate::validator::logic::{Datum, element_from_bytes};
 
@@ -68,7 +68,9 @@ impl World<'_, '_> {
                 && !lacks_its_own
                 && facts.known_properties().all(|(_, lookup)| lookup == Lookup::Absent)
         });
-        let shape = self.inputs.root_shape(bare.map_or(Root::BuiltIn, |(id, _)| Root::Linked(id)));
+        let certain = self.inputs.linkage.array_shape().filter(|_| class == Class::Array);
+        let shape =
+            self.inputs.root_shape(certain.or(bare.map(|(id, _)| id)).map_or(Root::BuiltIn, Root::Linked));
         self.new_object(class, shape)
     }
 
@@ -80,6 +82,10 @@ impl World<'_, '_> {
             self.set(Key::of(array, Item::Element(index)), Content::Value(element));
         }
         Value::Object(array)
+    }
+
+    pub fn new_holes(&mut self, length: Value) -> Value {
+        self.new_array(&vec![Value::HOLE; length.as_number().unwrap_or(0.0) as usize])
     }
 
     fn set_lengths(&mut self, array: Thing, length: i32) {
@@ -96,7 +102,9 @@ impl World<'_, '_> {
     /// Of a child of the function that is running.
     pub fn new_closure(&mut self, child: u32, cells: &[Value]) -> Value {
         let function = self.function().children[child as usize].clone();
-        let (code, closure) = (self.inputs.code_of(&function), self.new_built_in(Class::Function));
+        let linked = self.inputs.linkage.child(FunctionId::from_u32(self.code as u32), child);
+        let code = linked.map_or_else(|| self.inputs.code_of(&function), Callee::code);
+        let closure = self.new_built_in(Class::Function);
         self.set(Key::of(closure, Item::Callee), Content::int32(code));
         for (index, &cell) in (0..).zip(cells) {
             self.set(Key::of(closure, Item::Capture(index)), Content::Value(cell));
@@ -286,6 +294,7 @@ impl HeapDomain for World<'_, '_> {
                 Value::Object(self.new_object(Class::Ordinary, shape))
             }
             New::Array => self.new_array(&values),
+            New::Holes => self.new_holes(values[0]),
             New::Cell => self.new_cell(values[0]),
             New::Closure(child) => self.new_closure(child, &values),
         })

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::value::{Content, Item, Key, Root, Shape, StringId, Thing, Value};
 use crate::bytecode::text::print_function;
 use crate::bytecode::{Function, FunctionKind, Local};
-use crate::ir::{Constant, Linkage, ObjectFacts, Role, ShapeId, Text, ValueId, text};
+use crate::ir::{Callee, Constant, Linkage, ObjectFacts, Role, ShapeId, Text, ValueId, text};
 use crate::runtime::{Class, Kinds};
 
 /// Where a script can look, it finds only these.
@@ -229,13 +229,16 @@ impl<'a> Inputs<'a> {
         };
         self.initial.extend([(this_slot, Content::Value(this)), (target_slot, Content::Value(target))]);
         if function.uses_arguments {
-            let (arguments, shape) = (self.fresh_thing(), self.root_shape(Root::BuiltIn));
+            let class = if function.collects_rest { Class::Array } else { Class::Arguments };
+            let shape = self.linkage.array_shape().filter(|_| function.collects_rest);
+            let (arguments, shape) =
+                (self.fresh_thing(), self.root_shape(shape.map_or(Root::BuiltIn, Root::Linked)));
             self.initial.extend([
                 (
                     Key::of_realm(Item::Slot(function.entry_locals() - 1)),
                     Content::Value(Value::Object(arguments)),
                 ),
-                (Key::of(arguments, Item::Class), Content::int32(Class::Arguments as i32)),
+                (Key::of(arguments, Item::Class), Content::int32(class as i32)),
                 (Key::of(arguments, Item::Shape), shape),
             ]);
         }
@@ -276,7 +279,10 @@ impl<'a> Inputs<'a> {
                 Some(Thing::Linked(id)) => self.linkage.object(id).class as i32,
                 _ => Class::Function as i32,
             }),
-            Item::Callee => Content::int32(-1),
+            Item::Callee => Content::int32(match key.owner {
+                Some(Thing::Linked(id)) => self.linkage.object(id).callee.map_or(-1, Callee::code),
+                _ => -1,
+            }),
             Item::Capture(_) => Content::Value(Value::Cell(self.fresh_thing())),
             Item::Shape => self.choose_shape(key),
             Item::Plain => Content::boolean(true),

@@ -6,6 +6,7 @@
 //! reference, and may be taken at any guard. Unknown code gives both runs the same answers, for as long
 //! as they ask the same. Nothing here is trusted: it can turn "unknown" into "refuted", and no more.
 
+mod arrays;
 mod describe;
 mod domain;
 mod import;

@@ -8,7 +8,7 @@ use super::inputs::ORDINARY;
 use super::value::{Content, Item, Key, StringId, Thing, Value};
 use super::world::{Abrupt, Completion, Gives, World};
 use crate::bytecode::{ErrorKind, Function, FunctionKind, Operation};
-use crate::ir::heap::{self, HeapDomain, HeapReader, Location};
+use crate::ir::heap::{HeapDomain, HeapReader, Location};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Callee, Prim, Role, Text, text};
 use crate::runtime::{Class, Implementation, Intrinsic, Kinds, Model, math, number};
@@ -53,6 +53,21 @@ impl World<'_, '_> {
             (Call(_), [callee, this, arguments @ ..]) => return self.call(*callee, *this, arguments, frames),
             (Construct(_), [callee, arguments @ .., new_target, this]) => {
                 return self.construct([*callee, *this, *new_target], arguments, frames);
+            }
+            (CallWithList, &[callee, this, list]) => return self.call_with_list(callee, this, list, frames),
+            (ConstructForwarding, &[callee, list, new_target, this]) => {
+                let arguments = self.elements_of(list)?;
+                return self.construct([callee, this, new_target], &arguments, frames);
+            }
+            (ToArguments, &[list, method, _])
+                if self.callee_of(method) == Callee::Intrinsic(Intrinsic::FunctionApply).code() =>
+            {
+                list
+            }
+            (InstanceOf, &[value, function]) => Value::boolean(self.is_instance(value, function)?),
+            (In, &[key, array]) => Value::boolean(self.has_element(array, key)?),
+            (Append, &[array, value]) if value != Value::HOLE => {
+                self.push(array, value).map(|_| Value::UNDEFINED)?
             }
             (CreateThis, &[callee, new_target]) => self.create_this(callee, new_target)?,
             (GetProperty(_), &[receiver]) => {
@@ -198,10 +213,6 @@ impl World<'_, '_> {
             DerivedResult if left != Value::UNDEFINED => return self.raise("TypeError"),
             DerivedResult if right.is(Kinds::UNINITIALIZED) => return self.raise("ReferenceError"),
             ConstructResult | DerivedResult => return Ok(right),
-            InstanceOf if !right.is(Kinds::OBJECT) => return self.raise("TypeError"),
-            InstanceOf if self.class_of(right) == Some(Class::Function) && !left.is(Kinds::OBJECT) => {
-                return Ok(Value::boolean(false));
-            }
             _ => return Err(Abrupt::Undecided),
         };
         let (left, right) = (self.convert_to_number(left)?, self.convert_to_number(right)?);
@@ -288,6 +299,7 @@ impl World<'_, '_> {
     /// An unknown constructor is taken to make its own `this`, as a built-in or a derived class does.
     fn create_this(&mut self, callee: Value, new_target: Value) -> Completion {
         match self.identify(callee)? {
+            (Some(Intrinsic::ArrayConstructor), _) => Ok(Value::Singleton(Kinds::CONSTRUCTING)),
             (Some(_), _) | (_, Some(FunctionKind::Method | FunctionKind::Script)) => self.raise("TypeError"),
             (_, None | Some(FunctionKind::DerivedClass)) => Ok(Value::Singleton(Kinds::CONSTRUCTING)),
             _ if !new_target.is(Kinds::OBJECT) => self.raise("TypeError"),
@@ -306,6 +318,8 @@ impl World<'_, '_> {
     /// `header` is the callee, `this` and `new.target`.
     fn construct(&mut self, header: [Value; 3], arguments: &[Value], frames: usize) -> Completion<Progress> {
         match self.identify(header[0])? {
+            (Some(Intrinsic::ArrayConstructor), _) if header[0] != header[2] => Err(Abrupt::Undecided),
+            (Some(Intrinsic::ArrayConstructor), _) => self.construct_array(arguments).map(Progress::Gives),
             (Some(_), _) | (_, Some(FunctionKind::Method | FunctionKind::Script)) => self.raise("TypeError"),
             (_, Some(_)) => self.enter(header, arguments, frames),
             (None, None) => {
@@ -322,11 +336,25 @@ impl World<'_, '_> {
         if !self.has_stack_room(frames as u32).is_true() {
             return self.raise("RangeError");
         }
-        if function.uses_arguments {
+        if function.uses_arguments && !function.collects_rest {
             return Err(Abrupt::Undecided);
         }
         let parameters = (0..function.parameters as usize).map(|index| argument(arguments, index));
-        Ok(Progress::Enters(code, header.into_iter().chain(parameters).collect()))
+        let rest = arguments.get(function.parameters as usize..).unwrap_or_default();
+        let rest = function.collects_rest.then(|| self.new_array(rest));
+        Ok(Progress::Enters(code, header.into_iter().chain(parameters).chain(rest).collect()))
+    }
+
+    fn call_with_list(
+        &mut self,
+        callee: Value,
+        this: Value,
+        list: Value,
+        frames: usize,
+    ) -> Completion<Progress> {
+        self.count_step()?;
+        let arguments = self.elements_of(list)?;
+        self.call(callee, this, &arguments, frames)
     }
 
     fn call_intrinsic(
@@ -337,7 +365,6 @@ impl World<'_, '_> {
         frames: usize,
     ) -> Completion<Progress> {
         let (definition, first) = (intrinsic.definition(), argument(arguments, 0));
-        let receiver = Content::Value(this);
         let result = match (definition.implementation, definition.model) {
             (Implementation::Unary(function), _) => function(self.convert_to_number(first)?),
             (Implementation::Binary(function), _) => {
@@ -360,13 +387,12 @@ impl World<'_, '_> {
                 let unit = self.inputs.string(string).get(index as usize).filter(|_| index >= 0.0);
                 unit.map_or(f64::NAN, |unit| f64::from(*unit))
             }
-            (_, Model::ArrayPush) if arguments.len() == 1 && self.class_of(this) == Some(Class::Array) => {
-                if !heap::is_appendable(self, receiver).is_true() {
-                    return Err(Abrupt::Undecided);
-                }
-                self.append(receiver, Content::Value(first));
-                self.read(Location::DenseLength(receiver)).as_int32().into()
+            (_, Model::Apply) => return self.call_with_list(this, first, argument(arguments, 1), frames),
+            (_, Model::ArrayPush) if arguments.len() == 1 => self.push(this, first)?.into(),
+            (_, Model::IsArray) => {
+                return self.is_array(first).map(|truth| Progress::Gives(Value::boolean(truth)));
             }
+            (_, Model::NewArray) => return self.construct_array(arguments).map(Progress::Gives),
             _ => return Err(Abrupt::Undecided),
         };
         Ok(Progress::Gives(Value::number(result)))

@@ -260,7 +260,7 @@ impl<'b, 'c> Execution<'_, 'b, 'c> {
         if passes.is_some_and(|passes| !passes.is_true()) {
             return Ok(Next::Bailout);
         }
-        assumptions::of_instruction(self.world, inst.opcode, &inst.data, held, result);
+        assumptions::of_instruction(self.world, graph, inst, held, result);
         if let Some(result) = result {
             let value = meaning::to_value(self.world, result, graph.repr(id));
             self.define(id, value.as_value())?;

@@ -2,6 +2,7 @@
 
 use super::value::{Content, Item, Key, Root, StringId, Thing, Value};
 use super::world::{Abrupt, Completion, Gives, World};
+use crate::bytecode::HAS_INSTANCE_NAME;
 use crate::ir::heap::{self, HeapDomain, HeapReader, Location};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Lookup, Prim, Role, Text, element_repr, text};
@@ -241,6 +242,50 @@ impl World<'_, '_> {
             }
             Root::BuiltIn => Err(Abrupt::Undecided),
         }
+    }
+
+    /// `value instanceof function`.
+    pub fn is_instance(&mut self, mut value: Value, function: Value) -> Completion<bool> {
+        let Value::Object(constructor) = function else { return self.raise("TypeError") };
+        if self.callee_of(function) < 0 || !self.has_standard_has_instance(constructor) {
+            return Err(Abrupt::Undecided);
+        }
+        if !value.is(Kinds::OBJECT) {
+            return Ok(false);
+        }
+        let name = self.inputs.text("prototype");
+        let ancestor = self.get_property(function, name)?;
+        if !ancestor.is(Kinds::OBJECT) {
+            return self.raise("TypeError");
+        }
+        for _ in 0..MAX_PROTOTYPES {
+            if value.thing().is_some_and(|object| self.has_role(object, Role::ObjectPrototype)) {
+                return Ok(false);
+            }
+            value = self.get_prototype(value)?;
+            if value == ancestor {
+                return Ok(true);
+            }
+        }
+        Err(Abrupt::Undecided)
+    }
+
+    fn has_standard_has_instance(&mut self, mut holder: Thing) -> bool {
+        let name = self.inputs.intern(&text(HAS_INSTANCE_NAME));
+        for _ in 0..MAX_PROTOTYPES {
+            if self.has_role(holder, Role::FunctionPrototype) {
+                return true;
+            }
+            match self.own_property(holder, name) {
+                Property::Absent { prototype: Some(prototype) } => holder = prototype,
+                _ => break,
+            }
+        }
+        false
+    }
+
+    fn has_role(&self, object: Thing, role: Role) -> bool {
+        matches!(object, Thing::Linked(id) if self.inputs.linkage.object(id).role == Some(role))
     }
 
     pub fn set_property(&mut self, receiver: Value, key: Value, value: Value) -> Completion<()> {

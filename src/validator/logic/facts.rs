@@ -48,9 +48,14 @@ pub struct Facts {
     leaves: FxHashMap<Term, Vec<Term>>,
 }
 
-/// An unknown, or something read from the heap: what two facts must share to bear on each other.
-fn is_leaf(node: &Node) -> bool {
-    matches!(node.head, Head::Variable(_) | Head::Select | Head::LoadTyped(_) | Head::Allocated)
+/// An unknown, something read from the heap, or an attribute of a linked object: what two facts must share to bear
+/// on each other.
+fn is_leaf(terms: &Terms, node: &Node) -> bool {
+    match node.head {
+        Head::Variable(_) | Head::Select | Head::LoadTyped(_) | Head::Allocated => true,
+        Head::Prim(prim) => prim.is_attribute() && terms.as_constant(node.args[0]).is_some(),
+        _ => false,
+    }
 }
 
 impl Facts {
@@ -187,6 +192,7 @@ impl Facts {
     /// `wanted` says which facts may be taken.
     pub fn near(&mut self, terms: &Terms, goal: Term, wanted: impl Fn(Term) -> bool) -> Vec<Term> {
         let leaves_of = |term: Term| -> Vec<Term> {
+            let is_leaf = |node: &Node| is_leaf(terms, node);
             terms.cone(&[term], is_leaf).into_iter().filter(|inner| is_leaf(&terms[*inner])).collect()
         };
         for (position, &fact) in self.list.iter().enumerate().skip(self.indexed) {

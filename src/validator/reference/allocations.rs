@@ -11,8 +11,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::run::Machine;
-use crate::ir::meaning;
-use crate::ir::{Constant, ShapeId, assumptions};
+use crate::ir::meaning::{self, Domain};
+use crate::ir::{Constant, Prim, ShapeId, assumptions};
 use crate::runtime::{Class, Kinds};
 use crate::validator::failure::Checked;
 use crate::validator::heap::{Heap, Recipe};
@@ -118,11 +118,22 @@ impl Session<'_> {
         let p = &mut *self.prover;
         let fact = match recipe {
             Recipe::Object => meaning::has_class(p, &identity, Class::Ordinary),
-            Recipe::Array => meaning::has_class(p, &identity, Class::Array),
+            Recipe::Array | Recipe::Holes => meaning::has_class(p, &identity, Class::Array),
             Recipe::Closure(..) => meaning::has_class(p, &identity, Class::Function),
             Recipe::Cell => meaning::has_kind(p, &identity, Kinds::CELL),
         };
         assumptions::Assuming::rely_on(p, assumptions::Assumption::NewThing, fact);
+        if let Recipe::Closure(parent, index) = recipe
+            && let Some(callee) = self.linkage.child(parent, index)
+        {
+            assumptions::of_known_function(
+                p,
+                self.linkage,
+                assumptions::Assumption::NewThing,
+                identity,
+                callee,
+            );
+        }
     }
 
     /// If the optimized graph made the same allocation next, this takes its terms, once they are proved
@@ -146,6 +157,19 @@ impl Session<'_> {
             self.require_same(*ours, *reference, || "what it is made from".into())?;
         }
         Ok(Some(heap.allocate(self.prover, recipe, theirs)))
+    }
+
+    /// One of the cells of the running closure.
+    pub(super) fn capture(&mut self, machine: &Machine, closure: Term, index: u32) -> Checked<Term> {
+        if let Some(thing) = machine.virtuals.get(&closure) {
+            let cell =
+                thing.fields.get(index as usize).filter(|_| matches!(thing.recipe, Recipe::Closure(..)));
+            return cell.copied().ok_or_else(|| self.unmodelled("the callee lacks that cell"));
+        }
+        // Verified bytecode reads only the captures that its own closure has.
+        let cell = self.prover.apply(Prim::Capture(index), &[closure]);
+        assumptions::of_capture(self.prover, cell);
+        Ok(self.prover.preferred(cell))
     }
 
     /// Gives the terms as they are once no virtual thing is among them, or can be reached from them.

@@ -59,6 +59,33 @@ impl Session<'_> {
         Ok(self.prover.apply(Prim::Ite, &[present, element, undefined]))
     }
 
+    /// An element that is among an array's dense ones, and is no hole.
+    pub(super) fn present_element(&mut self, heap: &Heap, array: Term, index: Term) -> Checked<Term> {
+        let p = &mut *self.prover;
+        let element = heap.read(p, Part::Elements, Place::at(array, index));
+        let present = term!(p, (And {heap.is_dense_index(p, array, index)} (Not {meaning::has_kind(p, &element, Kinds::HOLE)})));
+        self.require(present, || "the element may be missing".into())
+            .map_err(|failure| failure.showing("the index is", index))?;
+        Ok(element)
+    }
+
+    /// `in`, for an element that is there.
+    pub(super) fn has_element(&mut self, heap: &Heap, array: Term, key: Term) -> Checked<Term> {
+        self.require_primitive(key, Kinds::INT32)?;
+        let index = meaning::from_value(self.prover, key, Repr::Int32);
+        self.present_element(heap, array, index)?;
+        Ok(self.prover.constant(&Constant::boolean(true)))
+    }
+
+    /// Gives the new length.
+    pub(super) fn append(&mut self, heap: &mut Heap, array: Term, value: Term) -> Checked<Term> {
+        let p = &mut *self.prover;
+        let appendable =
+            term!(p, (And {meaning::has_class(p, &array, Class::Array)} {heap.is_appendable(p, array)}));
+        self.require(appendable, || "the receiver may be no plain array".into())?;
+        Ok(heap.append(self.prover, array, value))
+    }
+
     pub(super) fn set_element(&mut self, heap: &mut Heap, array: Term, key: Term, value: Term) -> Checked {
         let (class, index) = self.indexed_access(array, key)?;
         if class != Class::Array {

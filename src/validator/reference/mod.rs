@@ -7,6 +7,7 @@
 mod allocations;
 mod calls;
 mod elements;
+mod instances;
 mod operators;
 mod properties;
 mod run;

@@ -3,7 +3,7 @@
 use super::run::{Machine, Modelled};
 use crate::bytecode::Operation;
 use crate::ir::meaning::{self, Domain, compare_numbers, strict_equal, to_number};
-use crate::ir::{Comparison, Constant, Prim, Repr, Role, Text, term};
+use crate::ir::{Callee, Comparison, Constant, Prim, Repr, Role, Text, term};
 use crate::runtime::{Class, Intrinsic, Kinds};
 use crate::validator::failure::{Checked, Failure};
 use crate::validator::heap::{Place, Recipe};
@@ -43,7 +43,20 @@ impl Session<'_> {
             (SetElement, &[array, key, value]) => {
                 return self.set_element(heap, array, key, value).map(|()| Modelled::Done);
             }
-            (Call(_) | Construct(_), _) => return self.call(machine, operation, operands),
+            (In, &[key, array]) => self.has_element(heap, array, key)?,
+            (Append, &[array, value]) => {
+                self.require_kind(value, Kinds::ANY - Kinds::HOLE, operand)?;
+                return self.append(heap, array, value).map(|_| Modelled::Done);
+            }
+            (InstanceOf, &[value, function]) => self.instance_of(machine, value, function)?,
+            (Call(_) | CallWithList | Construct(_) | ConstructForwarding, _) => {
+                return self.call(machine, operation, operands);
+            }
+            (ToArguments, &[list, method, _]) => {
+                let is_apply =
+                    meaning::has_callee(self.prover, &method, Callee::Intrinsic(Intrinsic::FunctionApply));
+                self.require(is_apply, || "the method may not be `apply`".into()).map(|()| list)?
+            }
             (CreateThis, &[callee, new_target]) => self.create_this(heap, callee, new_target)?,
 
             (GetGlobal(_) | ProbeGlobal(_) | SetGlobal(_), _) => {

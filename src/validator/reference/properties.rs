@@ -56,7 +56,7 @@ impl Session<'_> {
         }
     }
 
-    fn prototype_of(&mut self, shape: ShapeId, depth: usize) -> Checked<Option<Term>> {
+    pub(super) fn prototype_of(&mut self, shape: ShapeId, depth: usize) -> Checked<Option<Term>> {
         if depth == MAX_PROTOTYPES {
             return Err(self.unmodelled("the chain of prototypes is too long"));
         }

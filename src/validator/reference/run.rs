@@ -6,7 +6,7 @@ use super::allocations::Virtuals;
 use super::specification::{Action, Edge, Specification};
 use crate::bytecode::{Operation, Pc};
 use crate::ir::meaning::{self, Domain};
-use crate::ir::{FunctionId, Prim, assumptions};
+use crate::ir::{FunctionId, Prim};
 use crate::persistent::Row;
 use crate::validator::failure::Checked;
 use crate::validator::heap::{Heap, choose};
@@ -62,7 +62,11 @@ pub struct Traced {
 pub(super) enum Modelled {
     Gives(Term),
     Done,
-    Enters { function: FunctionId, slots: Vec<Term> },
+    /// If the function collects the rest of its arguments, they end the slots, and are not an array yet.
+    Enters {
+        function: FunctionId,
+        slots: Vec<Term>,
+    },
 }
 
 impl Activation {
@@ -238,11 +242,7 @@ impl Session<'_> {
             match step.action {
                 Action::Nothing => machine.proceed(self, 0, None),
                 Action::Capture(index) => {
-                    // Verified bytecode reads only the captures that its own closure has.
-                    let closure = self.escape_all(&mut machine, &operands)?;
-                    let cell = self.prover.apply(Prim::Capture(index), &closure);
-                    assumptions::of_capture(self.prover, cell);
-                    result = Some(cell);
+                    result = Some(self.capture(&machine, operands[0], index)?);
                     machine.proceed(self, 0, result);
                 }
                 Action::Operate(operation) => match self.operate(&mut machine, operation, &operands) {
@@ -259,6 +259,7 @@ impl Session<'_> {
                                 "the reference makes too many calls that this graph lacks".into(),
                             ));
                         }
+                        let slots = self.collect_rest(&mut machine, function, slots)?;
                         let caller = machine.frames.last_mut().expect("it made the call");
                         caller.slots.truncate(caller.slots.len() - operands.len());
                         machine.frames.push(Activation::called(self, function, slots));

@@ -56,7 +56,7 @@ impl Session<'_> {
 
     /// Whether the optimized graph has an allocation for the reference's next instruction. It is only a
     /// guide to what to pair, which a thorough proof does without.
-    fn allocates_at(&self, machine: &Machine) -> bool {
+    pub(super) fn allocates_at(&self, machine: &Machine) -> bool {
         let sites: Vec<_> = machine.frames.iter().map(|frame| (frame.function, frame.pc)).collect();
         self.prover.is_thorough || self.allocation_sites.contains(&sites)
     }
@@ -87,12 +87,20 @@ impl Session<'_> {
                 Typeof | Not | IsNullish | ToThis | CheckCoercible | CheckInitialized(_) | ConstructResult,
                 ..,
             )
-            | (DerivedResult | ToIterable | GetSuper | Call(_) | Construct(_), ..) => {
+            | (DerivedResult | ToIterable | GetSuper | InstanceOf | ToArguments, ..)
+            | (Call(_) | CallWithList | Construct(_) | ConstructForwarding, ..) => {
                 return Ok(self.pass_on(machine, operation, operands));
             }
             (GetProperty(_), Some(Recipe::Array), &[array]) if name == text("length") => {
                 let length = Constant::number(machine.virtuals[&array].fields.len() as f64);
                 return Ok(Some(Modelled::Gives(self.prover.constant(&length))));
+            }
+            (GetProperty(_), Some(Recipe::Array), &[array]) => {
+                let facts = self.linkage.array_shape().map(|shape| self.linkage.shape(shape));
+                let lacking = facts.filter(|facts| facts.lookup(&name) == Some(Lookup::Absent));
+                let Some(prototype) = lacking.and_then(|facts| facts.prototype) else { return Ok(None) };
+                let prototype = self.prover.constant(&Constant::Object(prototype));
+                return self.inherit(machine, array, prototype, &name);
             }
             (GetProperty(_) | SetProperty(_) | InitProperty(_), Some(Recipe::Object), _) => {
                 return self.on_property(machine, operation, &name, operands);
@@ -121,17 +129,37 @@ impl Session<'_> {
 
     /// Runs a model that may hand its operands on whole, and keeps its result if that is all that it did.
     fn pass_on(&mut self, machine: &Machine, operation: Operation, operands: &[Term]) -> Option<Modelled> {
+        use Operation::*;
         let mut trial = machine.clone();
-        let modelled = self.model(&mut trial, operation, operands).ok()?;
+        let modelled = self.model(&mut trial, operation, operands);
+        self.newborn = None;
+        let (modelled, is_call) = (
+            modelled.ok()?,
+            matches!(operation, Call(_) | CallWithList | Construct(_) | ConstructForwarding),
+        );
         let is_harmless = match modelled {
             Modelled::Enters { .. } => true,
-            Modelled::Gives(result) if !matches!(operation, Operation::Call(_) | Operation::Construct(_)) => {
+            Modelled::Gives(result) if !is_call => {
                 let parts = self.prover.terms.cone(&[result], |_| false);
                 operands.contains(&result) || !parts.into_iter().any(|part| machine.is_virtual(part))
             }
             _ => false,
         };
         is_harmless.then_some(modelled)
+    }
+
+    /// A read of a name that the virtual thing lacks.
+    fn inherit(
+        &mut self,
+        machine: &Machine,
+        thing: Term,
+        prototype: Term,
+        name: &Text,
+    ) -> Checked<Option<Modelled>> {
+        if let Some(getter) = self.getter(&machine.heap, prototype, name, 1) {
+            return Ok(self.pass_on(machine, Operation::Call(0), &[getter, thing]));
+        }
+        self.inherited(&machine.heap, prototype, name, 1).map(|found| Some(Modelled::Gives(found)))
     }
 
     fn on_property(
@@ -155,13 +183,7 @@ impl Session<'_> {
                 return Ok(Some(Modelled::Gives(thing.fields[slot as usize])));
             }
             (Operation::GetProperty(_), Some(Lookup::Absent), _) => {
-                let prototype = self.prover.preferred(prototype);
-                if let Some(getter) = self.getter(&machine.heap, prototype, name, 1) {
-                    return Ok(self.pass_on(machine, Operation::Call(0), &[getter, object]));
-                }
-                return self
-                    .inherited(&machine.heap, prototype, name, 1)
-                    .map(|found| Some(Modelled::Gives(found)));
+                return self.inherit(machine, object, self.prover.preferred(prototype), name);
             }
             (Operation::SetProperty(_), Some(Lookup::Data { slot, writable: true }), _) if is_field(slot) => {
                 machine.virtual_mut(object).fields[slot as usize] = value;

@@ -8,7 +8,7 @@ use super::span::{RDX, RSI, RSP};
 use super::terms::Term;
 use crate::bytecode::{Local, Operation};
 use crate::ir::machine_code::{CALL_ENTRY, DECLINED, Helper, Storage, Symbol, THREW};
-use crate::ir::{Callee, Constant, Data, Opcode, Repr, ValueId};
+use crate::ir::{Callee, Constant, Data, Graph, Opcode, Repr, ValueId};
 use crate::runtime::{Class, Intrinsic, Kinds, layout};
 
 /// How far the shortcuts are followed. Code that goes further is not proved.
@@ -215,6 +215,7 @@ impl Obligations<'_> {
                 this.has_kind(method, Kinds::OBJECT),
                 is_apply,
                 is_unmade,
+                t.truth(this.subject.graph.function_of(Graph::root()).lists_all_arguments()),
                 t.below(count, MAX_FORWARDED + 1),
             ];
             this.require(t.all(conditions), "it forwards arguments where it must call `apply`");

@@ -331,6 +331,7 @@ impl HeapDomain for Obligations<'_> {
                 self.expect_write(cell, layout::CELL_VALUE, 8, operands[0].term);
                 cell
             }),
+            New::Holes => self.allocate_in_runtime(Helper::NewHoles, operands),
             New::Closure(_) => self.allocate_in_runtime(Helper::NewClosure, operands),
         };
         if made.is_none() {

@@ -1,5 +1,5 @@
 // `call` passes its operands on, shifted by one.
-// adds: guard_callee(function_call)
+// adds: guard_object
 // adds: inline f1
 // never: generic
 function add(b) { "use strict"; return this + b; }

@@ -1,4 +1,4 @@
-// adds: guard_callee
+// adds: guard_object
 // never: generic(
 class Box { get size() { return this.x; } }
 function f(box) { return box.size; }

@@ -1,6 +1,6 @@
 // The prototype is guarded, and the method inlined.
 // adds: guard_shape(s1) o0
-// adds: guard_callee
+// adds: guard_object
 // adds: guard_stack(1)
 // never: generic
 class Point { constructor() { this.x = 1; } getX() { return this.x; } }
@@ -18,11 +18,10 @@ f(new Point());
 //     v1 = guard_shape(s0) v0 : object @2 else r1 shape
 //     v3 = guard_shape(s1) o0 : object @2 else r1 shape
 //     v4 = load_slot("getX", 1) v3 : any @2
-//       r2 = resume @4 [_, _, _, _, v4, v1] knowing {5: object}
-//     v5 = guard_callee(f1) v4 : object @4 else r2 callee
-//       r3 = resume @4 [_, _, _, _]
-//       r4 = resume @i1:1 [_, _, _, v1] in r3 knowing {3: object}
-//     v7 = guard_shape(s0) v1 : object @i1:1 else r4 shape
-//     v8 = load_slot("x", 0) v7 : any @i1:1
-//     return v8 @5
+//     v6 = guard_object(o2) v4 : object @2 else r1 identity
+//       r2 = resume @4 [_, _, _, _]
+//       r3 = resume @i1:1 [_, _, _, v1] in r2 knowing {3: object}
+//     v8 = guard_shape(s0) v1 : object @i1:1 else r3 shape
+//     v9 = load_slot("x", 0) v8 : any @i1:1
+//     return v9 @5
 // }

@@ -15,10 +15,7 @@ f(1);
 //     guard_stack(1) @0 else r0 stack
 //     v1 = guard_type(int32) v0 : int32 @0 else r0 argument
 //     v2 = load_global("fail") : any @0
-//     v3 = guard_type(object) v2 : object @0 else r0 type
-//     v4 = pin(number|boolean|undefined|null|string|object|cell|symbol|bigint) v3 : object @0
-//       r1 = resume @3 [_, _, _, _, _, v3, undefined, v1] knowing {5: object, 7: int32}
-//     v6 = guard_callee(f1) v3 : object @3 else r1 callee
+//     v4 = guard_object(o0) v2 : object @0 else r0 identity
 //     set_local(x4) v1 @6
 //     return v1 @8
 // }

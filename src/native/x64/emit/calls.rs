@@ -50,18 +50,23 @@ impl Emitter<'_> {
             self.forward_arguments(id);
             return registers::changed_by_javascript();
         }
-        if matches!(operation, Operation::Call(_) | Operation::Construct(_))
-            && let known @ (Known::Closure(_) | Known::Nothing) = self.known_callee(inst.args[0])
-        {
-            self.call_directly(id, known);
-            return registers::changed_by_javascript();
+        let helper = match operation {
+            Operation::Call(_) => Helper::Call,
+            Operation::Construct(_) => Helper::Construct,
+            Operation::GetProperty(_) => Helper::GetProperty,
+            _ => Helper::Operate,
+        };
+        if let Helper::Call | Helper::Construct = helper {
+            let count = self.pass_slots_of_callee(id);
+            if let known @ (Known::Closure(_) | Known::Nothing) = self.known_callee(inst.args[0]) {
+                self.call_directly(id, known, count, helper);
+                return registers::changed_by_javascript();
+            }
+        } else {
+            self.pass_operands(inst.args.iter().copied().map(Some));
         }
-        self.pass_operands(inst.args.iter().copied().map(Some));
         let (failed, done) = self.failure_path(id);
-        self.call_runtime(
-            id,
-            if let Operation::GetProperty(_) = operation { Helper::GetProperty } else { Helper::Operate },
-        );
+        self.call_runtime(id, helper);
         self.asm.test(W64, RAX, RAX);
         self.asm.jump_if(Cc::ZERO, failed);
         self.asm.bind(done);
@@ -136,7 +141,8 @@ impl Emitter<'_> {
         }
     }
 
-    fn call_directly(&mut self, id: ValueId, known: Known) {
+    /// Gives the number of arguments.
+    fn pass_slots_of_callee(&mut self, id: ValueId) -> usize {
         let inst = &self.graph[id];
         let constructs = matches!(inst.data.operation(), Operation::Construct(_));
         let (header, arguments) = match (&inst.args[..], constructs) {
@@ -146,10 +152,14 @@ impl Emitter<'_> {
             (operands, _) => ([Some(operands[0]), Some(operands[1]), None], &operands[2..]),
         };
         self.pass_operands(header.into_iter().chain(arguments.iter().copied().map(Some)));
+        arguments.len()
+    }
 
+    fn call_directly(&mut self, id: ValueId, known: Known, count: usize, helper: Helper) {
+        let (inst, constructs) = (&self.graph[id], helper == Helper::Construct);
         let (failed, done) = self.failure_path(id);
         let through_runtime = self.detour(failed, move |emitter| {
-            emitter.call_runtime(id, if constructs { Helper::Construct } else { Helper::Call });
+            emitter.call_runtime(id, helper);
             emitter.asm.test(W64, RAX, RAX);
             emitter.asm.jump_if(Cc::NOT_ZERO, done);
         });
@@ -160,7 +170,7 @@ impl Emitter<'_> {
                 self.entry_of_closure(self.kinds(inst.args[0]), through_runtime)
             }
         };
-        self.asm.mov_imm(RSI, arguments.len() as u64);
+        self.asm.mov_imm(RSI, count as u64);
         self.call_entry(id, entry, constructs, through_runtime, failed);
         self.asm.bind(done);
     }

@@ -89,6 +89,12 @@ impl Emitter<'_> {
                 self.decide_by_kind(value, self.kinds(operand), wanted, to);
             }
             Opcode::HasShape => self.jump_if_shape(operand, inst.data.shapes(), when, target),
+            Opcode::HasClass => {
+                let value = self.boxed(operand);
+                self.jump_unless_pointer(value, self.kinds(operand), to.no);
+                self.asm.alu_imm(Alu::Cmp, W8, value.at(layout::CLASS), *inst.data.class() as i32);
+                self.decide(Cc::EQUAL, to);
+            }
             Opcode::HasCallee => self.jump_if_callee(id, when, target),
             Opcode::Truthy => self.truthy(operand, to),
             Opcode::StrictEqual => self.strict_equal(id, to),

@@ -82,6 +82,10 @@ impl Emitter<'_> {
         if let Entry::Both(pc) = graph.entry {
             return graph.entry_slots(Entry::Osr(pc)) + 1;
         }
+        // A call of the body is taken to write the slot of the arguments object, even if nothing reads it.
+        if graph.entry == Entry::Call && graph.function_of(Graph::root()).uses_arguments {
+            return graph.entry_slots(Entry::Call);
+        }
         let read_slot = |id: &ValueId| {
             matches!(graph[*id].opcode, Opcode::Argument | Opcode::OsrValue).then(|| *graph[*id].data.index())
         };

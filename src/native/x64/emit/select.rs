@@ -77,9 +77,8 @@ impl Emitter<'_> {
             RemF64 => self.call_math(id, Helper::Remainder),
             Math1 | Math2 => self.math(id),
 
-            CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasCallee | StrictEqual => {
-                self.condition_as_value(id)
-            }
+            CompareI32 | CompareF64 | Truthy | Not | HasType | HasShape | HasClass | HasCallee
+            | StrictEqual => self.condition_as_value(id),
             Typeof => self.type_name(id),
 
             StringLength | TypedLength | ArrayLength | DenseLength => self.load_length(id),
@@ -95,6 +94,7 @@ impl Emitter<'_> {
             NewArray => self.new_array(id),
             NewCell => self.new_cell(id),
             NewClosure => self.allocate_in_runtime(id, Helper::NewClosure),
+            NewHoles => self.allocate_in_runtime(id, Helper::NewHoles),
 
             Constant | VirtualObject | Phi | Upsilon | Copy | Pin | Nop => {
                 unreachable!("`{}` has no code of its own", inst.opcode.name())

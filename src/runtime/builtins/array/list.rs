@@ -45,23 +45,32 @@ impl<'r> List<'r> {
         Ok(List { realm, object: realm.to_object(&made)?, length })
     }
 
+    /// The constructor of the lists that are made from this one, unless they are plain arrays.
+    pub fn species(&self) -> Result<Option<Value>, Throw> {
+        let realm = self.realm;
+        if !realm.is_array(self.object.as_value())? {
+            return Ok(None);
+        }
+        let mut species = realm.get_named(None, &self.object, &realm.names.constructor)?;
+        if let Some(constructor) = species.as_object() {
+            species = Some(realm.get_named(None, constructor, &realm.symbols.species)?)
+                .filter(|it| !it.is_null())
+                .unwrap_or_default();
+        }
+        let is_standard = species.as_object() == Some(realm.standard(Standard::ArrayConstructor));
+        Ok((!is_standard && !species.is_undefined()).then_some(species))
+    }
+
+    pub fn of_species(realm: &'r Realm, species: Option<Value>, length: u64) -> Result<Self, Throw> {
+        match species {
+            Some(species) => List::construct(realm, &species, length),
+            None => List::new_array(realm, length, &realm.prototypes.array),
+        }
+    }
+
     /// `ArraySpeciesCreate`.
     pub fn similar(&self, length: u64) -> Result<Self, Throw> {
-        let realm = self.realm;
-        if realm.is_array(self.object.as_value())? {
-            let mut species = realm.get_named(None, &self.object, &realm.names.constructor)?;
-            if let Some(constructor) = species.as_object() {
-                species = Some(realm.get_named(None, constructor, &realm.symbols.species)?)
-                    .filter(|it| !it.is_null())
-                    .unwrap_or_default();
-            }
-            if !species.is_undefined()
-                && species.as_object() != Some(realm.standard(Standard::ArrayConstructor))
-            {
-                return List::construct(realm, &species, length);
-            }
-        }
-        List::new_array(realm, length, &realm.prototypes.array)
+        List::of_species(self.realm, self.species()?, length)
     }
 
     /// The same, or `TypedArraySpeciesCreate`.

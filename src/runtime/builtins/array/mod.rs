@@ -6,6 +6,7 @@
 mod change;
 mod copy;
 mod list;
+mod loops;
 mod read;
 mod sort;
 mod visit;
@@ -13,9 +14,10 @@ mod visit;
 use super::iterator::{self, Yields};
 use super::{Method, Standard};
 use crate::bytecode::ARRAY_VALUES_NAME;
-use crate::runtime::{Attributes, Class, Home, Invocation, Object, Realm, Throw, Value};
+use crate::runtime::{Attributes, Class, Home, Intrinsic, Invocation, Object, Realm, Throw, Value};
 pub use change::push;
 pub use list::List;
+pub use loops::Loops;
 
 #[rustfmt::skip]
 const UNSCOPABLES: [&str; 16] = [
@@ -26,14 +28,9 @@ const UNSCOPABLES: [&str; 16] = [
 pub fn install(realm: &Realm) {
     let prototype = &realm.prototypes.array;
     let constructor = realm.define_constructor(("Array", 1, construct), prototype);
-    realm.define_methods(
-        &constructor,
-        &[
-            ("isArray", 1, |realm, call| realm.is_array(call.argument(0)).map(Value::from)),
-            ("from", 1, from),
-            ("of", 0, of),
-        ],
-    );
+    constructor.set_intrinsic(Intrinsic::ArrayConstructor);
+    realm.define_intrinsics(&constructor, Home::Array);
+    realm.define_methods(&constructor, &[("from", 1, from), ("of", 0, of)]);
     realm.define_species(&constructor);
     realm.declare_missing(&constructor, "Array.", &["fromAsync"]);
     realm.set_standard(Standard::ArrayConstructor, constructor);
@@ -102,12 +99,12 @@ fn install_shared<'r, const TYPED: bool>(
         ("forEach", 1, visit::for_each::<TYPED>),
         ("map", 1, visit::map::<TYPED>),
         ("filter", 1, visit::filter::<TYPED>),
-        ("every", 1, |realm, call| Ok((!visit::any::<TYPED>(realm, call, false)?).into())),
-        ("some", 1, |realm, call| Ok(visit::any::<TYPED>(realm, call, true)?.into())),
-        ("find", 1, |realm, call| Ok(visit::find::<TYPED>(realm, call, false)?.value)),
-        ("findIndex", 1, |realm, call| Ok(visit::find::<TYPED>(realm, call, false)?.index)),
-        ("findLast", 1, |realm, call| Ok(visit::find::<TYPED>(realm, call, true)?.value)),
-        ("findLastIndex", 1, |realm, call| Ok(visit::find::<TYPED>(realm, call, true)?.index)),
+        ("every", 1, |realm, call| visit::until::<TYPED>(realm, call, false)),
+        ("some", 1, |realm, call| visit::until::<TYPED>(realm, call, true)),
+        ("find", 1, visit::find_element::<TYPED>),
+        ("findIndex", 1, visit::find_index::<TYPED>),
+        ("findLast", 1, |realm, call| Ok(visit::find_last::<TYPED>(realm, call)?.value)),
+        ("findLastIndex", 1, |realm, call| Ok(visit::find_last::<TYPED>(realm, call)?.index)),
         ("reduce", 1, |realm, call| visit::reduce::<TYPED>(realm, call, false)),
         ("reduceRight", 1, |realm, call| visit::reduce::<TYPED>(realm, call, true)),
     ];
@@ -125,15 +122,14 @@ fn as_array(value: &Value) -> Option<&Object> {
     value.as_object().filter(|object| object.class() == Class::Array)
 }
 
-fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+pub fn is_array(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    realm.is_array(call.argument(0)).map(Value::from)
+}
+
+pub fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     // No script can change the standard constructor's `prototype`.
     let new_target =
         if call.new_target.as_object() == Some(call.callee) { Value::undefined() } else { call.new_target };
-    if let ([length], true) = (call.arguments, new_target.is_undefined())
-        && let Some(length @ 0..) = length.as_int32()
-    {
-        return Ok(realm.new_array_of_length(length as u32, &realm.prototypes.array).into());
-    }
     let prototype = realm.prototype_for(new_target, &realm.prototypes.array)?;
     if let Some(length) = call.argument(0).as_number().filter(|_| call.arguments.len() == 1) {
         let length = if length as u64 as f64 == length { length as u64 } else { u64::MAX };

@@ -1,6 +1,7 @@
 //! The methods that call a function on each element.
 
 use super::list::{List, number};
+use super::loops::{HotLoop, Loop};
 use crate::runtime::call::Callback;
 use crate::runtime::{Invocation, MAX_DEPTH, Object, Realm, Throw, Value};
 
@@ -15,6 +16,11 @@ impl<'a> Visit<'a> {
     fn new<const TYPED: bool>(realm: &'a Realm, call: &'a Invocation) -> Result<Self, Throw> {
         let list = List::this::<TYPED>(realm, call)?;
         Ok(Visit { list, callback: Callback::new(realm, call.argument(0))?, this: call.argument(1) })
+    }
+
+    /// The method's outcome, if it is worth running as bytecode.
+    fn run_hot(&self, which: Loop, result: impl FnOnce() -> Value) -> Option<Result<Value, Throw>> {
+        Some(HotLoop::find(which, &self.list, &self.callback)?.run(self.this, result()))
     }
 
     #[inline(always)]
@@ -39,22 +45,44 @@ impl<'a> Visit<'a> {
 }
 
 pub fn for_each<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    Visit::new::<TYPED>(realm, call)?.each(|_, _, _| Ok(())).map(|()| Value::UNDEFINED)
+    let visit = Visit::new::<TYPED>(realm, call)?;
+    if let Some(outcome) = visit.run_hot(Loop::ForEach, Value::default) {
+        return outcome;
+    }
+    visit.each(|_, _, _| Ok(())).map(|()| Value::UNDEFINED)
 }
 
 pub fn map<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
-    let result = visit.list.result::<TYPED>(visit.list.length)?;
-    visit.each(
-        |index, _, answer| if TYPED { result.set(index, &answer) } else { result.create(index, answer) },
-    )?;
+    let length = visit.list.length;
+    if TYPED {
+        let result = visit.list.result::<true>(length)?;
+        visit.each(|index, _, answer| result.set(index, &answer))?;
+        return Ok(result.object.into());
+    }
+    let species = visit.list.species()?;
+    if species.is_none()
+        && let Some(outcome) = visit.run_hot(Loop::Map, || realm.new_array_with_room(length as u32).into())
+    {
+        return outcome;
+    }
+    let result = List::of_species(realm, species, length)?;
+    visit.each(|index, _, answer| result.create(index, answer))?;
     Ok(result.object.into())
 }
 
 pub fn filter<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    const LIKELY_KEPT: u64 = 16;
     let visit = Visit::new::<TYPED>(realm, call)?;
     // A typed array cannot grow, so it is made once the count is known.
-    let mut kept = if TYPED { List::empty(realm) } else { visit.list.similar(0)? };
+    let species = if TYPED { None } else { visit.list.species()? };
+    let room = visit.list.length.min(LIKELY_KEPT) as u32;
+    if species.is_none()
+        && let Some(outcome) = visit.run_hot(Loop::Filter, || realm.new_array_with_room(room).into())
+    {
+        return outcome;
+    }
+    let mut kept = List::of_species(realm, species, 0)?;
     visit.each(|_, element, answer| if answer.is_truthy() { kept.append(element) } else { Ok(()) })?;
     if TYPED {
         let typed = visit.list.result::<true>(kept.length)?;
@@ -64,17 +92,20 @@ pub fn filter<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Val
     Ok(kept.object.into())
 }
 
-/// Whether the callback's answer for some element has this truth.
-pub fn any<const TYPED: bool>(realm: &Realm, call: &Invocation, truth: bool) -> Result<bool, Throw> {
+/// `some` stops at a truthy answer, and `every` at a falsy one.
+pub fn until<const TYPED: bool>(realm: &Realm, call: &Invocation, truth: bool) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
+    if let Some(outcome) = visit.run_hot(if truth { Loop::Some } else { Loop::Every }, || (!truth).into()) {
+        return outcome;
+    }
     for index in visit.list.indices(0..visit.list.length) {
         if let Some(element) = visit.list.element(index)?
             && visit.ask(&element, index)?.is_truthy() == truth
         {
-            return Ok(true);
+            return Ok(truth.into());
         }
     }
-    Ok(false)
+    Ok((!truth).into())
 }
 
 pub struct Found {
@@ -86,22 +117,43 @@ fn step(indices: &mut impl DoubleEndedIterator<Item = u64>, backwards: bool) -> 
     if backwards { indices.next_back() } else { indices.next() }
 }
 
-/// Unlike the others, it visits holes.
-pub fn find<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bool) -> Result<Found, Throw> {
-    let visit = Visit::new::<TYPED>(realm, call)?;
-    let mut indices = 0..visit.list.length;
-    while let Some(index) = step(&mut indices, backwards) {
-        let value = visit.list.get(index)?;
-        if visit.ask(&value, index)?.is_truthy() {
-            return Ok(Found { index: number(index), value });
+impl Visit<'_> {
+    /// Unlike the others, it visits holes.
+    fn find(&self, backwards: bool) -> Result<Found, Throw> {
+        let mut indices = 0..self.list.length;
+        while let Some(index) = step(&mut indices, backwards) {
+            let value = self.list.get(index)?;
+            if self.ask(&value, index)?.is_truthy() {
+                return Ok(Found { index: number(index), value });
+            }
         }
+        Ok(Found { index: (-1).into(), value: Value::UNDEFINED })
     }
-    Ok(Found { index: (-1).into(), value: Value::UNDEFINED })
+}
+
+pub fn find_element<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let visit = Visit::new::<TYPED>(realm, call)?;
+    visit.run_hot(Loop::Find, Value::default).unwrap_or_else(|| Ok(visit.find(false)?.value))
+}
+
+pub fn find_index<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    let visit = Visit::new::<TYPED>(realm, call)?;
+    visit.run_hot(Loop::FindIndex, || (-1).into()).unwrap_or_else(|| Ok(visit.find(false)?.index))
+}
+
+pub fn find_last<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Found, Throw> {
+    Visit::new::<TYPED>(realm, call)?.find(true)
 }
 
 pub fn reduce<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bool) -> Result<Value, Throw> {
     let Visit { list, callback, .. } = Visit::new::<TYPED>(realm, call)?;
     let mut total = call.arguments.get(1).cloned();
+    if !backwards
+        && let Some(hot) = HotLoop::find(Loop::Reduce, &list, &callback)
+        && let Some(first) = total.clone().or_else(|| list.object.dense_element(0))
+    {
+        return hot.run(&Value::int32(total.is_none().into()), first);
+    }
     let mut indices = list.indices(0..list.length);
     while let Some(index) = step(&mut indices, backwards) {
         let Some(element) = list.element(index)? else { continue };

@@ -1,0 +1,4 @@
+// adds: new_holes
+// never: generic
+function f(length) { return new Array(length); }
+f(3);
