@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::obligations::Obligations;
+use super::ranges::Ranges;
 use super::terms::{Node, Op, Term, Terms};
 use crate::runtime::{Kinds, layout};
 
@@ -11,12 +12,13 @@ use crate::runtime::{Kinds, layout};
 pub struct Evidence<'a> {
     t: &'a Terms,
     known: FxHashMap<Term, bool>,
+    ranges: Ranges<'a>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(obligations: &Obligations<'a>) -> Evidence<'a> {
         let t = obligations.t;
-        let mut evidence = Evidence { t, known: FxHashMap::default() };
+        let mut evidence = Evidence { t, known: FxHashMap::default(), ranges: Ranges::new(t) };
         for &(word, kinds) in &obligations.values {
             evidence.learn(t.equal(word, 0), false);
             if kinds.within(Kinds::COUNTED) || !kinds.overlaps(Kinds::COUNTED) {
@@ -27,7 +29,8 @@ impl<'a> Evidence<'a> {
                 evidence.learn(t.equal(tag, u64::from(layout::tag(kinds))), true);
             }
         }
-        for &truth in obligations.path.conditions.iter().chain(&obligations.assumptions) {
+        // What is assumed of a count comes first, since it shows that sums with it do not wrap round.
+        for &truth in obligations.assumptions.iter().chain(&obligations.path.conditions) {
             evidence.learn(truth, true);
         }
         evidence
@@ -40,11 +43,30 @@ impl<'a> Evidence<'a> {
                 self.learn(a, value);
                 self.learn(b, value);
             }
-            _ => _ = self.known.insert(truth, value),
+            (node, _) => {
+                self.known.insert(truth, value);
+                if let Node::Apply(op @ (Op::Below | Op::Equal), [a, b, _]) = node {
+                    self.ranges.learn(op, a, b, value);
+                }
+            }
         }
     }
 
-    pub fn value(&mut self, truth: Term) -> Option<bool> {
+    pub fn proves(&mut self, truth: Term) -> bool {
+        self.ranges.is_contradictory || self.value(truth) == Some(true)
+    }
+
+    /// The word without the choices that are known to go one way.
+    fn chosen(&mut self, mut word: Term) -> Term {
+        while let Some([condition, then, otherwise]) = self.t.operands_of(word, Op::Ite)
+            && let Some(holds) = self.value(condition)
+        {
+            word = if holds { then } else { otherwise };
+        }
+        word
+    }
+
+    fn value(&mut self, truth: Term) -> Option<bool> {
         if let Some(&value) = self.known.get(&truth) {
             return Some(value);
         }
@@ -58,6 +80,11 @@ impl<'a> Evidence<'a> {
                     Some(_) => self.value(b),
                     None => self.value(b).filter(|&second| second == decisive),
                 }
+            }
+            Node::Apply(op @ (Op::Below | Op::Equal), [a, b, _]) => {
+                let (a, b) = (self.chosen(a), self.chosen(b));
+                let value = if a == b { Some(op == Op::Equal) } else { self.ranges.compare(op, a, b) };
+                value.inspect(|&value| _ = self.known.insert(truth, value))
             }
             _ => None,
         }

@@ -3,18 +3,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::exit_routine::{Departure, SAVED_BYTES, saved_offset};
 use super::instructions::MAX_FOLDS;
 use super::kept::same_values;
 use super::obligations::{About, Goal, Obligations};
 use super::path::Call;
-use super::span::{RDX, RSI};
+use super::span::RDX;
 use super::terms::LOW32;
 use crate::ir::machine_code::{Helper, Input, Location, Storage, Symbol, THREW};
 use crate::ir::{Repr, Semantics, ValueId};
 use crate::runtime::Kinds;
-
-/// The general registers and then the XMM registers are saved just below the frame.
-const SAVED_BYTES: i32 = 32 * 8;
 
 struct Reading<'a> {
     call: &'a Call,
@@ -52,10 +50,12 @@ impl<'a> Obligations<'a> {
 
     fn leave(&mut self, id: ValueId, call: &'a Call) {
         let (t, graph, unit) = (self.t, self.subject.graph, self.address(Symbol::Unit));
-        self.require_arguments(call, &[unit]);
-        self.require_passed(call, RDX, t.offset(self.span.frame, -SAVED_BYTES));
+        if !call.is_by_exit_routine {
+            self.require_arguments(call, &[unit]);
+            self.require_passed(call, RDX, t.offset(self.span.frame, -SAVED_BYTES));
+        }
         self.require_return(call.result);
-        let number = t.constant(t.low32(call.before.get(self.span, RSI)));
+        let number = t.constant(Departure::new(self.span, call).exit_number());
         let exit = number.and_then(|number| self.subject.code.records.exits.get(number as usize));
         let Some(exit) = exit.filter(|exit| exit.at == id) else {
             return self.forbid(About::Nothing, "it leaves by an exit that is not its own");
@@ -117,11 +117,7 @@ impl<'a> Obligations<'a> {
     fn check_storage(&mut self, call: &Call, input: &Input, storage: Storage) {
         let (t, graph, records) = (self.t, self.subject.graph, &self.subject.code.records);
         let (about, complaint) = (About::Value(input.value), "its exit's record has the wrong place for {}");
-        let offset = match storage {
-            Storage::General(number) => -SAVED_BYTES + 8 * i32::from(number),
-            Storage::Float(number) => -SAVED_BYTES / 2 + 8 * i32::from(number),
-            Storage::Frame(offset) => offset,
-        };
+        let offset = saved_offset(storage);
         let candidates = same_values(graph, input.value).filter(|&same| graph.repr(same) == input.repr);
         let words: smallvec::SmallVec<[_; 2]> =
             candidates.map(|same| self.span.word(same, input.repr)).collect();
@@ -129,7 +125,7 @@ impl<'a> Obligations<'a> {
             offset % 8 == 0 && (-SAVED_BYTES..records.entry_offset(records.entry_slots)).contains(&offset);
         let (Some(&first), true) = (words.first(), in_frame) else { return self.forbid(about, complaint) };
 
-        let found = call.before.get(self.span, Storage::Frame(offset));
+        let found = Departure::new(self.span, call).slot(offset);
         let wanted = if words.contains(&found) { found } else { first };
         let (found, wanted) = match input.repr {
             _ if input.is_unsigned => {

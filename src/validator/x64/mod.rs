@@ -8,6 +8,7 @@
 mod decide;
 mod entries;
 mod evident;
+mod exit_routine;
 mod exits;
 mod explain;
 pub mod facts;
@@ -20,6 +21,7 @@ mod kept;
 mod obligations;
 mod path;
 mod processor;
+mod ranges;
 mod simplify;
 mod span;
 mod sse;

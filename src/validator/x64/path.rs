@@ -75,6 +75,8 @@ pub struct Call {
     pub float_result: Term,
     /// For a call of the function's own body, what that leaves in the slot of its arguments object.
     pub arguments_object: Option<Term>,
+    /// Whether it stands for a whole [`exit_routine`](super::exit_routine), at whose start `before` then is.
+    pub is_by_exit_routine: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -226,7 +228,16 @@ impl Path {
             }
             _ => {}
         }
-        self.calls.push(Call { target, helper, before, result, float_result, arguments_object });
+        let is_by_exit_routine = false;
+        self.calls.push(Call {
+            target,
+            helper,
+            before,
+            result,
+            float_result,
+            arguments_object,
+            is_by_exit_routine,
+        });
         Ok(())
     }
 }

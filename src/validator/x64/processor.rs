@@ -4,6 +4,7 @@
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
+use super::exit_routine;
 use super::flags::Flags;
 use super::path::{Ending, Path};
 use super::span::{RAX, RBP, RDX, RSP, Span};
@@ -17,9 +18,12 @@ const MAX_PATHS: usize = 1000;
 /// A branch copies its path so far. This bounds the memory that all the copies take.
 const MAX_COPIED_STEPS: usize = 1 << 23;
 
-pub fn decode(bytes: &[u8], offset: usize) -> Instruction {
+fn decoder(bytes: &[u8], offset: usize) -> Decoder<'_> {
     Decoder::with_ip(64, bytes.get(offset..).unwrap_or_default(), offset as u64, DecoderOptions::NONE)
-        .decode()
+}
+
+pub fn decode(bytes: &[u8], offset: usize) -> Instruction {
+    decoder(bytes, offset).decode()
 }
 
 pub struct Exploration<'a> {
@@ -34,7 +38,8 @@ pub struct Exploration<'a> {
 
 /// Every way through the span. Some may be impossible.
 pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
-    let (t, mut copied_steps) = (span.terms, 0);
+    let (t, bytes, mut copied_steps) = (span.terms, &span.subject.code.bytes, 0);
+    let mut reader = decoder(bytes, exploration.start);
     let (mut pending, mut finished) = (vec![(Path::default(), exploration.start)], Vec::new());
     while let Some((mut path, mut at)) = pending.pop() {
         let ending = loop {
@@ -49,8 +54,14 @@ pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
                 path.conditions.clear();
                 break Ending::Unmodelled("it has too many paths");
             }
-            let instruction = decode(&span.subject.code.bytes, at);
+            if reader.ip() != at as u64 {
+                reader = decoder(bytes, at);
+            }
+            let instruction = reader.decode();
             path.steps.push(at);
+            if exit_routine::take(span, &mut path, &instruction) {
+                break Ending::Returns;
+            }
             at = instruction.next_ip() as usize;
             match (Processor { span, t, path: &mut path, instruction }).step() {
                 Err(ending) => break ending,

@@ -14,6 +14,7 @@ use crate::persistent::Row;
 use crate::runtime::{Kinds, layout};
 
 pub const RAX: Storage = Storage::General(0);
+pub const RCX: Storage = Storage::General(1);
 pub const RDX: Storage = Storage::General(2);
 pub const RSP: Storage = Storage::General(4);
 pub const RBP: Storage = Storage::General(5);

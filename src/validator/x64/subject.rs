@@ -24,6 +24,8 @@ pub struct Subject<'a> {
     pub cfg: Cfg,
     /// It grows as the walk goes on.
     pub kept: RefCell<Kept>,
+    /// For each offset that has been tried, whether a right [`exit_routine`](super::exit_routine) starts there.
+    pub exit_routines: RefCell<FxHashMap<usize, bool>>,
     facts: SecondaryMap<ValueId, Facts>,
     /// What the Upsilon in each block sends to each phi.
     sent: FxHashMap<(BlockId, ValueId), ValueId>,
@@ -38,6 +40,7 @@ impl<'a> Subject<'a> {
             code,
             cfg: Cfg::new(graph),
             kept: RefCell::new(Kept::new(&code.records)),
+            exit_routines: RefCell::default(),
             facts: graph.value_map(),
             sent: FxHashMap::default(),
             helpers: Helper::ALL.into_iter().filter_map(address).collect(),

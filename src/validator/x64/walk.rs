@@ -152,7 +152,7 @@ impl<'a> Walk<'a> {
         }
         if !obligations.goals.is_empty() && !self.decider.certifies {
             let mut evidence = Evidence::new(obligations);
-            obligations.goals.retain(|goal| evidence.value(goal.holds) != Some(true));
+            obligations.goals.retain(|goal| !evidence.proves(goal.holds));
         }
         if obligations.goals.is_empty() && obligations.doubt.is_none() {
             return Ok(());

@@ -92,6 +92,9 @@ fn an_edit_of_the_bytes_or_the_records_is_judged() {
     judge(line("; jge "), &line("; jge ").replace("0f 8d", "0f 05")).exits(3).says("no meaning");
     judge(line("; jge "), "").exits(2).says("an edit must keep the length");
     judge("int32 in ", "bool in ").exits(1).says("its exit's record has the wrong place");
+    // The routine that the exits share saves the wrong register, or passes on the wrong number.
+    judge("48 89 54 24 10  ; mov [rsp+0x10], rdx", "48 89 4c 24 10").exits(1).says("has the wrong place");
+    judge("89 ce  ; mov esi, ecx", "89 d6").exits(1).says("an exit that is not its own");
 }
 
 #[test]
