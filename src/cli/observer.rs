@@ -40,6 +40,8 @@ enum Traced {
 pub struct Observer {
     pub recorder: Recorder,
     pub wants_every_verdict: bool,
+    /// Whether it matters to the user at what moment each function gets its code.
+    pub must_repeat: bool,
     traced: Vec<Traced>,
     /// With `--json`, the events are kept and not printed.
     events: Option<RefCell<Vec<Value>>>,
@@ -66,6 +68,7 @@ impl Observer {
         Ok(Observer {
             recorder,
             wants_every_verdict: true,
+            must_repeat: true,
             traced: flags.trace.clone(),
             events,
             perf_map: RefCell::new(perf_map),
@@ -101,6 +104,10 @@ impl Hooks for Observer {
 
     fn wants_every_verdict(&self) -> bool {
         self.wants_every_verdict || self.wants_queries()
+    }
+
+    fn allows_background_proofs(&self) -> bool {
+        !self.must_repeat && self.traced.is_empty() && !self.wants_every_verdict()
     }
 
     fn wants_queries(&self) -> bool {

@@ -101,6 +101,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Status, Refusal> {
     // JSON has a verdict for each stage. And a built-in pass is not to be given what a wrong pass has made.
     observer.wants_every_verdict =
         console.json || options.optimizer.fault.is_some() || !console.passes.is_empty();
+    observer.must_repeat = arguments.stats || options.eager || options.forcing.is_some();
     let observer = Rc::new(observer);
     let engine =
         Engine::with_hooks(options, observer.clone()).map_err(|error| Refusal::usage(error.to_string()))?;

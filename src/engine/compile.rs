@@ -1,18 +1,22 @@
 //! One compilation: the optimizer, the checks after each of its passes, and the back end.
 
+use std::cell::RefMut;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::background::{BackgroundProver, Waiting};
 use super::history::{Compiled, History, RetryReason};
-use super::stage_checker::{StageChecker, check_machine_code, proves_machine_code};
+use super::stage_checker::{StageChecker, check_machine_code, proves_machine_code, stage_record};
 use super::tiering::Tiering;
 use super::{CompilationRecord, EventKind, Failure, Tier, Validation, events};
 use crate::bytecode::Pc;
 use crate::evaluator::Program;
+use crate::ir::machine_code::X64;
 use crate::ir::{BailoutKind, BlockKind, Entry, Graph};
 use crate::native::{self, CompileError};
 use crate::optimizer::{BUILD, Built, Cancelled, OsrRequest, Request, Stage};
 use crate::runtime::{Code, Realm, Throw};
+use crate::validator::Verdict;
 
 fn has_failed(code: &Rc<Code>, pc: Pc, kind: BailoutKind) -> bool {
     History::find(code).is_some_and(|history| history.failures.borrow().contains_key(&(pc, kind)))
@@ -52,21 +56,61 @@ impl Tiering {
         let prune = history.with_entry(osr_pc, |entry| entry.may_prune());
         let (graph, mut record) =
             self.optimize(&Request { realm, code: code.clone(), osr, failures: &has_failed, prune });
-        let may_run = |record: &CompilationRecord| {
-            record.refuted_stage().is_none()
-                && (record.is_proved() || self.options.effective_validation() != Validation::Require)
-        };
         let start = Instant::now();
-        let mut compiled = graph
-            .filter(|_| may_run(&record))
+        let compiled = graph
+            .filter(|_| self.may_run(&record))
             .map(|graph| self.make_runnable(realm, graph, record.is_proved(), serial));
         record.compile_time += start.elapsed();
         if let Some(Ok(Compiled::Native(unit))) = &compiled
             && self.describes_machine_code()
         {
+            if let Some(mut prover) = self.background_prover() {
+                prover.submit(Waiting { code: code.clone(), unit: unit.clone(), serial, record });
+                return Ok(None);
+            }
             record.stages.push(check_machine_code(&self.options, &*self.hooks, unit));
-            compiled = compiled.filter(|_| may_run(&record));
         }
+        self.install(code, serial, record, compiled)
+    }
+
+    fn may_run(&self, record: &CompilationRecord) -> bool {
+        record.refuted_stage().is_none()
+            && (record.is_proved() || self.options.effective_validation() != Validation::Require)
+    }
+
+    fn background_prover(&self) -> Option<RefMut<'_, BackgroundProver>> {
+        let mut prover = self.background.borrow_mut();
+        if prover.is_none() && self.hooks.allows_background_proofs() && !self.options.certify {
+            *prover = BackgroundProver::start(&self.options);
+        }
+        RefMut::filter_map(prover, Option::as_mut).ok()
+    }
+
+    /// Finishes the compilations that have been proved in the background, or with `blocks` all that are there.
+    pub fn install_proved(&self, blocks: bool) -> Result<(), Throw> {
+        let next = || self.background.borrow_mut().as_mut()?.take(blocks);
+        while let Some((Waiting { code, unit, serial, mut record }, proof_time)) = next() {
+            record.stages.push(match proof_time {
+                Some(time) => {
+                    stage_record(&self.options, X64, Some(Verdict::Proved { assumes: Vec::new() }), time)
+                }
+                None => check_machine_code(&self.options, &*self.hooks, &unit),
+            });
+            self.install(&code, serial, record, Some(Ok(Compiled::Native(unit))))?;
+        }
+        Ok(())
+    }
+
+    /// The end of a compilation, with every verdict in its record.
+    fn install(
+        &self,
+        code: &Rc<Code>,
+        serial: u32,
+        record: CompilationRecord,
+        compiled: Option<Result<Compiled, CompileError>>,
+    ) -> Result<Option<(Compiled, u32)>, Throw> {
+        let (history, osr_pc) = (History::of(code), record.osr);
+        let compiled = compiled.filter(|_| self.may_run(&record));
         let (is_refuted, inlined_calls) = (record.refuted_stage().is_some(), record.inlined_calls);
         self.trace(EventKind::Compilation, &code.function, osr_pc, || {
             let result = match &compiled {

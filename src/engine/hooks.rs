@@ -34,6 +34,12 @@ pub trait Hooks {
         true
     }
 
+    /// Whether the script may go on while its machine code is proved, so that no two runs are quite alike. Only
+    /// code that is not proved is then given to [`Hooks::validated_machine_code`].
+    fn allows_background_proofs(&self) -> bool {
+        false
+    }
+
     /// Whether to check only the structure of this pass's stage, whatever the options say.
     fn skips_proof(&self, _pass: &str) -> bool {
         false

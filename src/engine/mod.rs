@@ -1,5 +1,6 @@
 //! The embedding API: runs scripts in one realm, moving hot code up the tiers.
 
+mod background;
 mod compile;
 mod events;
 mod history;
@@ -88,7 +89,8 @@ impl Engine {
 
     pub(crate) fn run_verified(&self, script: &Rc<Function>) -> Result<(), Failure> {
         runtime::with_big_stack(|| {
-            self.realm.run_script(script.clone()).map(drop).map_err(|throw| self.explain(&throw))
+            let ending = self.realm.run_script(script.clone()).map(drop);
+            ending.and(self.tiering.install_proved(true)).map_err(|throw| self.explain(&throw))
         })
     }
 

@@ -72,15 +72,7 @@ impl<'a> StageChecker<'a> {
         let verdict = new_validator(self.options, self.hooks).validate(graph);
         let name =
             self.options.optimizer.passes().last().map(|pass| pass.name().to_owned()).unwrap_or_default();
-        let mut record = StageRecord {
-            name,
-            changed: true,
-            verdict: Some(Rc::new(verdict)),
-            certified: false,
-            validation_time: start.elapsed(),
-        };
-        record.certified = self.options.certify && record.is_proved();
-        record
+        stage_record(self.options, &name, Some(verdict), start.elapsed())
     }
 
     fn prove(&mut self, graph: &Graph, record: &mut StageRecord) {
@@ -123,6 +115,19 @@ impl<'a> StageChecker<'a> {
     }
 }
 
+/// For a stage that has changed the graph.
+pub fn stage_record(
+    options: &EngineOptions,
+    name: &str,
+    verdict: Option<Verdict>,
+    validation_time: Duration,
+) -> StageRecord {
+    let (name, verdict) = (name.to_owned(), verdict.map(Rc::new));
+    let mut record = StageRecord { name, changed: true, verdict, certified: false, validation_time };
+    record.certified = options.certify && record.is_proved();
+    record
+}
+
 fn new_validator(options: &EngineOptions, hooks: &dyn Hooks) -> Validator {
     let mut validator = Validator::with_rules(options.budget, options.rules.clone());
     if options.certify {
@@ -158,14 +163,7 @@ pub fn check_machine_code(options: &EngineOptions, hooks: &dyn Hooks, unit: &Uni
     let code = unit.machine_code();
     let verdict =
         proves_machine_code(options, hooks).then(|| validator.validate_well_formed(unit.graph(), &code));
-    let mut record = StageRecord {
-        name: X64.to_owned(),
-        changed: true,
-        verdict: verdict.map(Rc::new),
-        certified: false,
-        validation_time: start.elapsed(),
-    };
-    record.certified = options.certify && record.is_proved();
+    let record = stage_record(options, X64, verdict, start.elapsed());
     hooks.validated_machine_code(unit.graph(), &code, &record, &validator.take_queries());
     record
 }

@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 
 use smallvec::SmallVec;
 
+use super::background::BackgroundProver;
 use super::history::{Compiled, History, RetryReason, Thresholds};
 use super::{
     CompilationRecord, EngineOptions, Event, EventKind, Failure, FunctionStats, Hooks, Stats, Tier, events,
@@ -27,6 +28,8 @@ pub struct Tiering {
     pub serial: Cell<u32>,
     pub stats: RefCell<Stats>,
     pub thresholds: Thresholds,
+    /// It is started for the first code that it is to prove.
+    pub background: RefCell<Option<BackgroundProver>>,
     /// Why the script is being stopped, if it is by the engine.
     stop: Cell<Option<Failure>>,
     /// What an OSR entry's bailout left for the interpreter frame that it came from.
@@ -44,6 +47,7 @@ impl Tiering {
             compilations: RefCell::default(),
             serial: Cell::new(0),
             stats: RefCell::default(),
+            background: RefCell::default(),
             stop: Cell::new(None),
             left_by_loop: Cell::new(None),
         })
@@ -112,7 +116,9 @@ impl Tiering {
         code: &Rc<Code>,
         osr: Option<(Pc, &[Value])>,
     ) -> Result<Option<(Compiled, u32)>, Throw> {
+        self.install_proved(false)?;
         let history = History::of(code);
+        let may_compile = || self.background.borrow().as_ref().is_none_or(|prover| prover.has_room_for(code));
         let (installed, is_due) = history.with_entry(osr.map(|(pc, _)| pc), |entry| {
             entry.asked = entry.asked.saturating_add(1);
             let is_due = match osr {
@@ -123,14 +129,15 @@ impl Tiering {
             let is_outgrown = |(compiled, _): &(Compiled, u32)| {
                 osr.is_none() && compiled.graph().entry != Entry::Call && entry.shared_calls_left == 0
             };
-            if entry.installed.as_ref().is_some_and(is_outgrown) {
+            if entry.installed.as_ref().is_some_and(is_outgrown) && may_compile() {
                 // The loop's entry still has it.
                 entry.installed = None;
                 return (None, true);
             }
             (entry.installed.clone(), is_due)
         });
-        if installed.is_some() || !is_due || self.thresholds.warmth(code) < history.paused_until.get() {
+        let is_paused = self.thresholds.warmth(code) < history.paused_until.get();
+        if installed.is_some() || !is_due || is_paused || !may_compile() {
             return Ok(installed);
         }
         let osr = osr.map(|(pc, slots)| OsrRequest {

@@ -14,7 +14,7 @@ use phidelity::engine::{
 };
 use phidelity::ir::{Cfg, Graph, Opcode};
 use phidelity::native::Unit;
-use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Pass, Request};
+use phidelity::optimizer::{self, Cancelled, Context, ExtraPass, Fault, Pass, Request};
 use phidelity::runtime::{self, Kinds};
 use phidelity::testing::oracle::Snapshot;
 use pretty_assertions::assert_eq;
@@ -120,6 +120,41 @@ fn code_with_bare_stores_of_floats_is_replaced_once_a_buffer_is_exposed() {
     // The guard's guess was right, so it is not held against the site.
     assert!((1..=2).contains(&stats.bailouts), "{stats:?}");
     assert!(stats.functions.iter().all(|function| function.bailouts.is_empty()), "{stats:?}");
+}
+
+struct InBackground;
+
+impl Hooks for InBackground {
+    fn wants_every_verdict(&self) -> bool {
+        false
+    }
+
+    fn allows_background_proofs(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn code_that_is_proved_in_the_background_runs_only_once_it_is() {
+    let source = std::fs::read_to_string("tests/faults/wrong-condition.js").unwrap();
+    let (expected, _) = observe(&source, checked(Tier::Interpreter));
+    for fault in [None, Some(Fault::WrongCondition)] {
+        let mut options = EngineOptions {
+            validation: Validation::Require,
+            stop_when_refuted: false,
+            ..checked(Tier::Native)
+        };
+        options.optimizer.fault = fault;
+        let engine = Engine::with_hooks(options, Rc::new(InBackground)).unwrap();
+        engine.run_source("test.js", &source).unwrap();
+        assert!(expected.starts_with(&format!("{}Ok(())", engine.take_output())));
+        let records = engine.take_compilations();
+        assert!(
+            !records.is_empty() && records.iter().all(|record| record.stages.last().unwrap().name == "x64")
+        );
+        assert_eq!(records.iter().all(CompilationRecord::is_proved), fault.is_none());
+        assert_eq!(records.iter().any(|record| record.refuted_stage().is_some()), fault.is_some());
+    }
 }
 
 #[test]
