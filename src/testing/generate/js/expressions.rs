@@ -149,6 +149,7 @@ pub const ARRAY_LOADS: &[&str] = &[
     "$int1 «>= 0 && $int1 <¦>= 0 && $int1 <=¦<¦< 9 && $int1 <» $array1.length ? $array1[$int1] : $small",
     "«[$value, $value]¦[$value, , $value]»[$slot]",
     "$array[$index] «?? $small¦| 0¦=== undefined ? 1 : 2»",
+    "«new Array(«$int1 & 7¦$small & 7¦$int1 % 8»)«.length¦[$slot] ?? 1»¦+Array.isArray(«$array¦$bool ? $array : $any¦spy»)»",
     "«$array.indexOf($number)¦+($slot in $array)¦+$array.includes($number)¦Math.max.apply(null, $array)»",
 ];
 
@@ -180,6 +181,7 @@ pub const CALLS: &[&str] = &[
     "total «+¦-» $function($value) «+¦-» total",
     "«total¦limit¦counter()¦tally($int1)¦sumOfArguments($value, $value)¦descend($int & 3, $value)¦throughArguments($value)»",
     "((x) => x «-¦*¦^» $number1)($value)",
+    "«forward($value«¦, $value»)¦new Heir($value«¦, $value»).«x¦y»¦((...all) => all.length - all[$slot])($value, $value)»",
     "(function (x, y = $small) { return x «-¦*¦|» y; })($value«¦, $value»)",
     "[$value, $value].«reduce((x, y) => x - y * $number1)¦map((x) => x * $number1)[1]¦findIndex((x) => x > $number1)»",
 ];

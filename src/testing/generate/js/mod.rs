@@ -89,6 +89,15 @@ const THEMES: &[(usize, Theme)] = {
             3,
             Theme { numbers: &[Int, Int, Double], others: &[Object], loads: &[], statements: s::ALLOCATIONS },
         ),
+        (
+            3,
+            Theme {
+                numbers: &[Int, Int, Double],
+                others: &[Object, Array],
+                loads: &[],
+                statements: s::MEDDLING,
+            },
+        ),
         (1, Theme { numbers: &[Int], others: &[String], loads: e::STRING_LOADS, statements: s::STRINGS }),
         (
             3,
@@ -112,10 +121,13 @@ const THEMES: &[(usize, Theme)] = {
     ]
 };
 
+/// Filling the stack costs as much as several programs.
+const NEAR_STACK_LIMIT_ODDS: usize = 64;
+
 /// Only built-ins take part, so that the hot functions are all that is compiled.
 const QUIET_REPORT: &str = "var results = [];\nconst report = results.push.bind(results);\n";
 const QUIET_SUMMARY: &str = "results = [].concat.apply([], results);
-print.apply(null, results.concat(results.map(Object.is.bind(null, -0))));\n";
+print.apply(null, results.concat(Array.from(results, Object.is.bind(null, -0))));\n";
 /// JavaScriptCore, compiling early, would spend more time on optimizing these than on the hot functions.
 const LOUD_REPORT: &str = r#"function show(v) { return Object.is(v, -0) ? "-0" : typeof v === "string" ? `"${v}"` : String(v); }
 function report(result) { var all = [].concat(result), line = ""; for (var at = 0; at < all.length; at++) line += (at ? " " : "") + show(all[at]); print(line); }
@@ -138,11 +150,11 @@ pub fn program(choices: &mut Choices, recipe: Recipe) -> String {
     };
     let units: String = (0..recipe.size).map(|unit| writer.exercise_a_function(unit)).collect();
     let world = writer.declare_world(&units);
-    let (report, summary) = match recipe.dialect {
+    let (reporter, summary) = match recipe.dialect {
         Dialect::Quick => (QUIET_REPORT, QUIET_SUMMARY),
         Dialect::Portable => (LOUD_REPORT, ""),
     };
-    indent(&[strict, report, &world, &units, summary].concat())
+    indent(&[strict, reporter, &world, &units, summary].concat())
 }
 
 impl Writer<'_, '_> {
@@ -177,7 +189,11 @@ impl Writer<'_, '_> {
         };
         let count = self.choices.within(2..=4);
         let mut surprises = self.calls(&name, &parameters, Mood::Edge, count);
-        text += &surprises;
+        // Compiled, this loop has the hot function inlined with constant arguments.
+        text += &if has_loop && self.choices.one_in(2) { repeat(&surprises, 3) } else { surprises.clone() };
+        if self.choices.one_in(NEAR_STACK_LIMIT_ODDS) {
+            text += &self.call_near_stack_limit(&name, &parameters);
+        }
         for _ in 0..self.choices.within(0..=2) {
             let change = self.change_world(&text);
             let call =
@@ -201,11 +217,15 @@ impl Writer<'_, '_> {
         self.budget = self.choices.within(0..=2).min(self.length - 1);
         let types = [self.number_type(), self.number_type()];
         let [first, second] = types.map(|wanted| self.declare("p", wanted, true));
-        let default = if self.choices.one_in(6) { self.expand(" = $small") } else { String::new() };
+        let extra = if self.choices.one_in(5) {
+            self.expand("« = $small¦ = $small¦, ...unused»")
+        } else {
+            String::new()
+        };
         let body = self.statements(self.budget) + &self.expand("return $value;\n");
         let head = match self.choices.below(4) {
-            3 => format!("var {name} = ({first}, {second}{default}) =>"),
-            _ => format!("function {name}({first}, {second}{default})"),
+            3 => format!("var {name} = ({first}, {second}{extra}) =>"),
+            _ => format!("function {name}({first}, {second}{extra})"),
         };
         let end = if head.starts_with("var") { ";" } else { "" };
         self.helpers.push(name);
@@ -245,17 +265,31 @@ impl Writer<'_, '_> {
         format!("function {name}({}) {{\n{body}return {result};\n}}\n", names.join(", "))
     }
 
-    fn calls(&mut self, name: &str, parameters: &[(Type, String)], mood: Mood, count: usize) -> String {
-        let mut call = |_| {
-            let arguments: Vec<String> =
-                parameters.iter().map(|(wanted, usual)| self.argument(*wanted, usual, mood)).collect();
-            format!(
-                "try {{ report({name}({})); }} catch (e) {{ report(e?.name ?? e); }}\n",
-                arguments.join(", ")
-            )
-        };
-        (0..count).map(&mut call).collect()
+    fn call(&mut self, name: &str, parameters: &[(Type, String)], mood: Mood) -> String {
+        let arguments: Vec<String> =
+            parameters.iter().map(|(wanted, usual)| self.argument(*wanted, usual, mood)).collect();
+        format!("{name}({})", arguments.join(", "))
     }
+
+    fn calls(&mut self, name: &str, parameters: &[(Type, String)], mood: Mood, count: usize) -> String {
+        (0..count).map(|_| report(&self.call(name, parameters, mood))).collect()
+    }
+
+    /// A hot function that overflows may have had effects by then, and engines differ in where that is. So for
+    /// another engine, the call is of a function that has none.
+    fn call_near_stack_limit(&mut self, name: &str, parameters: &[(Type, String)]) -> String {
+        let own = self.call(name, parameters, Mood::Tame);
+        let pure = self.expand("descend(3, $edge)");
+        let call = if self.dialect == Dialect::Quick { own } else { pure };
+        // Any other exception would be tried again at every depth.
+        report(&format!(
+            "nearStackLimit(() => {{ try {{ return {call}; }} catch (e) {{ if (e?.message?.match(/stack|recursion/)) throw e; }} }})"
+        ))
+    }
+}
+
+fn report(call: &str) -> String {
+    format!("try {{ report({call}); }} catch (e) {{ report(e?.name ?? e); }}\n")
 }
 
 fn repeat(calls: &str, rounds: usize) -> String {

@@ -35,9 +35,24 @@ pub const LOOPS: &[&str] = &[
     "$v: for (let $v1 = 0; $v1 < 3; $v1++) {\nfor (let $i = 0; $i < 2; $i++) {\nif ($i + $v1 > $number1) «continue¦break» $v;\n$body\n}\n}",
 ];
 
+/// Loops whose test, step and exit disagree, and what is left of their variables afterwards.
+pub const ODD_LOOPS: &[&str] = &[
+    // The counter moves away from its limit, so only the exit in the body ends the loop.
+    "let $i = «0¦$int1 & 7¦-2147483645¦2147483644», $v = 0;\nfor (; $i «<¦<=¦!==¦>» «10¦$small¦$edge»; $i «-= 1¦+= 1¦-= 3¦+= 1073741824¦*= -2») {\nif (++$v > 5) break;\n$body\n}\n$place $assign $i;",
+    "let $v = 0;\nfor (let $i = $int1 | 0; $i «<¦<=¦>¦>=» «$int2¦$edge»; $i«++¦--¦ += $int2 | 0¦ = ($i + $edge) | 0») {\nif ($v++ > 4) break;\n$place = «$i + 1¦$i - 1¦$i >>> 0¦-$i¦$i % 4¦$i < 0 ? 1 : 2»;\n}",
+    // The step depends on a branch, or the test is of another variable.
+    "let $i = 0, $v = «0¦$int1 | 0¦2147483640»;\nwhile ($i < 5) {\n$i++;\nif ($bool) «$v += $small¦$v -= $i¦continue¦$v = -$v»;\n$v++;\n}\n$place $assign «$v¦$v - $i¦$v | 0»;",
+    "let $v = «0¦$int1¦$edge»;\nfor (let $i = 6; $i > 0; $i--, $v «+=¦-=¦<<=» «1¦$small¦$edge») {\nif ($v «>¦<¦===» $number1) break;\n}\n$place = «$v¦$v >>> 0¦1 / $v»;",
+    // Each exit sees the variables at another point of the trip.
+    "let $v1 = $value, $v2 = $small, $i = 0;\nfor (;;) {\n$v2 = $v1;\nif (++$i > 4) break;\n$v1 = $v1 «-¦*¦^» $number1;\nif ($v1 «<¦>» «$edge¦$small») break;\n}\n$place = «$v2¦$v1 - $v2¦$v2 * $i»;",
+    "let $v = $int1 | 0, $i = 0;\ntry {\nfor (; $i < 5; $i++) {\n$v = «$v * 3¦$v - $edge¦$v / 2»;\nfailIf($i === ($int2 & 7), 0);\n$v «|= 0¦>>>= 0¦++»;\n}\n} catch {\n$place $assign $i;\n}\n$place $assign $v;",
+];
+
 pub const LOOP_EXITS: &[&str] = &["if ($bool) «break¦continue»;"];
 
 pub const EXCEPTIONS: &[&str] = &[
+    // The handler reads a variable that has several values, at several calls.
+    "let $v = $small;\ntry {\n$v1: {\nopaque($int1 & 1);\nopaque(0);\n$v = «$small¦$v + 1¦$int2 | 0»;\nopaque($int1 & 2);\nopaque(0);\n}\n} catch {\n$place $assign $v;\n}",
     "try {\n$block\nif ($bool) throw $value;\n$place $assign $value;\n} catch ($v) {\n$place = $v instanceof Error ? -1 : $v;\n}",
     "try {\n$place1 = $value;\n$place1 = failIf($bool, $value);\n} catch «($v) ¦»{\n$block\n}",
     "try {\n$block\nif ($bool) «return¦throw» $value;\n} finally {\n$block\n}",
@@ -48,6 +63,7 @@ pub const EXCEPTIONS: &[&str] = &[
 
 pub const INTEGERS: &[&str] = &[
     "$place = «$int «&¦|¦^» $int¦$int «-¦*¦%» $int»;",
+    "const $v = ($int1 & 3) + 1, $v1 = $int2 | 0;\n$place = «$v1 % $v === 0 ? $v1 / $v : $v1¦($v1 % $v) - (($v1 * $v) / $v)¦$v1 % $v - (($v1 / $v) | 0)»;",
     // The exact value is needed only on a path that is rarely taken, or only by a bailout.
     "const $v = $int1 «-¦*¦- -» $int2;\nif ($int1 «< -5¦> 1000¦=== $edge») return $v;\n$place = $v | 0;",
     "const $v = $int1 «-¦*¦- -» $int2;\n$place = «$int1 * $int2¦$int2 - 1¦-$int1»;\n$place = «$v | 0¦($v / 2) | 0¦$v >>> 1»;",
@@ -66,6 +82,7 @@ pub const MERGES: &[&str] = &[
     "let $v = $int1;\nif ($bool) $v = «$v / 2¦$fraction¦$double1¦-0»;\n$place $assign $v;",
     "let $v = «0¦$int1»;\nfor (let $i = 0; $i < 5; $i++) {\n$v = $i «===¦>» «3¦$int1» ? «$v / 2¦$double1¦undefined» : $v - 1;\n}\n$place = $v;",
     "const $v = $place1;\n$place1 = $place2;\n$place2 = $v;",
+    "let $v1 = $int1 | 0, $v2 = $small;\nfor (let $i = 0; $i < «3¦4¦($int2 & 7)»; $i++) {\n«const $v = $v1;\n$v1 = $v2;\n$v2 = $v;¦[$v1, $v2] = [$v2, $v1];»\n}\n$place = $v1 - $v2 * 2;",
     "let $v1 = $value, $v2 = $value, $v3 = $value;\nfor (let $i = 0; $i < «4¦5¦($int1 & 7)»; $i++) {\nconst $v = $v1;\n$v1 = $v2;\n$v2 = $v3;\n$v3 = $v«¦ - 1»;\n}\n$place = $v1 - $v2 * 2;",
     // The loop reads a value before it writes it, and may bail out in between.
     "let $v = $value;\nfor (let $i = 0; $i < 4; $i++) {\n$place $plus $v;\n$v = $i;\n$place $assign $number1 * $i;\n}",
@@ -85,6 +102,8 @@ pub const FLOATS: &[&str] = &[
 ];
 
 pub const DYNAMIC: &[&str] = &[
+    "const $v = «null¦$oddball¦$small¦$word»;\n$place $assign (typeof $v).«length¦charCodeAt(0)»;",
+    "let $v;\nif ($int1 & «1¦2») $v = null;\n$place = «(typeof $v).length¦$v === null ? 1 : 2¦+$v»;",
     "const $v = $int1 & 1 ? «null : undefined¦undefined : null¦null : 0¦undefined : false»;\n$place = «+$v¦(typeof $v).length¦$v === null ? 1 : 2»;",
     "let $v«¦ = null¦ = undefined»;\nif ($bool) $v = «null¦undefined¦$oddball¦$any»;\n$place = «$v === null ? 1 : 2¦+$v¦(typeof $v).length¦$v === undefined ? 1 : 2»;",
     "let $v = $oddball;\nfor (let $i = 0; $i < 4; $i++) {\n$place «-=¦^=» «$v¦$v === null¦!$v¦(typeof $v).length»;\n$v = «$oddball¦$i¦$any»;\n}",
@@ -106,11 +125,18 @@ pub const ARRAYS: &[&str] = &[
     "const $v = [«¦1»];\nfor (let $i = 0; $i < 5; $i++) {\n$place $plus $v.length;\n«$v.push($i)¦$v[$v.length] = $i»;\n}",
     "$place1 = $array1[0];\n$array2[«0¦$slot»] = $value;\n$place1 -= $array1[0];",
     "for (const $i of $array) {\n$body\n}",
+    "if (Array.isArray(«$array¦$int1 & 1 ? $array : $int1»)) $place $assign $value;",
+    "const $v = [$number1, $value];\nlengthen($v, $number1 «< -3¦> 1000»);\n$place = ((x, y, z = 1) => x - y * z)«.apply(null, $v)¦(...$v)»;",
     "const $v = [$value, , $value];\nif ($bool) $v[1] = $value;\n$place = «$v[1]¦+(1 in $v)¦$v[$index]»;",
     "const $v = [[$value], [$value, $value]], $v1 = $v[$int & 1];\n$v[«0¦1»] = $array;\n$place = $v1[0];",
 ];
 
 pub const TYPED_ARRAYS: &[&str] = &[
+    "const $v = «bytes¦shorts¦clamped¦$typed1», $v1 = $int1 | 0;\n$v[«0¦1»] = «$v1¦$v1 * 100»;\n$place = $v[0] - $v[1];",
+    "const $v = «words¦unsigned¦$typed1», $v1 = «bytes¦shorts», $v2 = $v[0];\n$v1[0] = $int1 | 0;\n$place = $v[0] - $v2;",
+    "const $v = $typed1, $v1 = $int1 >> 6, $v2 = «$v1¦$int2 >> 6»;\n$place = $v[0] - $v[«$v1 + $v2¦$v1 - $v2¦($int1 & -2147483647) + ($int2 & -2147483647)»];",
+    // Small numbers give 0, and some large ones the least int32, which wraps to 0 when it is doubled.
+    "const $v = $typed1, $v1 = (($int1 ^ ($int1 >> 31)) >> 6) << 31;\n$place = $v[0] - $v[$v1 + «$v1¦($v1 | 1)»];",
     "$typed[«$slot¦$index»] $assign $value;",
     "$typed1[$slot1] = «$value¦$edge¦$double1¦$int1 * 100»;\n$place = $typed1[$slot1];",
     "$place1 = $typed1[0];\n$typed2[«0¦1»] = $value;\n$place1 -= $typed1[0];",
@@ -135,6 +161,7 @@ pub const OBJECTS: &[&str] = &[
     "const $v = «{ x: $value }¦new Point($value, 1)¦{}¦Object.create(point)»;\nif ($bool) $v.«y¦z» = $value;\n$place = $v.«x¦y¦z»;",
     "const $v = $bool ? $object : «$object¦{ y: $value, x: 2 }¦new Pair($value, 3)»;\n$place $assign $v.«x¦y»;\n$place $assign $v.«x¦y»;",
     "$place = $object1.x;\nif ($bool) $place = $object1.y;",
+    "$place $assign «elder¦elder¦$object» instanceof Point ? $small : $value;",
     "const { x: $v1, y: $v2 } = $object;\n$place = $v1 - $v2;",
     // These move an object's last reference about, to test the counts.
     "const $v = holder.item;\n«holder.item = { x: $value }¦[holder].forEach(refill)¦refill(holder)»;\n$place = $v.x;",
@@ -159,8 +186,22 @@ pub const ALLOCATIONS: &[&str] = &[
     "total = $small;\n«$place = $number1 - $number2;¦$place = total;¦»\ntotal = $number1;",
 ];
 
+/// Code that runs where none is expected, in the middle of a loop that has been compiled. `meddle` makes the next
+/// of the program's changes to its globals.
+pub const MEDDLING: &[&str] = &[
+    "for (let $i = 0; $i < 4; $i++) {\n$place $plus «$object1.«x¦y¦z¦size»¦heir.x¦total¦limit¦loose¦pair.sum()¦twice($i)¦Math.abs(-$i)¦+($object1 instanceof Point)»;\n«meddle()¦$place -= meddler¦$place -= meddler.x¦meddler.x = $i»;\n}",
+    "for (let $i = 0; $i < $array1.length; $i++) {\n«meddle()¦$place -= meddler¦meddler.x»;\n$place $plus $array1[$i];\n}",
+    "for (let $i = 0, $v = $array1.length; $i < $v; $i++) {\n«$array1[$i & 3] = $i - meddler¦$place -= $array1[$i] * meddler¦$place -= $array1[$i + meddler.x - 1]»;\n}",
+    "$place1 = «$object1.x¦$array1[1]¦$array1.length¦total»;\n«meddle()¦meddler < 1¦meddler.x++¦`${meddler}`¦[1].forEach(meddle)¦$array1[meddler]»;\n$place1 -= «$object1.x¦$array1[1]¦$array1.length¦total»;",
+    "$place = $array1.«map((x) => x - meddler).length¦filter((x) => x > meddler).length¦reduce((x, y) => x - y * meddler, 0)¦indexOf(3, meddler)¦slice(meddler).length¦findIndex((x) => x > meddler.x + 2)»;",
+    "for (const $i of $array1) {\n$place $plus $i - meddler;\n}",
+    "const $v = { x: $number1, y: 1 };\nfor (let $i = 0; $i < 4; $i++) {\n$v.x -= meddler;\nif ($number1 «< -3¦> 1000¦=== 0») holder.item = $v;\n$v.y = $v.x;\n}\n$place = $v.y - holder.item.x;",
+];
+
 pub const CLOSURES: &[&str] = &[
     "total $assign $value;",
+    "const $v = $array.«map¦filter»((x, at) => x «-¦*¦>¦&» «$number1¦at»);\n$place = «$v.length¦$v[$slot]»;",
+    "$array.«forEach¦some¦every¦find¦findIndex»((x) => {\n$place $assign x;\nreturn $bool;\n});",
     "const $v = «() =>¦function ()» {\n$place1 $assign $value;\n};\n$place = $place1;\n«$v()¦[1].forEach($v)¦if ($bool) $v()»;\n$place $assign $place1;",
     "let $v1 = $value;\nconst $v = () => «$v1++¦($v1 = $v1 / 2)»;\nfor (let $i = 0; $i < 4; $i++) {\n$place $plus $v1;\n«$v()¦[1].forEach($v)¦$v1 -= $i»;\n}",
     "const $v = () => $place1;\nfor (let $i = 0; $i < 4; $i++) {\n$place1 = $value;\n$body\n}\n$place = $v();",

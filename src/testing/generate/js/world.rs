@@ -82,6 +82,7 @@ get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscal
          ¦Object.prototype.«z¦size» = $small¦Object.setPrototypeOf(point, { z: 5, size: 6 })\
          ¦Object.defineProperty(point, \"x\", { get() { return ++total; }, configurable: true })»",
     ),
+    global("elder", "var elder = new Point(1, 2);", "", "«Object.setPrototypeOf(elder, null)¦Point.prototype = {}»"),
     global("ancestor", "var ancestor = Object.create({ x: 1, y: 2 });", "", ""),
     global(
         "heir",
@@ -97,8 +98,22 @@ get size() { return this.x * this.y; }\nsum() { return this.x - -this.y; }\nscal
     global("touch", "function touch(object) { object.x = (object.x + 1) & 255; }", "", "touch = (object) => { delete object.x; }"),
     global("sneaky", "const sneaky = { valueOf() { total = (total + 1) | 0; return «2¦0.5¦-0»; } };", "total", ""),
     global("failIf", "function failIf(test, value) {\nif (test) throw «value¦new RangeError(\"no\")»;\nreturn value;\n}", "", ""),
+    // A bound function is never inlined.
+    global("opaque", "var opaque = function (test) { if (test) throw test; }.bind(null);", "", ""),
+    global("lengthen", "var lengthen = function (array, test) { if (test) array.push(3); }.bind(null);", "", ""),
+    global("meddle", "var changes = [], patience = 0;\nfunction meddle() { if (changes.length && patience-- < 1) changes.pop()(); }", "", ""),
+    global(
+        "meddler",
+        "var meddler = { valueOf() { meddle(); return 1; }, toString() { meddle(); return \"1\"; }, get x() { meddle(); return 1; }, set x(x) { meddle(); } };",
+        "",
+        "",
+    ),
+    // It tries again with one more frame to spare, until the call fits.
+    global("nearStackLimit", "function nearStackLimit(call) {\ntry { return nearStackLimit(call); } catch { return call(); }\n}", "", ""),
     global("twice", "function twice(x) { return x * 2; }", "", "twice = (x) => x / 2"),
     global("bump", "function bump(x) { total = (total + x) | 0; return x; }", "total", "bump = (x) => total = 0.5"),
+    global("forward", "function forward() { return twice.apply(this, arguments); }", "", "twice.apply = (_, all) => all.length + (all.callee ? 1 : 2)"),
+    global("Heir", "class Heir extends Point {}", "", "Object.setPrototypeOf(Heir, function (x) { this.y = x; })"),
     global("makeCounter", "function makeCounter(count) { return () => count++; }", "", ""),
     global("counter", "var counter = makeCounter(0);", "counter()", "counter = makeCounter(«2147483646¦0.5»)"),
     global(
@@ -206,7 +221,9 @@ impl Writer<'_, '_> {
             (Mood::Edge, Type::String) => "$word",
             (Mood::Tame, _) if !self.choices.one_in(6) => usual,
             (Mood::Tame | Mood::Edge, _) => constant(wanted),
-            (_, Type::Array) => "«[]¦[$extreme, $oddball]¦[, , 1]¦words¦{ 0: 1, length: 1 }¦null»",
+            (_, Type::Array) => {
+                "«[]¦[$extreme, $oddball]¦[, , 1]¦words¦{ 0: 1, length: 1 }¦new Proxy([1, 2], {})¦null»"
+            }
             (_, Type::Typed | Type::Floats) => {
                 "«doubles¦bytes¦new Float32Array(0)¦new Uint32Array([-1, 1])¦undefined»"
             }
@@ -229,10 +246,16 @@ impl Writer<'_, '_> {
             return String::new();
         }
         let template = self.choices.pick(&changes);
+        let change = self.expand(template);
+        if change.is_empty() {
+            return change;
+        }
         // An earlier change may have frozen what this one assigns.
-        Some(self.expand(template))
-            .filter(|change| !change.is_empty())
-            .map_or(String::new(), |change| format!("try {{ {change}; }} catch {{}}\n"))
+        let change = format!("try {{ {change}; }} catch {{}}");
+        if mentions(code, "meddle") || mentions(code, "meddler") {
+            return format!("changes.push(() => {{ {change} }}), patience = {};\n", self.choices.below(4));
+        }
+        change + "\n"
     }
 
     pub fn declare_world(&mut self, code: &str) -> String {
