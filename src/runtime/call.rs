@@ -311,10 +311,7 @@ impl Realm {
         self.check_argument_count(length)?;
         let mut arguments = ArgumentList::with_capacity(length as usize);
         for index in 0..length {
-            match list.dense_element(index as u32) {
-                Some(element) => arguments.push(element),
-                None => arguments.push(self.get_index(list, index)?),
-            }
+            arguments.push(self.get_index(list, index)?);
         }
         Ok(arguments)
     }

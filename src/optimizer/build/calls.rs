@@ -54,11 +54,7 @@ struct CallForm {
 }
 
 impl CallForm {
-    fn of(operation: Operation, seen: &runtime::Callee) -> CallForm {
-        let intrinsic = match seen {
-            runtime::Callee::One { target: Target::Intrinsic(intrinsic), .. } => Some(*intrinsic),
-            _ => None,
-        };
+    fn of(operation: Operation, intrinsic: Option<Intrinsic>) -> CallForm {
         let (invoked, through, list) = match (operation, intrinsic) {
             (Operation::Call(_), Some(Intrinsic::FunctionCall)) => (Invoked::Called, intrinsic, None),
             (Operation::Call(2), Some(Intrinsic::FunctionApply)) => (Invoked::Called, intrinsic, Some(3)),
@@ -116,7 +112,7 @@ impl Builder<'_> {
 
     /// `None` if nothing is inlined, and the call or the construction is still to be built.
     pub(super) fn inline_call(&mut self, operation: Operation) -> Result<Option<Next>, Cancelled> {
-        let form = CallForm::of(operation, &self.seen().callee());
+        let form = CallForm::of(operation, self.seen_intrinsic());
         let (index, callee) = (form.callee(), self.operand(form.callee()));
         let seen = if form.through.is_some() { self.seen().forwarded_callee() } else { self.seen().callee() };
         let (code, reason) = match seen {
@@ -140,8 +136,7 @@ impl Builder<'_> {
         let guarded = self.prepare_inlining(&code, form.invoked).and_then(|call| {
             let elements = form.list.map(|list| self.load_arguments(list)).transpose()?;
             if let Some(intrinsic) = form.through {
-                self.guard_callee(0, Callee::Intrinsic(intrinsic), self.guess(BailoutKind::Callee))
-                    .ok_or(GUESSED_WRONG)?;
+                self.with_callee(0, Callee::Intrinsic(intrinsic)).ok_or(GUESSED_WRONG)?;
             }
             self.guard_callee(index, call.callee(), reason).ok_or(GUESSED_WRONG)?;
             Ok((call, elements))

@@ -123,16 +123,9 @@ pub fn pass_tests_of_callees(editor: &mut Editor) {
 
 /// Those with this opcode, at the operations that pass the test.
 pub fn drop_guards(editor: &mut Editor, opcode: Opcode, test: impl Fn(Operation) -> bool) {
-    let is_one = |inst: &Inst| {
-        inst.opcode == opcode && matches!(source_op(editor, inst), Op::Do(operation) if test(operation))
-    };
-    for id in select(editor, is_one) {
-        if editor.has_result(id) {
-            editor.replace_with(id, editor[id].args[0]);
-        } else {
-            editor.remove(id);
-        }
-    }
+    bypass(editor, |graph, inst| {
+        inst.opcode == opcode && matches!(source_op(graph, inst), Op::Do(operation) if test(operation))
+    });
 }
 
 pub fn drop_guards_of_getters(editor: &mut Editor) {

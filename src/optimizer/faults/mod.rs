@@ -187,7 +187,11 @@ fn select(editor: &Editor, test: impl Fn(&Inst) -> bool) -> Vec<ValueId> {
 /// Replaces each instruction that passes the test with its first operand.
 fn bypass(editor: &mut Editor, test: impl Fn(&Graph, &Inst) -> bool) {
     for id in select(editor, |inst| test(editor, inst)) {
-        editor.replace_with(id, editor[id].args[0]);
+        if editor.has_result(id) {
+            editor.replace_with(id, editor[id].args[0]);
+        } else {
+            editor.remove(id);
+        }
     }
 }
 

@@ -73,13 +73,9 @@ impl<'r> List<'r> {
         List::of_species(self.realm, self.species()?, length)
     }
 
-    /// The same, or `TypedArraySpeciesCreate`.
-    pub fn result<const TYPED: bool>(&self, length: u64) -> Result<Self, Throw> {
-        if TYPED {
-            Ok(List { object: self.realm.typed_array_of_species(&self.object, length)?, length, ..*self })
-        } else {
-            self.similar(length)
-        }
+    /// `TypedArraySpeciesCreate`.
+    pub fn similar_typed(&self, length: u64) -> Result<Self, Throw> {
+        Ok(List { object: self.realm.typed_array_of_species(&self.object, length)?, length, ..*self })
     }
 
     /// What the methods that copy give: a plain array, or a typed array of the same type.

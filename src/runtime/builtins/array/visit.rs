@@ -56,7 +56,7 @@ pub fn map<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value,
     let visit = Visit::new::<TYPED>(realm, call)?;
     let length = visit.list.length;
     if TYPED {
-        let result = visit.list.result::<true>(length)?;
+        let result = visit.list.similar_typed(length)?;
         visit.each(|index, _, answer| result.set(index, &answer))?;
         return Ok(result.object.into());
     }
@@ -85,7 +85,7 @@ pub fn filter<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Val
     let mut kept = List::of_species(realm, species, 0)?;
     visit.each(|_, element, answer| if answer.is_truthy() { kept.append(element) } else { Ok(()) })?;
     if TYPED {
-        let typed = visit.list.result::<true>(kept.length)?;
+        let typed = visit.list.similar_typed(kept.length)?;
         kept.copy_into(0..kept.length, &typed, 0)?;
         kept = typed;
     }
