@@ -278,6 +278,9 @@ pub enum Operation {
     /// array, method, callee → the array if the method is the standard `apply`, which cannot tell the
     /// difference; else a new arguments object of its elements
     ToArguments,
+    /// key, list, callee → a new arguments object of the list's elements, if that is an array and the key is not the
+    /// index of one; else the list
+    ArgumentsForKey,
 }
 
 impl Operation {
@@ -309,7 +312,8 @@ impl Operation {
             | DefinePrivate
             | DefinePrivateMethod(_)
             | StartCoroutine(_)
-            | ToArguments => 3,
+            | ToArguments
+            | ArgumentsForKey => 3,
             SetSuper | ConstructForwarding => 4,
             NewArray(count) | NewClosure { captures: count, .. } => count as usize,
             MapArguments(cells) => cells as usize + 1,

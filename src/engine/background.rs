@@ -9,14 +9,13 @@ use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::time::{Duration, Instant};
 
 use super::{CompilationRecord, EngineOptions};
-use crate::ir::text::{parse_with_code, print_with_code};
+use crate::ir::text::{parse_with_code, print_without_comments};
 use crate::native::Unit;
 use crate::runtime::{self, Code};
 use crate::validator::{CodeValidator, Verdict};
 
-/// One proof under way, and one ready for when it ends. A function that is hot meanwhile asks again, with a
-/// better profile.
-const MAX_WAITING: usize = 2;
+/// With this many, the other thread has work for as long as the engine's thread takes to make a proof itself.
+const MAX_WAITING: usize = 3;
 
 /// A compilation whose graph is proved, and whose code is not yet.
 pub struct Waiting {
@@ -51,13 +50,17 @@ impl BackgroundProver {
         Some(BackgroundProver { texts, answers, waiting: VecDeque::new() })
     }
 
-    pub fn has_room_for(&self, code: &Rc<Code>) -> bool {
-        self.waiting.len() < MAX_WAITING && !self.waiting.iter().any(|other| Rc::ptr_eq(&other.code, code))
+    pub fn has_room(&self) -> bool {
+        self.waiting.len() < MAX_WAITING
+    }
+
+    pub fn is_proving(&self, code: &Rc<Code>) -> bool {
+        self.waiting.iter().any(|other| Rc::ptr_eq(&other.code, code))
     }
 
     pub fn submit(&mut self, waiting: Waiting) {
         // If the thread has gone, so has its end of `answers`, which is then noticed.
-        _ = self.texts.send(print_with_code(waiting.unit.graph(), &waiting.unit.machine_code()));
+        _ = self.texts.send(print_without_comments(waiting.unit.graph(), &waiting.unit.machine_code()));
         self.waiting.push_back(waiting);
     }
 

@@ -64,7 +64,7 @@ impl Tiering {
         if let Some(Ok(Compiled::Native(unit))) = &compiled
             && self.describes_machine_code()
         {
-            if let Some(mut prover) = self.background_prover() {
+            if let Some(mut prover) = self.background_prover().filter(|prover| prover.has_room()) {
                 prover.submit(Waiting { code: code.clone(), unit: unit.clone(), serial, record });
                 return Ok(None);
             }
@@ -152,7 +152,7 @@ impl Tiering {
             && call.installed.is_none()
         {
             call.installed = Some((compiled.clone(), serial));
-            call.shared_calls_left = self.thresholds.shared_calls + 1;
+            call.shared_calls_left = self.thresholds.shared_calls_for(graph).saturating_add(1);
         }
         Ok(Some(history.with_entry(osr_pc, |entry| entry.installed.insert((compiled, serial)).clone())))
     }

@@ -14,7 +14,7 @@ use crate::bytecode::{FunctionKind, Pc};
 use crate::evaluator::Program;
 use crate::ir::{BailoutKind, Graph, Repr};
 use crate::native::Unit;
-use crate::runtime::{Code, Kinds, Value};
+use crate::runtime::{Code, Kinds, MAX_CACHE_ENTRIES, Value};
 
 /// After this many bailouts into pruned code, an entry is compiled whole.
 const MAX_UNREACHED: u32 = 5;
@@ -29,8 +29,8 @@ pub struct Thresholds {
     pub trips: u32,
     /// and it has itself made this many more, so that it has a profile.
     pub own_trips: u32,
-    /// Code with two entries serves this many calls. The function is then compiled for calls alone, which
-    /// knows the values that its loop starts with.
+    /// Code with two entries serves this many calls, or more if it is large. The function is then compiled for
+    /// calls alone, which knows the values that its loop starts with.
     pub shared_calls: u32,
     /// After a bailout, a graph waits one more warm-up for each this many instructions.
     pub instructions_per_warm_up: usize,
@@ -45,6 +45,9 @@ impl Thresholds {
         shared_calls: 60,
         instructions_per_warm_up: 256,
     };
+    /// For a run in which a compilation costs its proof too, and nothing depends on when it happens.
+    pub const WITH_PROOFS: Thresholds =
+        Thresholds { calls: 600, trips: 4000, own_trips: 100, shared_calls: 600, ..Thresholds::DEFAULT };
     pub const EAGER: Thresholds = Thresholds {
         calls: 1,
         trips_per_call: u32::MAX,
@@ -53,6 +56,11 @@ impl Thresholds {
         shared_calls: 2,
         instructions_per_warm_up: usize::MAX,
     };
+
+    pub fn shared_calls_for(&self, graph: &Graph) -> u32 {
+        let warm_ups = (graph.insts.len() / self.instructions_per_warm_up) as u32;
+        self.shared_calls.saturating_mul(1 + 2 * warm_ups.saturating_mul(warm_ups))
+    }
 
     /// Whether the function is warm, or has a loop that is, whose code may take calls too.
     #[inline]
@@ -131,6 +139,8 @@ pub struct History {
     /// The guesses that have failed in this function's bytecode, wherever it was inlined, each with the
     /// number of compilations that there had been when it first did.
     pub failures: RefCell<FxHashMap<(Pc, BailoutKind), u32>>,
+    /// How many shapes a site had cached when its second guess of them last failed.
+    shapes_at_failure: RefCell<FxHashMap<Pc, usize>>,
     /// The post-conditions of the last exit that was taken, for the function's own frame.
     pub post_conditions: RefCell<Vec<(u32, Kinds)>>,
     /// No entry is compiled below this warmth.
@@ -158,6 +168,20 @@ impl History {
             code.compiled.replace(Some(history.clone()));
             history
         })
+    }
+
+    /// Gives the number of the latest compilation when this guess first failed. A site may guess its shapes again
+    /// for as long as each failure adds one to its cache.
+    pub fn note_failure(&self, code: &Code, pc: Pc, reason: BailoutKind, serial: u32) -> u32 {
+        if reason == BailoutKind::RevisedShape {
+            let shapes = code.site(pc).shapes().len();
+            if self.shapes_at_failure.borrow_mut().insert(pc, shapes) != Some(shapes)
+                && (1..MAX_CACHE_ENTRIES).contains(&shapes)
+            {
+                return serial;
+            }
+        }
+        *self.failures.borrow_mut().entry((pc, reason)).or_insert(serial)
     }
 
     /// The kinds to expect in a frame that waits to enter a loop. Optimized code keeps no profile, so what

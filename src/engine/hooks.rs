@@ -50,8 +50,8 @@ pub trait Hooks {
         false
     }
 
-    /// The verdict on the graph with this text.
-    fn verdict(&self, _text: &str, validate: &mut dyn FnMut() -> TimedVerdict) -> TimedVerdict {
+    /// The verdict on the graph with this header and this image.
+    fn verdict(&self, _graph: (&str, &[u8]), validate: &mut dyn FnMut() -> TimedVerdict) -> TimedVerdict {
         validate()
     }
 

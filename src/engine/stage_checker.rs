@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::{EngineOptions, Hooks, StageRecord, Validation};
+use crate::ir::Graph;
 use crate::ir::machine_code::X64;
-use crate::ir::{self, Graph};
 use crate::native::Unit;
 use crate::optimizer::Stage;
 use crate::validator::{self, CodeValidator, Validator, Verdict};
@@ -25,8 +25,10 @@ pub struct StageChecker<'a> {
 
 struct Validated {
     graph: Graph,
-    /// It holds all that a verdict depends on, and leaves out what a pass made and did not use.
-    text: String,
+    /// The linkage's text, which seldom changes.
+    header: Rc<str>,
+    /// With the header, it is all that a verdict depends on.
+    image: Vec<u8>,
     verdict: Rc<Verdict>,
 }
 
@@ -82,15 +84,21 @@ impl<'a> StageChecker<'a> {
             record.verdict = Some(previous.verdict.clone());
             return;
         }
-        // Only a well-formed graph is sure to print faithfully.
+        // Only a well-formed graph is sure to have a faithful image.
         if let Some(refuted) = validator::check_structure(graph) {
             record.changed = true;
             record.verdict = Some(Rc::new(refuted));
             record.validation_time = start.elapsed();
             return;
         }
-        let text = ir::text::print(graph);
-        if let Some(previous) = self.previous.as_ref().filter(|previous| previous.text == text) {
+        let same_linkage =
+            self.previous.as_ref().filter(|previous| previous.graph.linkage.has_facts_of(&graph.linkage));
+        let header =
+            same_linkage.map_or_else(|| graph.linkage.to_string().into(), |previous| previous.header.clone());
+        let image = graph.image();
+        if let Some(previous) =
+            self.previous.as_ref().filter(|previous| previous.image == image && previous.header == header)
+        {
             record.changed = false;
             record.verdict = Some(previous.verdict.clone());
             return;
@@ -103,15 +111,16 @@ impl<'a> StageChecker<'a> {
         if self.has_unknown_stage {
             validator.economize();
         }
-        let (verdict, time) =
-            self.hooks.verdict(&text, &mut || (Rc::new(validator.validate(graph)), start.elapsed()));
+        let (verdict, time) = self.hooks.verdict((&header, &image), &mut || {
+            (Rc::new(validator.validate_well_formed(graph)), start.elapsed())
+        });
         if matches!(*verdict, Verdict::Unknown { .. }) {
             self.has_unknown_stage = true;
         }
         record.changed = true;
         record.verdict = Some(verdict.clone());
         record.validation_time = time;
-        self.previous = Some(Validated { graph: graph.clone(), text, verdict });
+        self.previous = Some(Validated { graph: graph.clone(), header, image, verdict });
     }
 }
 

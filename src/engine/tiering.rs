@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::background::BackgroundProver;
 use super::history::{Compiled, History, RetryReason, Thresholds};
 use super::{
-    CompilationRecord, EngineOptions, Event, EventKind, Failure, FunctionStats, Hooks, Stats, Tier, events,
+    CompilationRecord, EngineOptions, Event, EventKind, Failure, FunctionStats, Hooks, Stats, Tier,
+    Validation, events,
 };
 use crate::bytecode::{Function, Pc};
 use crate::evaluator::{Outcome, Program};
@@ -38,8 +39,15 @@ pub struct Tiering {
 
 impl Tiering {
     pub fn new(options: EngineOptions, hooks: Rc<dyn Hooks>) -> Rc<Tiering> {
+        let thresholds = if options.eager {
+            Thresholds::EAGER
+        } else if hooks.allows_background_proofs() && options.effective_validation() == Validation::Require {
+            Thresholds::WITH_PROOFS
+        } else {
+            Thresholds::DEFAULT
+        };
         Rc::new_cyclic(|this| Tiering {
-            thresholds: if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT },
+            thresholds,
             options,
             hooks,
             this: this.clone(),
@@ -118,7 +126,7 @@ impl Tiering {
     ) -> Result<Option<(Compiled, u32)>, Throw> {
         self.install_proved(false)?;
         let history = History::of(code);
-        let may_compile = || self.background.borrow().as_ref().is_none_or(|prover| prover.has_room_for(code));
+        let may_compile = || self.background.borrow().as_ref().is_none_or(|prover| !prover.is_proving(code));
         let (installed, is_due) = history.with_entry(osr.map(|(pc, _)| pc), |entry| {
             entry.asked = entry.asked.saturating_add(1);
             let is_due = match osr {
@@ -223,12 +231,9 @@ impl Tiering {
 
     fn learn_from_bailout(&self, graph: &Graph, at: crate::ir::ValueId, serial: u32) {
         let (guard, code) = (&graph[at], graph.linkage.live_code(FunctionId::from_u32(0)));
-        let site_history = History::of(graph.linkage.live_code(graph.frames[guard.site.frame].function));
-        let first_failed = *site_history
-            .failures
-            .borrow_mut()
-            .entry((guard.site.pc, guard.reason))
-            .or_insert(self.serial.get());
+        let site_code = graph.linkage.live_code(graph.frames[guard.site.frame].function);
+        let first_failed =
+            History::of(site_code).note_failure(site_code, guard.site.pc, guard.reason, self.serial.get());
         let is_repeat = first_failed < serial;
         if let Some(own_frame) = guard.resume.and_then(|resume| graph.resume_chain(resume).last()) {
             History::of(code).post_conditions.replace(post_conditions(graph, own_frame));

@@ -91,9 +91,9 @@ impl<F: FnMut(Slot) -> Value> Rebuilder<'_, F> {
             Opcode::VirtualObject => {
                 let shapes =
                     graph.linkage.shapes_leading_to(*inst.data.shape()).expect("the verifier found them");
-                let object = Object::with_room(graph.linkage.live_shape(shapes[0]).clone(), 4, 0);
+                let object = Object::with_room(graph.linkage.live_shape(shapes[0]), 4, 0);
                 for &shape in &shapes[1..] {
-                    object.add_slot(graph.linkage.live_shape(shape).clone(), Value::UNDEFINED);
+                    object.add_slot(graph.linkage.live_shape(shape), Value::UNDEFINED);
                 }
                 object.into()
             }

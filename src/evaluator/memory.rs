@@ -90,7 +90,9 @@ impl<'a> RealHeap<'a, '_> {
     }
 
     fn check_shape(&mut self, object: &Object, shape: ShapeId) {
-        if !self.frame.shape_facts_hold(object, shape) {
+        let room = if self.linkage().shape(shape).empty { 0 } else { self.linkage().room(shape) };
+        let has_room = room == 0 || object.has_inline_slots() && object.slot_capacity() >= room;
+        if !has_room || !self.frame.shape_facts_hold(object, shape) {
             self.broken = Some(Assumption::ShapeFacts);
         }
     }
@@ -132,7 +134,10 @@ impl<'a> HeapReader for RealHeap<'a, '_> {
     fn read(&mut self, location: Location<Datum<'a>>) -> Datum<'a> {
         let int32 = |bits: u32| Datum::Scalar(Scalar::I32(bits as i32));
         match location {
-            Location::Field(owner, field) => self.keep(object(owner).expect(CHECKED).slot(field.slot)),
+            Location::Field(owner, field) => {
+                let owner = object(owner).filter(|owner| field.slot < owner.shape().slot_count());
+                self.keep(owner.map_or(Value::UNDEFINED, |owner| owner.slot(field.slot)))
+            }
             Location::Cell(owner) => self.keep(cell(owner).expect(CHECKED).get()),
             Location::Global(name) => self.keep(self.global(name).value()),
             Location::Writable(name) => truth(self.global(name).is_writable()),
@@ -230,7 +235,7 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
 
     fn add_property(&mut self, owner: Datum<'a>, shape: ShapeId, value: Datum<'a>) {
         let owner = object(owner).expect(CHECKED);
-        owner.add_slot(self.linkage().live_shape(shape).clone(), value.to_value());
+        owner.add_slot(self.linkage().live_shape(shape), value.to_value());
         self.check_shape(owner, shape);
     }
 
@@ -242,7 +247,7 @@ impl<'a> HeapDomain for RealHeap<'a, '_> {
         let realm = self.frame.realm;
         let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.to_value()).collect();
         let made = self.keep(match new {
-            New::Object(shape) => Object::with_room(self.linkage().live_shape(shape).clone(), 4, 0).into(),
+            New::Object(shape) => Object::with_room(self.linkage().live_shape(shape), 4, 0).into(),
             New::Array => realm.new_array(&values).into(),
             New::Holes => realm.new_holes(&values[0]).into(),
             New::Cell => VariableCell::new(values[0].clone()).into(),

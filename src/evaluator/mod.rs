@@ -223,7 +223,11 @@ impl Frame<'_> {
             Control::Upsilon => self.sent.push((*inst.data.phi(), operands[0].clone())),
             Control::Catch => result = self.exception.take().ok_or(Stop::Unsafe)?,
             Control::Count | Control::Jump => {}
-            Control::Poll => self.realm.poll().map_err(|throw| Exit::Finished(Err(throw)))?,
+            Control::Poll => {
+                let outcome =
+                    if inst.opcode.info().frees { self.realm.poll() } else { self.realm.check_interrupt() };
+                outcome.map_err(|throw| Exit::Finished(Err(throw)))?;
+            }
             Control::Branch => return Ok((result, usize::from(!operands[0].is_truthy()))),
             Control::EntrySwitch => return Ok((result, usize::from(self.way_in != Entry::Call))),
             Control::Return => return Err(Exit::Finished(Ok(operands[0].clone()))),
@@ -245,9 +249,13 @@ impl Frame<'_> {
     ) -> Result<(Value, usize), Exit> {
         let graph = &self.program.graph;
         let inst = &graph[id];
-        let inlined = graph.call_chain(inst.site).count() as u32 - 1;
+        let inlined = graph.visible_call_chain(inst.site).count() as u32 - 1;
         self.realm.depth.update(|depth| depth + inlined);
-        let outcome = self.realm.operate(self.code_at(id), inst.site.pc, operation, operands);
+        let outcome =
+            self.realm.operate(self.code_at(id), inst.site.pc, operation, operands).map_err(|throw| {
+                let (code, pc) = graph.visible_position(inst.site);
+                throw.raised_at(code, pc)
+            });
         self.realm.depth.update(|depth| depth - inlined);
         assumptions::check_generic(graph.function_of(inst.site.frame), operation, operands, &outcome)?;
         match outcome {

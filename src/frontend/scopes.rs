@@ -87,6 +87,8 @@ pub struct FunctionScopes {
     /// The same as `parameters`, unless one of those has a default or a pattern.
     pub body: ScopeId,
     pub arguments: Option<VariableId>,
+    /// If an array stands in for `arguments`: the one variable through which it is read.
+    pub argument_array: Option<VariableId>,
     /// Whether `arguments` aliases the parameters.
     pub maps_arguments: bool,
     /// The variables of outer functions that it, or a function inside it, uses, in capture order.

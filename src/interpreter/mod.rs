@@ -39,7 +39,9 @@ pub fn resume(realm: &Realm, mut frames: Vec<FrameState>) -> Result<Value, Throw
     let depth = realm.depth.get();
     let mut from_callee: Option<Result<Value, Throw>> = None;
     while let Some(FrameState { code, pc, mut slots }) = frames.pop() {
-        realm.depth.set(depth + frames.len() as u32);
+        // The loop of an array method is not counted.
+        let inlined = frames.iter().map(|frame| &frame.code).chain([&code]).skip(1);
+        realm.depth.set(depth + inlined.filter(|code| !code.is_library()).count() as u32);
         let start = match from_callee.take() {
             None => Ok(pc),
             Some(Ok(value)) => {
@@ -48,11 +50,13 @@ pub fn resume(realm: &Realm, mut frames: Vec<FrameState>) -> Result<Value, Throw
                 slots.push(value);
                 Ok(pc + 1)
             }
-            Some(Err(throw)) => step::catch(&code, pc, throw).map(|(handler, exception)| {
-                slots.truncate(code.function.locals as usize);
-                slots.push(exception);
-                handler
-            }),
+            Some(Err(throw)) => {
+                step::catch(&code, pc, throw.raised_at(&code, pc)).map(|(handler, exception)| {
+                    slots.truncate(code.function.locals as usize);
+                    slots.push(exception);
+                    handler
+                })
+            }
         };
         match start.and_then(|pc| step::run(realm, &code, pc, &mut slots)) {
             Ok(Exit::Continue(replacements)) => frames.extend(replacements),

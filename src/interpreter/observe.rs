@@ -48,7 +48,9 @@ pub fn operands(site: &Site, operation: Operation, operands: &[Value]) {
             class(site, receiver);
         }
         (Operation::GetPrototype, [value]) => site.observe_operand_shape(value),
-        (Operation::In, [key, receiver]) => element(site, receiver, key, false),
+        (Operation::In | Operation::ArgumentsForKey, [key, receiver, ..]) => {
+            element(site, receiver, key, false)
+        }
         (Operation::GetElement, [receiver, key]) => element(site, receiver, key, false),
         (Operation::SetElement, [receiver, key, _]) => element(site, receiver, key, true),
         _ => {}

@@ -54,7 +54,7 @@ assumptions! {
         "Linking one installs its part. No script can change those two things. A header gives a role once, to an object of its class.";
     OneShape "An object has one shape, so it has at most one of those that a graph names."
         "The linkage names a shape once. So must a header, as far as it can tell.";
-    ShapeFacts "A shape's class, prototype, own properties and transition are true of each object that has it."
+    ShapeFacts "A shape's class, prototype, own properties, room and transition are true of each object that has it."
         "The linkage asks the runtime, which says nothing of exotic names. A header must be one that a realm could have.";
     NewThing "A new object has its shape, a new array its shape, length and elements, a new cell its content, a new closure its code and cells, and each its class."
         "The allocators.";

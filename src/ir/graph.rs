@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::hints::SlotRewriter;
-use super::signature::Exits;
+use super::signature::{Exits, Ownership};
 use super::variables::BlockVariables;
 use super::{
     BailoutKind, BlockId, Checks, Constant, Data, FrameId, FunctionId, Linkage, Opcode, Repr, Resume,
@@ -16,6 +16,7 @@ use super::{
 };
 use crate::bytecode::{Function, Pc, Position};
 use crate::names::named_enum;
+use crate::runtime::Code;
 
 /// An instruction. `spec/ir.md` lists the opcodes.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +42,8 @@ pub struct Inst {
     pub releases: Vec<ValueId>,
     /// A recover expression is in no block. Only resume points and others like it use it.
     pub recover: bool,
+    /// A phi of a counted graph that has no count of its own. Its Upsilons only lend it their operands.
+    pub borrows: bool,
 }
 
 impl Inst {
@@ -57,6 +60,7 @@ impl Inst {
             successors: SmallVec::new(),
             releases: Vec::new(),
             recover: false,
+            borrows: false,
         }
     }
 
@@ -352,6 +356,18 @@ impl Graph {
         std::iter::successors(Some(site), |site| self.frames[site.frame].caller)
     }
 
+    /// The same, without the inlined loops of array methods. Those count toward no limit, and have no positions.
+    pub(crate) fn visible_call_chain(&self, site: Site) -> impl Iterator<Item = Site> + '_ {
+        let is_loop = |frame: FrameId| self.linkage.array_loops().contains_key(&self.frames[frame].function);
+        self.call_chain(site).filter(move |site| site.frame == Graph::root() || !is_loop(site.frame))
+    }
+
+    /// The code and the pc at which an error from this site is said to have happened.
+    pub(crate) fn visible_position(&self, site: Site) -> (&Rc<Code>, Pc) {
+        let site = self.visible_call_chain(site).next().unwrap_or(site);
+        (self.linkage.live_code(self.frames[site.frame].function), site.pc)
+    }
+
     /// The resume point, then its callers'.
     pub fn resume_chain(&self, resume: ResumeId) -> impl Iterator<Item = &Resume> + '_ {
         std::iter::successors(Some(&self[resume]), |resume| resume.caller.map(|caller| &self[caller]))
@@ -431,6 +447,19 @@ impl Graph {
             id = self[id].args[0];
         }
         id
+    }
+
+    /// Who keeps the instruction's result alive.
+    pub(crate) fn ownership(&self, id: ValueId) -> Ownership {
+        if self[id].borrows { Ownership::Borrowed } else { self[id].opcode.info().ownership }
+    }
+
+    /// The operands of which the instruction takes over one count each.
+    pub(crate) fn consumed_operands(&self, id: ValueId) -> &[ValueId] {
+        match self[id].data {
+            Data::Phi(phi) if self[phi].borrows => &[],
+            _ => self[id].args.get(self[id].opcode.info().consumes_from..).unwrap_or_default(),
+        }
     }
 
     /// The recover expressions that make up this one, operands first and itself last.

@@ -36,7 +36,7 @@ pub enum New {
 }
 
 pub trait HeapReader: Domain {
-    /// A need may read a length before it knows that it has an array, so those reads are total.
+    /// A need may read a length or a field before it knows that there is one, so those reads are total.
     fn read(&mut self, location: Location<Self::Term>) -> Self::Term;
 }
 

@@ -13,7 +13,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use super::{Callee, Field, FunctionId, ObjectId, ShapeId, Text};
 use crate::bytecode::{Flow, Function};
 use crate::names::named_enum;
-use crate::runtime::{self, Attributes, Class, Code, Key, Object, Realm, Shape};
+use crate::runtime::{self, Attributes, Class, Code, Intrinsic, Key, Model, Object, Realm, Shape};
 
 named_enum! {
     /// An object that operations reach without naming it.
@@ -132,6 +132,10 @@ pub struct Linkage {
     shapes: PrimaryMap<ShapeId, ShapeFacts>,
     /// The linked function that a function's child is, for those that were asked about.
     children: BTreeMap<(FunctionId, u32), FunctionId>,
+    /// The functions that are the loops of array methods, each with its method and the callback that it is for.
+    array_loops: BTreeMap<FunctionId, (Intrinsic, FunctionId)>,
+    /// See [`Linkage::room`].
+    rooms: SecondaryMap<ShapeId, u32>,
     live_codes: SecondaryMap<FunctionId, Option<Rc<Code>>>,
     live_objects: SecondaryMap<ObjectId, Option<Object>>,
     live_shapes: SecondaryMap<ShapeId, Option<Shape>>,
@@ -167,8 +171,8 @@ impl Linkage {
     pub(crate) fn has_facts_of(&self, other: &Linkage) -> bool {
         let address = |(_, function): (FunctionId, &Rc<Function>)| Rc::as_ptr(function);
         self.functions().map(address).eq(other.functions().map(address))
-            && (&self.objects, &self.shapes, &self.children)
-                == (&other.objects, &other.shapes, &other.children)
+            && (&self.objects, &self.shapes, &self.children, &self.rooms, &self.array_loops)
+                == (&other.objects, &other.shapes, &other.children, &other.rooms, &other.array_loops)
     }
 
     /// A linked function's bytecode.
@@ -189,6 +193,18 @@ impl Linkage {
         &self.children
     }
 
+    /// The function that does the method's work for this callback, if the linkage says.
+    pub(crate) fn array_loop(&self, method: Intrinsic, callback: FunctionId) -> Option<FunctionId> {
+        self.array_loops
+            .iter()
+            .find(|(_, purpose)| **purpose == (method, callback))
+            .map(|(function, _)| *function)
+    }
+
+    pub(crate) fn array_loops(&self) -> &BTreeMap<FunctionId, (Intrinsic, FunctionId)> {
+        &self.array_loops
+    }
+
     /// The shape of every new array, if it is linked.
     pub(crate) fn array_shape(&self) -> Option<ShapeId> {
         let is_it = |facts: &ShapeFacts| {
@@ -197,6 +213,21 @@ impl Linkage {
                 && facts.prototype.is_some_and(|id| self.objects[id].role == Some(Role::ArrayPrototype))
         };
         self.shapes().find(|(_, facts)| is_it(facts)).map(|(id, _)| id)
+    }
+
+    /// Every object of the shape has room for this many slots in its own block. Unless it is 0, that is where they are.
+    /// For an empty shape it promises nothing, and is only how much room `new_object` is to give.
+    pub(crate) fn room(&self, shape: ShapeId) -> u32 {
+        self.rooms[shape]
+    }
+
+    /// Whether each linked shape that has the field keeps it in the object's own block. An instruction that needs
+    /// the field is proved to have an object of one of those.
+    pub(crate) fn is_inline(&self, field: &Field) -> bool {
+        let has_it =
+            |facts: &ShapeFacts| facts.lookup(&field.name).and_then(Lookup::slot) == Some(field.slot);
+        let mut holders = self.shapes().filter(|(_, facts)| has_it(facts)).peekable();
+        holders.peek().is_some() && holders.all(|(shape, _)| field.slot < self.room(shape))
     }
 
     /// What is known of a linked object.
@@ -285,6 +316,20 @@ impl Linkage {
         Callee::Closure(child)
     }
 
+    /// `None` if the method has no loop, or has no copy of it for this callback yet.
+    pub(crate) fn link_array_loop(
+        &mut self,
+        realm: &Realm,
+        method: Intrinsic,
+        callback: &Rc<Code>,
+    ) -> Option<Rc<Code>> {
+        let Model::ArrayLoop(which) = method.definition().model else { return None };
+        let code = realm.array_loop(which, callback)?;
+        let (function, callback) = (self.link_code(&code), self.link_code(callback));
+        self.declare_array_loop(function, method, callback);
+        Some(code)
+    }
+
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn link_shape(&mut self, realm: &Realm, shape: &Shape) -> ShapeId {
         let is_it = |other: &Shape| other.address() == shape.address();
@@ -299,14 +344,22 @@ impl Linkage {
                 lookups: Vec::new(),
             });
             self.live_shapes[id] = Some(shape.clone());
+            if shape.room().promise(shape.slot_count()) {
+                self.rooms[id] = shape.slot_count();
+            }
             id
         })
     }
 
     /// The shape of a new ordinary object with this prototype.
     pub(crate) fn link_empty_shape(&mut self, realm: &Realm, prototype: &Object) -> ShapeId {
-        let id = self.link_shape(realm, &realm.empty_shape(Class::Ordinary, Some(prototype)));
-        self.shapes[id].empty = true;
+        let shape = realm.empty_shape(Class::Ordinary, Some(prototype));
+        let id = self.link_shape(realm, &shape);
+        if !std::mem::replace(&mut self.shapes[id].empty, true) {
+            // Every literal starts from one shape, whose history therefore says nothing.
+            let expected = if shape == realm.shapes.object { 0 } else { shape.room().expected() };
+            self.rooms[id] = shape.room().admit(expected);
+        }
         id
     }
 
@@ -352,12 +405,22 @@ impl Linkage {
         self.children.insert((parent, index), child);
     }
 
+    pub(super) fn declare_array_loop(
+        &mut self,
+        function: FunctionId,
+        method: Intrinsic,
+        callback: FunctionId,
+    ) {
+        self.array_loops.insert(function, (method, callback));
+    }
+
     pub(super) fn declare_object(&mut self, facts: ObjectFacts) {
         self.objects.push(facts);
     }
 
-    pub(super) fn declare_shape(&mut self, facts: ShapeFacts) {
-        self.shapes.push(facts);
+    pub(super) fn declare_shape(&mut self, facts: ShapeFacts, room: u32) {
+        let id = self.shapes.push(facts);
+        self.rooms[id] = room;
     }
 }
 

@@ -165,6 +165,14 @@ named_enum! {
         Remainder = "remainder",
         Math = "math",
         Leave = "leave",
+        CheckInterrupt = "check_interrupt",
+    }
+}
+
+impl Helper {
+    /// The one for `poll` or for `check_interrupt`.
+    pub(crate) fn for_poll(opcode: super::Opcode) -> Helper {
+        if opcode.info().frees { Helper::Poll } else { Helper::CheckInterrupt }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The graph that both compilers build: its opcodes, types, analyses, text form and verifier.
 //! `spec/ir.md` says what a graph means.
 
+pub(crate) mod array_loops;
 pub(crate) mod assumptions;
 mod cfg;
 pub(crate) mod concrete;
@@ -10,6 +11,7 @@ mod entities;
 mod graph;
 pub(crate) mod heap;
 pub(crate) mod hints;
+mod image;
 mod linkage;
 #[cfg(feature = "internals")]
 #[doc(hidden)]

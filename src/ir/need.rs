@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use super::heap::{HeapDomain, is_appendable, is_dense_index, is_short_length};
+use super::heap::{HeapDomain, Location, is_appendable, is_dense_index, is_short_length};
 use super::meaning::{Domain, fits, has_class, has_kind, is_typed_array};
 use super::{Data, Repr, term};
 use crate::runtime::{Class, Kinds};
@@ -43,6 +43,8 @@ pub enum Need {
     EmptyShape,
     /// An int32 that is below 2^16, read as unsigned.
     ShortLength,
+    /// What `Field` needs, and the property's value is of no counted kind.
+    UncountedField,
 }
 
 impl Need {
@@ -79,7 +81,12 @@ impl Need {
             }
             Need::Array => has_class(d, &operands[0], Class::Array),
             Need::ShortLength => is_short_length(d, operands[0]),
-            Need::DenseIndex | Need::Appendable | Need::Field | Need::ParentShape | Need::EmptyShape => {
+            Need::DenseIndex
+            | Need::Appendable
+            | Need::Field
+            | Need::UncountedField
+            | Need::ParentShape
+            | Need::EmptyShape => {
                 return None;
             }
         })
@@ -93,6 +100,10 @@ impl Need {
                 term!(d, (And {has_class(d, &operands[0], Class::Array)} {is_appendable(d, operands[0])}))
             }
             Need::Field => d.has_field(operands[0], data.field()),
+            Need::UncountedField => {
+                let value = d.read(Location::Field(operands[0], data.field()));
+                term!(d, (And {d.has_field(operands[0], data.field())} (Not {has_kind(d, &value, Kinds::COUNTED)})))
+            }
             Need::ParentShape => match d.linkage().shape(*data.shape()).transition {
                 Some((parent, _)) => d.has_shape(operands[0], &[parent]),
                 None => term!(d, [Bool(false)]),
@@ -125,6 +136,9 @@ impl fmt::Display for Need {
             Need::ParentShape => "an object of this shape's parent",
             Need::EmptyShape => "the empty shape of an ordinary object",
             Need::ShortLength => "an int32 from 0 to 65535",
+            Need::UncountedField => {
+                "an object whose shape has this property in this slot, with no counted value"
+            }
         })
     }
 }

@@ -157,7 +157,7 @@ opcodes! {
     /// Nothing. It carries a resume point in the reference graph.
     Nop "nop" None [] -> NOTHING => pure [] Meaning::NOTHING;
     /// Lets the runtime interrupt a loop, and free what was released.
-    Poll "poll" None [] -> NOTHING.pinned().unwinds() => control(Poll);
+    Poll "poll" None [] -> NOTHING.pinned().frees() => control(Poll);
     /// Adds one to the value's count, if it has one.
     Retain "retain" None [Boxed] -> NOTHING.pinned() => control(Count);
     /// Gives up one count. Nothing is freed before the next `poll` or `generic`.
@@ -165,7 +165,7 @@ opcodes! {
 
     /// The runtime's operation, on any operands. With two successors it ends its block: the first
     /// gets its result, and the second, which starts with `catch`, its exception.
-    Generic "generic" Operation [] -> VARIES.variadic().writes(Region::All).unwinds().result(Ownership::Owned)
+    Generic "generic" Operation [] -> VARIES.variadic().writes(Region::All).frees().result(Ownership::Owned)
         => control(Generic);
     /// The exception that led to this block.
     Catch "catch" None [] -> ANYTHING.pinned().result(Ownership::Owned) => control(Catch);
@@ -449,6 +449,12 @@ opcodes! {
     /// An array of this many holes.
     NewHoles "new_holes" None [Boxed] -> OBJECT.allocates().needs(Need::ShortLength)
         => heap [length] gives(d.allocate(New::Holes, &[length]));
+
+    /// Lets the runtime interrupt a loop, and frees nothing.
+    CheckInterrupt "check_interrupt" None [] -> NOTHING.pinned().unwinds() => control(Poll);
+    /// Overwrites a value that has no count to give up.
+    ReplaceSlot "replace_slot" Field [Boxed, Boxed] -> NOTHING.writes(Region::Field).consumes_from(1).needs(Need::UncountedField)
+        => heap [object, value] { d.write(Location::Field(object, data.field()), value); Meaning::NOTHING };
 }
 
 impl Opcode {

@@ -134,8 +134,10 @@ pub struct Info {
     pub converts_to: Option<Repr>,
     /// When it may bail out.
     pub exits: Exits,
-    /// May free what the heap held, and may leave the function with an exception.
+    /// May leave the function with an exception.
     pub unwinds: bool,
+    /// May free what the heap held. Whatever does also unwinds.
+    pub frees: bool,
     /// Stays where it is, and is never merged with an equal instruction.
     pub pinned: bool,
     /// How many successors it has, if it always ends a block.
@@ -181,6 +183,7 @@ impl Info {
             converts_to: None,
             exits: Exits::Never,
             unwinds: false,
+            frees: false,
             pinned: false,
             successors: None,
             reads: Region::Nothing,
@@ -218,6 +221,10 @@ impl Info {
 
     pub(super) const fn checked(self) -> Info {
         Info { exits: Exits::IfChecked, arithmetic: true, ..self }
+    }
+
+    pub(super) const fn frees(self) -> Info {
+        Info { frees: true, ..self.unwinds() }
     }
 
     pub(super) const fn unwinds(self) -> Info {

@@ -33,7 +33,7 @@ fn effects(info: &Info) -> String {
         effects.push("may bail out".into());
     }
     if info.unwinds {
-        effects.push("may free and unwind".into());
+        effects.push(if info.frees { "may free and unwind" } else { "may unwind" }.into());
     }
     if info.consumes_from < info.operands.len() || (info.variadic && info.consumes_from != usize::MAX) {
         effects.push(format!("consumes from operand {}", info.consumes_from + 1));

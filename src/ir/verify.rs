@@ -264,6 +264,10 @@ impl Verifier<'_> {
             inst.releases.is_empty() || info.unwinds || inst.may_bail_out(),
             "it has no way out to release on"
         );
+        require!(
+            !inst.borrows || inst.opcode == Opcode::Phi && graph.form == Form::Counted,
+            "only a phi of a counted graph is borrowed"
+        );
         require!(self.data_is_valid(inst), "its data does not suit it");
         Ok(())
     }

@@ -64,7 +64,8 @@ fn order(left: &Value, right: &Value, holds: fn(Ordering) -> bool) -> Option<Val
 fn at_site(site: &Site, realm: &Realm, body: impl FnOnce() -> Result<Value, Throw>) -> u64 {
     site.machine.aside.free();
     realm.depth.update(|depth| depth + site.inlined_frames);
-    let result = to_native(&site.machine, body);
+    let (code, pc) = &site.position;
+    let result = to_native(&site.machine, || body().map_err(|throw| throw.raised_at(code, *pc)));
     realm.depth.update(|depth| depth - site.inlined_frames);
     result
 }
@@ -130,6 +131,11 @@ fn invoke_built_in(site: &Site, slots: &[Value], realm: &Realm, constructs: bool
     let [callee, this, new_target, arguments @ ..] = slots else { return None };
     let callee = callee.as_object()?;
     let native = callee.native().filter(|native| native.is_constructor || !constructs)?;
+    if let Some(usual_case) = native.usual_case.filter(|_| !constructs && !realm.needs_attention())
+        && let Some(result) = usual_case(realm, this, arguments)
+    {
+        return Some(result.into_bits());
+    }
     let invocation = Invocation { callee, this, new_target, arguments };
     Some(at_site(site, realm, || realm.invoke_built_in(&site.code, site.pc, native, &invocation, constructs)))
 }

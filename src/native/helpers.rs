@@ -12,10 +12,10 @@ use smallvec::SmallVec;
 use super::linked::Site;
 use super::machine::Unwinding;
 use super::{Machine, Unit, exit, generic};
-use crate::bytecode::{Local, Operation};
+use crate::bytecode::Local;
 use crate::ir::Graph;
 use crate::ir::machine_code::{Helper, THREW};
-use crate::runtime::{Intrinsic, Object, Realm, Throw, Value, layout, math as library, number};
+use crate::runtime::{Intrinsic, Realm, Throw, Value, layout, math as library, number};
 
 pub fn address(helper: Helper) -> u64 {
     let function = match helper {
@@ -32,6 +32,7 @@ pub fn address(helper: Helper) -> u64 {
         Helper::IsCatchable => is_catchable as *const (),
         Helper::Catch => catch as *const (),
         Helper::Poll => poll as *const (),
+        Helper::CheckInterrupt => check_interrupt as *const (),
         Helper::HandOverAside => hand_over_aside as *const (),
         Helper::Replenish => replenish as *const (),
         Helper::GrowSlots => grow_slots as *const (),
@@ -63,21 +64,14 @@ pub fn to_native(machine: &Machine, body: impl FnOnce() -> Result<Value, Throw>)
     THREW
 }
 
-/// Takes over the operands, which `make` gives counts of its own.
-#[inline(always)]
-unsafe fn consuming(site: &Site, operands: *mut Value, make: impl FnOnce(&[Value]) -> Object) -> u64 {
-    let operands = ptr::slice_from_raw_parts_mut(operands, site.operands);
-    // SAFETY: the caller has stored that many owned values. The new object keeps them from being freed.
-    unsafe {
-        let object = make(&*operands);
-        operands.drop_in_place();
-        Value::from(object).into_bits()
-    }
-}
-
 pub unsafe extern "C" fn new_array(site: &Site, elements: *mut Value, realm: &Realm) -> u64 {
-    // SAFETY: `new_array` consumes its operands.
-    unsafe { consuming(site, elements, |elements| realm.new_array(elements)) }
+    let elements = ptr::slice_from_raw_parts_mut(elements, site.operands);
+    // SAFETY: the caller has stored that many owned values. The new array keeps them from being freed.
+    unsafe {
+        let array = realm.new_array(&*elements);
+        elements.drop_in_place();
+        Value::from(array).into_bits()
+    }
 }
 
 pub unsafe extern "C" fn new_holes(_: &Site, length: *mut Value, realm: &Realm) -> u64 {
@@ -86,11 +80,9 @@ pub unsafe extern "C" fn new_holes(_: &Site, length: *mut Value, realm: &Realm) 
 }
 
 pub unsafe extern "C" fn new_closure(site: &Site, cells: *mut Value, realm: &Realm) -> u64 {
-    let Operation::NewClosure { child, .. } = site.operation else {
-        unreachable!("the site makes a closure")
-    };
-    // SAFETY: `new_closure` consumes its operands.
-    unsafe { consuming(site, cells, |cells| realm.new_closure(site.code.child(realm, child), cells)) }
+    // SAFETY: the caller has stored that many owned values.
+    let cells = (0..site.operands).map(|index| unsafe { cells.add(index).read() });
+    Value::from(realm.new_closure_owning(&site.code, cells)).into_bits()
 }
 
 /// The last entry slots of a function that has an arguments object, when native code called it.
@@ -146,6 +138,10 @@ pub extern "C" fn poll(unit: &Unit, _: u64, _: u64) -> u64 {
     to_native(&unit.linked.machine, || unit.realm().poll().map(|()| Value::UNDEFINED))
 }
 
+pub extern "C" fn check_interrupt(unit: &Unit, _: u64, _: u64) -> u64 {
+    to_native(&unit.linked.machine, || unit.realm().check_interrupt().map(|()| Value::UNDEFINED))
+}
+
 pub extern "C" fn hand_over_aside(unit: &Unit, _: u64, _: u64) -> u64 {
     unit.linked.machine.aside.hand_over(unit.realm());
     0
@@ -177,6 +173,7 @@ pub unsafe extern "C" fn flatten(unit: &Unit, string: u64, _: u64) -> u64 {
     let halves: SmallVec<[Value; 2]> = string.halves().into_iter().flatten().map(Value::from).collect();
     let units = string.units().as_ptr().expose_provenance();
     unit.realm().defer_releases(halves.into_iter());
+    unit.realm().notice_growth();
     units as u64
 }
 

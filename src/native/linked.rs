@@ -19,6 +19,7 @@ const TYPE_NAMES: [&str; 8] =
 /// What the runtime must know to carry out an instruction.
 pub struct Site {
     pub machine: Rc<Machine>,
+    /// The one that has the instruction; or for `new_closure`, that of the closure.
     pub code: Rc<Code>,
     pub pc: Pc,
     pub operation: Operation,
@@ -26,6 +27,8 @@ pub struct Site {
     pub performer: Performer,
     /// The inlined frames round it, which the realm's depth leaves out.
     pub inlined_frames: u32,
+    /// Where its errors are said to have happened.
+    pub position: (Rc<Code>, Pc),
     /// For `GetProperty`, a cache indexed by shape. For `InstanceOf`, one entry for `prototype`.
     pub cache: RefCell<Vec<Option<CacheEntry>>>,
 }
@@ -90,15 +93,31 @@ impl Linked {
             (Opcode::NewArray | Opcode::NewHoles | Opcode::Throw, _) => Operation::NewArray(operands as u32),
             _ => return,
         };
-        let code = graph.linkage.live_code(graph.frames[inst.site.frame].function).clone();
-        let inlined_frames = graph.call_chain(inst.site).count() as u32 - 1;
+        let mut code = graph.linkage.live_code(graph.frames[inst.site.frame].function).clone();
+        if let (Opcode::NewClosure, &Data::Index(child)) = (inst.opcode, &inst.data) {
+            code = code.child(realm, child).clone();
+        }
+        let inlined_frames = graph.visible_call_chain(inst.site).count() as u32 - 1;
+        let (shown, shown_pc) = graph.visible_position(inst.site);
         let machine = self.machine.clone();
         let seen =
             (operation == Operation::InstanceOf).then(|| code.site(inst.site.pc).cache().into_iter().next());
         let cache = RefCell::new(seen.into_iter().collect());
         let (pc, performer) = (inst.site.pc, performer(operation));
-        self.sites
-            .insert(id, Site { machine, code, pc, operation, operands, performer, inlined_frames, cache });
+        self.sites.insert(
+            id,
+            Site {
+                machine,
+                code,
+                pc,
+                operation,
+                operands,
+                performer,
+                inlined_frames,
+                position: (shown.clone(), shown_pc),
+                cache,
+            },
+        );
     }
 
     pub fn constant(&self, id: ValueId) -> u64 {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 
 use crate::ir::machine_code::ASIDE_VALUES;
-use crate::runtime::{Realm, Throw, Value};
+use crate::runtime::{Realm, Throw, Value, drop_all};
 
 /// Last references that native code has given up, and that wait for a safe point. They are few enough that
 /// their blocks are used again while they are still in the processor's cache.
@@ -21,7 +21,7 @@ impl Default for Aside {
 }
 
 impl Aside {
-    fn take(&self) -> impl Iterator<Item = Value> {
+    fn take(&self) -> impl ExactSizeIterator<Item = Value> {
         // SAFETY: each of these owns a reference, and is no longer counted as being here.
         self.values[..self.used_bytes.take() / 8].iter().map(|bits| unsafe { Value::from_bits(bits.get()) })
     }
@@ -30,7 +30,7 @@ impl Aside {
     #[inline]
     pub fn free(&self) {
         if self.used_bytes.get() != 0 {
-            self.take().for_each(drop);
+            drop_all(self.take());
         }
     }
 

@@ -13,6 +13,7 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::bytecode::Operation;
@@ -41,6 +42,7 @@ struct Facts {
     fold_depth: u8,
     folds_a_load: bool,
     slots_added: u32,
+    is_inline: bool,
     may_have_payload: bool,
     /// It has a use other than as the list in what may be a call of `apply`.
     escapes: bool,
@@ -82,11 +84,16 @@ impl<'a> Plan<'a> {
             unlisted_inputs: Vec::new(),
             frame_slots: graph.flush_formats.len() as u32,
         };
-        let mut stretch = 0;
+        let (mut stretch, mut inline_fields) = (0, FxHashMap::default());
         for &block in cfg.order() {
             stretch += 1;
             for &id in &graph[block].insts {
                 plan.note(id, stretch);
+                if let Data::Field(field) = &graph[id].data {
+                    let is_inline =
+                        inline_fields.entry(field).or_insert_with(|| graph.linkage.is_inline(field));
+                    plan.facts[id].is_inline = *is_inline;
+                }
                 let info = graph[id].opcode.info();
                 stretch += u32::from(info.unwinds || info.writes != Region::Nothing);
             }
@@ -223,6 +230,11 @@ impl<'a> Plan<'a> {
     /// How many slots the object has after the last `add_slot` that names it.
     pub fn slots_added_to(&self, object: ValueId) -> u32 {
         self.facts[object].slots_added
+    }
+
+    /// Whether the field that the instruction names is in its object's own block.
+    pub fn is_inline(&self, id: ValueId) -> bool {
+        self.facts[id].is_inline
     }
 
     pub fn may_be_counted(&self, id: ValueId) -> bool {

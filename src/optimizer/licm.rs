@@ -19,7 +19,9 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::analysis::{Loop, Memory, Stamp, aliases, dominator_preorder, shallow_loops};
+use super::analysis::{
+    Loop, Memory, Stamp, aliases, dominator_preorder, pin_below_shape_test, shallow_loops,
+};
 use super::edit::{Editor, rewrite_next_resume};
 use super::{Cancelled, Context};
 use crate::ir::hints::SlotRewriter;
@@ -38,7 +40,10 @@ pub fn run(graph: &mut Graph, context: &Context) -> Result<bool, Cancelled> {
     if loops.is_empty() {
         return Ok(false);
     }
-    let mut hoister = Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: editor.value_map() };
+    let shape_tests =
+        cfg.order().iter().filter_map(|&block| pin_below_shape_test(&editor, &cfg, block)).collect();
+    let mut hoister =
+        Hoister { cfg: &cfg, context, memory: Memory::default(), stamps: editor.value_map(), shape_tests };
     for block in dominator_preorder(&cfg) {
         context.poll()?;
         hoister.memory.enter(&editor, &cfg, block);
@@ -59,6 +64,8 @@ struct Hoister<'a> {
     memory: Memory,
     /// For each instruction, the latest write that it may see.
     stamps: SecondaryMap<ValueId, Stamp>,
+    /// The `has_shape` that each pin is right below, if any.
+    shape_tests: FxHashMap<ValueId, ValueId>,
 }
 
 impl Hoister<'_> {
@@ -74,8 +81,8 @@ impl Hoister<'_> {
                 let may_bail_out = inst.may_bail_out();
                 let is_worth_moving = || match may_bail_out {
                     true => on_every_trip && before_loop.is_some() && !self.has_failed(editor, id),
-                    // A box that only a rare path needs would hold a register on every trip.
-                    false => on_every_trip || inst.opcode != Opcode::Box,
+                    // What only a rare path needs would hold a register on every trip, to save it one step.
+                    false => on_every_trip || !matches!(inst.opcode, Opcode::Box | Opcode::LoadGlobal),
                 };
                 let moves = !inst.opcode.info().pinned
                     && inst.args.iter().all(|&arg| !varying.contains(arg))
@@ -138,7 +145,11 @@ impl Hoister<'_> {
                 is_callee || graph[alias].opcode == GuardCallee
             }),
             LoadSlot => {
-                aliases(graph, subject).filter(|&alias| graph[alias].opcode == GuardShape).any(|guard| {
+                let shape_test = |alias: ValueId| match graph[alias].opcode {
+                    GuardShape => Some(alias),
+                    _ => self.shape_tests.get(&alias).copied(),
+                };
+                aliases(graph, subject).filter_map(shape_test).any(|guard| {
                     let field = inst.data.field();
                     let has_field = |&shape: &_| {
                         graph.linkage.shape(shape).lookup(&field.name).and_then(Lookup::slot)

@@ -4,7 +4,7 @@ use super::{Class, Event, Intent, Key, Lookup, Object, PropertyKey, Realm, Site,
 
 /// The key as an index, if it is a number that is a non-negative int32.
 #[inline(always)]
-fn small_index(key: &Value) -> Option<u32> {
+pub(super) fn small_index(key: &Value) -> Option<u32> {
     key.as_int32().and_then(|index| u32::try_from(index).ok())
 }
 

@@ -116,7 +116,7 @@ impl CacheEntry {
     fn store(&self, receiver: &Object, value: &Value) -> bool {
         match (self.holder(receiver), &self.access) {
             (Some(_), Access::Own { slot }) => drop(receiver.set_slot(*slot, value.clone())),
-            (Some(_), Access::Add { shape }) => receiver.add_slot(shape.clone(), value.clone()),
+            (Some(_), Access::Add { shape }) => receiver.add_slot(shape, value.clone()),
             _ => return false,
         }
         true
@@ -137,6 +137,11 @@ impl Site {
             .iter()
             .find(|entry| receiver.has_shape(&entry.shape))
             .is_some_and(|entry| entry.store(receiver, value))
+    }
+
+    #[inline]
+    fn cached_accessor(&self, receiver: &Object) -> Option<Value> {
+        self.detail()?.borrow().entries.iter().find_map(|entry| entry.accessor(receiver))
     }
 
     fn remember(&self, entry: &CacheEntry) {
@@ -220,6 +225,9 @@ impl Realm {
         value: &Value,
         intent: Intent,
     ) -> Result<bool, Throw> {
+        if let Some(setter) = site.cached_accessor(receiver) {
+            return self.call(&setter, receiver.as_value(), std::slice::from_ref(value)).map(|_| true);
+        }
         self.make_lazy_properties(receiver);
         let stored = self.shared_cache.with_entry(receiver, key, intent, |entry| {
             site.remember(entry);

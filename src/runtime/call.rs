@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::access::small_index;
 use super::proxy::Proxy;
 use super::{
     Bound, Class, Code, Internal, Intrinsic, Invocation, MAX_DEPTH, Object, Realm, Site, Throw, Value,
@@ -292,6 +293,28 @@ impl Realm {
         if method.as_object().and_then(Object::intrinsic) == Some(Intrinsic::FunctionApply) {
             return Ok(list.clone());
         }
+        self.arguments_of_list(code, list, callee)
+    }
+
+    /// The `ArgumentsForKey` operation.
+    pub(super) fn arguments_for_key(
+        &self,
+        code: &Code,
+        key: &Value,
+        list: &Value,
+        callee: &Value,
+    ) -> Result<Value, Throw> {
+        let has_element =
+            |array: &Object| small_index(key).and_then(|index| array.dense_element(index)).is_some();
+        match list.as_object() {
+            Some(array) if array.class() == Class::Array && !has_element(array) => {
+                self.arguments_of_list(code, list, callee)
+            }
+            _ => Ok(list.clone()),
+        }
+    }
+
+    fn arguments_of_list(&self, code: &Code, list: &Value, callee: &Value) -> Result<Value, Throw> {
         Ok(self
             .new_arguments(self.function(callee)?, &self.argument_list(list)?, code.function.strict)
             .into())
@@ -305,6 +328,12 @@ impl Realm {
     #[inline]
     pub fn argument_list(&self, list: &Value) -> Result<ArgumentList, Throw> {
         let list = list.as_object().ok_or_else(|| self.not_a(list, "list of arguments"))?;
+        if list.class() == Class::Array
+            && list.length() as usize <= ArgumentList::new().inline_size()
+            && let Some(arguments) = (0..list.length()).map(|index| list.dense_element(index)).collect()
+        {
+            return Ok(arguments);
+        }
         let is_untouched =
             list.has_shape(&self.shapes.arguments) || list.has_shape(&self.shapes.strict_arguments);
         let length = if is_untouched { self.to_length(&list.slot(0))? } else { self.length_of(list)? };

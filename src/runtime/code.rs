@@ -42,6 +42,10 @@ pub struct Code {
 }
 
 impl Code {
+    pub(crate) fn is_library(&self) -> bool {
+        self.is_library.get()
+    }
+
     pub(super) fn new(function: Rc<Function>, loop_threshold: u32) -> Rc<Code> {
         let constants = function.constants.iter().map(|constant| match constant {
             Constant::Number(number) => Value::number(*number),

@@ -13,7 +13,7 @@ use crate::bytecode::FunctionKind;
 /// An empty object or array is likely to grow.
 const DEFAULT_ROOM: usize = 4;
 /// `new Array(n)` has its holes made at once up to this length.
-const MAX_PREFILLED_LENGTH: u32 = 1 << 22;
+pub(super) const MAX_PREFILLED_LENGTH: u32 = 1 << 22;
 
 impl Object {
     /// From now on, a new element of this object takes the slow path, which tells the realm.
@@ -60,7 +60,7 @@ impl Realm {
     /// `{}`
     #[inline]
     pub fn new_object(&self) -> Object {
-        Object::with_room(self.shapes.object.clone(), DEFAULT_ROOM, 0)
+        Object::with_room(&self.shapes.object, DEFAULT_ROOM, 0)
     }
 
     /// An object with no properties and no internal slots yet.
@@ -68,8 +68,13 @@ impl Realm {
     pub fn new_object_of(&self, class: Class, prototype: Option<&Object>) -> Object {
         let shape = self.empty_shape(class, prototype);
         // Every literal starts from one shape, whose history therefore says nothing.
-        let slots = if shape == self.shapes.object { DEFAULT_ROOM } else { shape.expected_slots() as usize };
-        Object::with_room(shape, slots, 0)
+        let is_literal = shape == self.shapes.object;
+        let slots = match class {
+            Class::Ordinary if is_literal => DEFAULT_ROOM,
+            Class::Ordinary => shape.room().for_next_object() as usize,
+            _ => shape.room().expected() as usize,
+        };
+        Object::with_room(&shape, slots, 0)
     }
 
     /// `OrdinaryCreateFromConstructor`. With no `new.target`, the prototype is the class's standard one.
@@ -111,14 +116,14 @@ impl Realm {
     #[inline]
     pub fn new_array(&self, values: &[Value]) -> Object {
         let room = if values.is_empty() { DEFAULT_ROOM } else { values.len() };
-        let array = Object::with_room(self.shapes.array.clone(), 0, room);
+        let array = Object::with_room(&self.shapes.array, 0, room);
         array.extend_dense(values);
         array
     }
 
     /// An empty array that can grow this long where it is.
     pub(super) fn new_array_with_room(&self, room: u32) -> Object {
-        let array = Object::with_room(self.shapes.array.clone(), 0, room as usize);
+        let array = Object::with_room(&self.shapes.array, 0, room as usize);
         array.reserve_dense(room);
         array
     }
@@ -126,7 +131,9 @@ impl Realm {
     /// What `new_holes` makes of a length that meets its need.
     #[inline]
     pub fn new_holes(&self, length: &Value) -> Object {
-        self.new_array_of_length(length.as_int32().unwrap_or(0) as u32, &self.prototypes.array)
+        let length = length.as_int32().unwrap_or(0) as u32;
+        let short = Object::short_array(&self.shapes.array, length);
+        short.unwrap_or_else(|| self.new_array_of_length(length, &self.prototypes.array))
     }
 
     /// An array of `length` holes.
@@ -140,7 +147,7 @@ impl Realm {
         } else {
             self.empty_shape(Class::Array, Some(prototype))
         };
-        let array = Object::with_room(shape, 0, if length == 0 { DEFAULT_ROOM } else { length as usize });
+        let array = Object::with_room(&shape, 0, if length == 0 { DEFAULT_ROOM } else { length as usize });
         if (1..=MAX_PREFILLED_LENGTH).contains(&length) {
             array.store_dense(length - 1, Value::HOLE);
         }
@@ -150,7 +157,12 @@ impl Realm {
 
     #[inline]
     pub fn new_closure(&self, code: &Rc<Code>, cells: &[Value]) -> Object {
-        Object::new_closure(self.shapes.closure.clone(), code.clone(), cells)
+        self.new_closure_owning(code, cells.iter().cloned())
+    }
+
+    #[inline]
+    pub fn new_closure_owning(&self, code: &Rc<Code>, cells: impl ExactSizeIterator<Item = Value>) -> Object {
+        Object::new_closure(&self.shapes.closure, code.clone(), cells)
     }
 
     /// Gives a closure its `length`, `name` and `prototype`, if it is still without them.
@@ -162,7 +174,7 @@ impl Realm {
     }
 
     fn complete_closure(&self, closure: &Object) {
-        closure.reshape(self.shapes.native.clone());
+        closure.reshape(&self.shapes.native);
         let Some(code) = closure.code() else { return };
         closure.set_slot(0, code.function.length.into());
         closure.set_slot(1, code.function.name.as_str().into());
@@ -183,9 +195,17 @@ impl Realm {
         let iterator = self.standard(Standard::ArrayValues).clone().into();
         if strict {
             let thrower = || self.thrower().clone().into();
-            Object::filled(&self.shapes.strict_arguments, [length, thrower(), thrower(), iterator], arguments)
+            Object::new_arguments(
+                &self.shapes.strict_arguments,
+                [length, thrower(), thrower(), iterator],
+                arguments,
+            )
         } else {
-            Object::filled(&self.shapes.arguments, [length, callee.clone().into(), iterator], arguments)
+            Object::new_arguments(
+                &self.shapes.arguments,
+                [length, callee.clone().into(), iterator],
+                arguments,
+            )
         }
     }
 

@@ -55,7 +55,7 @@ impl Realm {
 
     #[inline]
     pub(super) fn new_literal(&self, code: &Code, pc: Pc) -> Object {
-        Object::with_room(self.shapes.object.clone(), self.literal_room(code, pc), 0)
+        Object::with_room(&self.shapes.object, self.literal_room(code, pc), 0)
     }
 
     /// The error for calling what is no function. If that is a missing built-in, it is a refusal.

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use super::builtins::Loop;
 use super::{NativeFunction, builtins, math};
 use crate::names::named_enum;
 
@@ -54,6 +55,8 @@ pub(crate) enum Model {
     Apply,
     IsArray,
     NewArray,
+    /// A call of the method's loop, which is bytecode.
+    ArrayLoop(Loop),
 }
 
 pub(crate) struct Definition {
@@ -66,7 +69,7 @@ pub(crate) struct Definition {
 }
 
 macro_rules! intrinsics {
-    ($($intrinsic:ident $name:literal $home:ident $property:literal $arity:literal $function:expr => $model:ident;)*) => {
+    ($($intrinsic:ident $name:literal $home:ident $property:literal $arity:literal $function:expr => $model:expr;)*) => {
         named_enum! {
             /// The identity of a built-in function, which stays with the function wherever a script puts it.
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,12 +82,13 @@ macro_rules! intrinsics {
 
         static TABLE: &[Definition] = {
             use Implementation::*;
+            use Model::*;
             &[$(Definition {
                 home: Home::$home,
                 property: $property,
                 arity: $arity,
                 implementation: $function,
-                model: Model::$model,
+                model: $model,
             },)*]
         };
     };
@@ -120,6 +124,12 @@ intrinsics! {
     FunctionApply "function_apply" FunctionPrototype "apply" 2 Native(builtins::apply) => Apply;
     IsArray "is_array" Array "isArray" 1 Native(builtins::is_array) => IsArray;
     ArrayConstructor "array_constructor" Global "Array" 1 Native(builtins::construct_array) => NewArray;
+    ArrayForEach "array_for_each" ArrayPrototype "forEach" 1 Native(builtins::for_each::<false>) => ArrayLoop(Loop::ForEach);
+    ArraySome "array_some" ArrayPrototype "some" 1 Native(builtins::some::<false>) => ArrayLoop(Loop::Some);
+    ArrayEvery "array_every" ArrayPrototype "every" 1 Native(builtins::every::<false>) => ArrayLoop(Loop::Every);
+    ArrayFind "array_find" ArrayPrototype "find" 1 Native(builtins::find_element::<false>) => ArrayLoop(Loop::Find);
+    ArrayFindIndex "array_find_index" ArrayPrototype "findIndex" 1 Native(builtins::find_index::<false>) => ArrayLoop(Loop::FindIndex);
+    ArrayReduce "array_reduce" ArrayPrototype "reduce" 1 Native(builtins::reduce_forward::<false>) => ArrayLoop(Loop::Reduce);
 }
 
 impl Intrinsic {

@@ -105,17 +105,21 @@ pub struct Prototypes {
     errors: [Object; 7],
 }
 
+/// Literals of every size share one tree of shapes. Each has room for this many slots at least.
+const LITERAL_ROOM: u32 = 3;
+
 fn inherit(class: Class, prototype: &Object) -> Object {
     prototype.mark_as_prototype();
-    Object::with_room(Shape::root(class, Flavor::Plain, Some(prototype)), 0, 0)
+    Object::with_room(&Shape::root(class, Flavor::Plain, Some(prototype)), 0, 0)
 }
 
 impl Prototypes {
     pub(super) fn new(bare: Shape) -> Prototypes {
-        let object = Object::with_room(bare, 0, 0);
+        let object = Object::with_room(&bare, 0, 0);
+        Shape::root(Class::Ordinary, Flavor::Plain, Some(&object)).room().promise(LITERAL_ROOM);
         let wrapper = |class, value| inherit(class, &object).with_internal(Internal::Primitive(value));
         let ordinary = |prototype| inherit(Class::Ordinary, prototype);
-        let nothing = Native { function: |_, _| Ok(Value::UNDEFINED), is_constructor: false };
+        let nothing = Native::new(|_, _| Ok(Value::UNDEFINED), false);
         let (typed_array, error) = (ordinary(&object), ordinary(&object));
         Prototypes {
             function: inherit(Class::Function, &object).with_internal(Internal::Native(nothing)),

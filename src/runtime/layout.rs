@@ -12,7 +12,7 @@
 
 use std::mem::offset_of;
 
-use super::heap::{self, CellData, Header, ObjectData, StringData, Tag};
+use super::heap::{self, Body, CellData, Header, ObjectData, StringData, Tag};
 use super::{Class, Code, Global, Intrinsic, Kinds, Realm};
 
 /// A value is a number if it has any of these bits, and an int32 if it has all of them.
@@ -38,7 +38,7 @@ pub const NULLISH_MASK: u64 = !0x08;
 /// `bits & MAGIC_MASK == HOLE` for the four magic values.
 pub const MAGIC_MASK: u64 = !0x0c;
 
-/// u32, in every thing, shapes too.
+/// u32.
 pub const COUNT: i32 = offset_of!(Header, count) as i32;
 /// u8.
 pub const TAG: i32 = offset_of!(Header, tag) as i32;
@@ -49,8 +49,7 @@ pub const TAG_SYMBOL: u8 = Tag::Symbol as u8;
 pub const TAG_BIGINT: u8 = Tag::BigInt as u8;
 /// u8: `Class as u8`. In a thing that is no object it is no class.
 pub const CLASS: i32 = offset_of!(Header, class) as i32;
-/// The address of an object's shape, which it holds a count of. In any other value's thing this word can
-/// be read, and is no shape. A shape is counted by its children, so a transition never frees one.
+/// The address of an object's shape. In any other value's thing this word can be read, and is no shape.
 pub const SHAPE: i32 = offset_of!(ObjectData, shape) as i32;
 
 /// u8, 0 or 1: [`Object::is_plain_to_append`](super::Object::is_plain_to_append).
@@ -59,27 +58,35 @@ pub const OBJECT_PLAIN_TO_APPEND: i32 = offset_of!(Header, flags) as i32;
 pub const OBJECT_SLOTS: i32 = offset_of!(ObjectData, slots) as i32;
 /// u32.
 pub const OBJECT_SLOT_CAPACITY: i32 = offset_of!(ObjectData, slot_capacity) as i32;
-/// The address of the dense elements. Those past the dense length hold nothing.
-pub const OBJECT_ELEMENTS: i32 = offset_of!(ObjectData, elements) as i32;
-/// u32. Any sparse element lies at or above it.
-pub const OBJECT_DENSE_LENGTH: i32 = offset_of!(ObjectData, dense_length) as i32;
-/// u32.
-pub const OBJECT_DENSE_CAPACITY: i32 = offset_of!(ObjectData, dense_capacity) as i32;
 /// u32: an array's or a typed array's `length`, or the number of a closure's cells.
 pub const OBJECT_LENGTH: i32 = offset_of!(ObjectData, length) as i32;
-/// A word that every object has. It is [`code_identity`] only in a closure of that code, and
-/// [`intrinsic_identity`] only in that intrinsic.
-pub const OBJECT_IDENTITY: i32 = offset_of!(ObjectData, identity) as i32;
 /// A word that is zero in a new object.
-pub const OBJECT_EXTRA: i32 = offset_of!(ObjectData, extra) as i32;
-/// Where the slots or elements that a new object has room for begin.
-pub const OBJECT_INLINE_VALUES: i32 = size_of::<ObjectData>() as i32;
+pub const OBJECT_RARE: i32 = offset_of!(ObjectData, rare) as i32;
+/// The most slots or elements that may be asked for in an object's own block.
+pub const MAX_INLINE_VALUES: u32 = heap::MAX_INLINE_VALUES as u32;
+/// Where an ordinary object has room for slots.
+pub const INLINE_SLOTS: i32 = heap::values_offset(Class::Ordinary) as i32;
+
+// An ordinary object has none of the next five.
+const BODY: usize = size_of::<ObjectData>();
+/// The address of the dense elements. Those past the dense length hold nothing.
+pub const OBJECT_ELEMENTS: i32 = (BODY + offset_of!(Body, elements)) as i32;
+/// u32. Any sparse element lies at or above it.
+pub const OBJECT_DENSE_LENGTH: i32 = (BODY + offset_of!(Body, dense_length)) as i32;
+/// u32.
+pub const OBJECT_DENSE_CAPACITY: i32 = (BODY + offset_of!(Body, dense_capacity)) as i32;
+/// In a function, it is [`code_identity`] only in a closure of that code, and [`intrinsic_identity`] only in
+/// that intrinsic.
+pub const OBJECT_IDENTITY: i32 = (BODY + offset_of!(Body, identity)) as i32;
+/// Where a new array has room for elements.
+pub const INLINE_ELEMENTS: i32 = heap::values_offset(Class::Array) as i32;
+
 /// The address of a typed array's first element.
 pub const TYPED_ARRAY_DATA: i32 = OBJECT_IDENTITY;
 /// The address of a closure's [`Code`].
 pub const CLOSURE_CODE: i32 = OBJECT_IDENTITY;
 /// A closure's cells, eight bytes each.
-pub const CLOSURE_CAPTURES: i32 = OBJECT_INLINE_VALUES;
+pub const CLOSURE_CAPTURES: i32 = heap::values_offset(Class::Function) as i32;
 /// The address of a shape's prototype, or zero.
 pub const SHAPE_PROTOTYPE: i32 = size_of::<Header>() as i32;
 
@@ -103,6 +110,8 @@ pub const CODE_ENTRY: i32 = offset_of!(Code, entry) as i32;
 pub const REALM_DEPTH: i32 = offset_of!(Realm, depth) as i32;
 /// u8. If it is not zero, call [`Realm::poll`]: there is an interrupt, or there are things to free.
 pub const REALM_ATTENTION: i32 = offset_of!(Realm, attention) as i32;
+/// If it has any of these bits, call [`Realm::check_interrupt`].
+pub const MAY_INTERRUPT: u8 = super::realm::MAY_INTERRUPT;
 /// u8, 0 or 1: no object that has been a prototype has had an indexed property.
 pub const REALM_NO_INDEXED_PROTOTYPES: i32 = offset_of!(Realm, no_indexed_prototypes) as i32;
 /// u8, 0 or 1: there has been no proxy and no `Symbol.hasInstance` but the standard one.
@@ -138,8 +147,8 @@ pub const FREE_NEXT: i32 = size_of::<Header>() as i32;
 
 /// How native code on this thread allocates an object without a call.
 ///
-/// Pop the free list, or call the runtime if it is empty. Write the header, the shape (retained), both
-/// pointers (into the inline values, even with no capacity), both capacities, and zero in the rest.
+/// Pop the free list, or call the runtime if it is empty. Write the header, the shape, each
+/// pointer (to the inline values, even with no capacity), each capacity, and zero in the rest.
 pub struct Allocation {
     /// The address of the word that holds the first free block.
     pub free_list: usize,
@@ -172,11 +181,11 @@ pub fn cell_allocation() -> Allocation {
 
 /// `None` if the object is too big to have its values inline.
 pub fn allocation(class: Class, inline_values: u32) -> Option<Allocation> {
-    let size = heap::block_size(inline_values as usize);
-    (inline_values <= 32).then(|| Allocation {
+    let (size, most) = (heap::block_size(class, inline_values as usize), heap::MAX_INLINE_VALUES);
+    (size <= heap::block_size(class, most)).then(|| Allocation {
         free_list: free_list(size),
         size,
         header: heap::header_word(class, size),
-        inline_values: inline_values.next_multiple_of(2),
+        inline_values: heap::room_for(class, inline_values as usize) as u32,
     })
 }

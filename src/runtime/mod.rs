@@ -48,6 +48,7 @@ mod storage;
 mod throw;
 mod tiers;
 
+pub(crate) use builtins::Loop;
 pub use class::Class;
 pub use heap::Value;
 pub use intrinsic::Intrinsic;
@@ -65,7 +66,7 @@ internal_use! {
     heap::{
         Attributes, Bound, Enumeration, Internal, Invocation, JsString, Key, Lookup, MAX_BIGINT_BITS, MAX_DENSE_LENGTH,
         MAX_SHAPE_PROPERTIES, MAX_STRING_LENGTH, Native, NativeFunction, Object, Property, PropertyKey,
-        Shape, Unpacked, VariableCell, collect_cycles, heap_bytes, live_things,
+        Shape, Unpacked, VariableCell, collect_cycles, drop_all, heap_bytes, live_things,
     },
     host::{Host, MAX_CAPTURED_BYTES, HostOptions},
     known::{ErrorType, Names, Prototypes, Shapes, Symbols},

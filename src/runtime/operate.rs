@@ -60,7 +60,7 @@ impl Realm {
             }
             _ => self.dispatch(code, pc, operation, operands),
         });
-        result.map_err(|throw| locate(throw, code, pc))
+        result.map_err(|throw| throw.raised_at(code, pc))
     }
 
     /// The `Call` or `Construct` at `pc`, of a built-in that can be invoked in that way.
@@ -74,7 +74,7 @@ impl Realm {
         constructs: bool,
     ) -> Result<Value, Throw> {
         let result =
-            self.nested(|| (native.function)(self, invocation)).map_err(|throw| locate(throw, code, pc))?;
+            self.nested(|| (native.function)(self, invocation)).map_err(|throw| throw.raised_at(code, pc))?;
         if constructs {
             note_origin(&result, code, pc);
         }
@@ -342,6 +342,7 @@ impl Realm {
                 self.copy_properties(self.object(target)?, source, left_out).map(nothing)
             }
             (RestArguments, [arguments, count]) => self.rest_arguments(arguments, count),
+            (ArgumentsForKey, [key, list, callee]) => self.arguments_for_key(code, key, list, callee),
             (ToArguments, [list, method, callee]) => self.to_arguments(code, list, method, callee),
 
             (OpenIterator, [iterable, method, may_index])
@@ -386,13 +387,15 @@ impl Realm {
     }
 }
 
-/// A throw with no location yet comes from the operation itself, or from a built-in that it called.
-#[cold]
-fn locate(throw: Throw, code: &Code, pc: Pc) -> Throw {
-    if let (None, Some(exception)) = (throw.location(), throw.catchable()) {
-        note_origin(exception, code, pc);
+impl Throw {
+    /// [`at`](Throw::at), for one that may be new. An error that has no position yet gets this one in its `stack`.
+    #[cold]
+    pub(crate) fn raised_at(self, code: &Code, pc: Pc) -> Throw {
+        if let (None, Some(exception)) = (self.location(), self.catchable()) {
+            note_origin(exception, code, pc);
+        }
+        self.at(code, pc)
     }
-    throw.at(code, pc)
 }
 
 /// Only a graph that was edited by hand can get this wrong.

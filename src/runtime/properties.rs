@@ -1,6 +1,7 @@
 //! The standard's internal methods of objects: get, set, define, delete and the rest.
 
 use super::builtins::Standard;
+use super::create::MAX_PREFILLED_LENGTH;
 use super::{
     Attributes, Class, Key, MAX_DENSE_LENGTH, Object, Property, PropertyKey, Realm, Throw, Unpacked, Value,
     number,
@@ -352,6 +353,14 @@ impl Realm {
             });
             array.refresh_plain_to_append();
         }
+        // An array that is doubled by hand is about to be filled, and a store to a hole is quicker than one past the end.
+        let is_doubled = array.dense_length() == array.length() && length / 2 <= array.length();
+        if is_doubled
+            && (array.length() + 1..=MAX_PREFILLED_LENGTH).contains(&length)
+            && array.is_plain_to_append()
+        {
+            array.store_dense(length - 1, Value::HOLE);
+        }
         array.set_array_length(length);
         Ok(length == wanted)
     }
@@ -438,7 +447,7 @@ impl Realm {
 
     pub(super) fn make_inextensible(&self, object: &Object) {
         self.make_lazy_properties(object);
-        object.reshape(object.shape().without_extensibility());
+        object.reshape(&object.shape().without_extensibility());
         object.set_plain_to_append(false);
     }
 

@@ -60,7 +60,7 @@ impl Realm {
     pub(super) fn new_proxy(&self, target: &Value, handler: &Value) -> Result<Object, Throw> {
         let (target, handler) = (self.object(target)?, self.object(handler)?);
         let class = if target.is_callable() { Class::Function } else { Class::Ordinary };
-        let proxy = Object::with_room(self.root_shape(class, Flavor::Proxy, None), 0, 0);
+        let proxy = Object::with_room(&self.root_shape(class, Flavor::Proxy, None), 0, 0);
         proxy.set_plain_to_append(false);
         self.instanceof_is_ordinary.set(false);
         Ok(proxy.with_slots(Proxy {

@@ -34,6 +34,8 @@ const RELEASE: u8 = 4;
 const OVER_LIMIT: u8 = 8;
 /// Stays set, so that every poll takes the slow path and is counted there.
 const COUNT_WORK: u8 = 16;
+/// The bits that [`Realm::check_interrupt`] attends to.
+pub(super) const MAY_INTERRUPT: u8 = INTERRUPT | OVER_LIMIT | COUNT_WORK;
 /// Few enough that the blocks are used again while they are still in the processor's cache.
 const MAX_DEFERRED: usize = 64;
 
@@ -136,7 +138,7 @@ impl Realm {
             names,
             symbols,
             prototypes,
-            global_object: Object::with_room(global_shape, 0, 0),
+            global_object: Object::with_room(&global_shape, 0, 0),
             globals: RefCell::default(),
             global_age: Cell::new(AGE_OF_FIRST_SCRIPT_GLOBAL),
             library: Library::default(),
@@ -268,6 +270,33 @@ impl Realm {
         self.attention.load(Ordering::Relaxed) & !COUNT_WORK != 0
     }
 
+    /// The part of a poll that frees nothing, for a loop that makes no garbage.
+    pub fn check_interrupt(&self) -> Result<(), Throw> {
+        let bits = self.attention.load(Ordering::Relaxed);
+        if bits & COUNT_WORK != 0 {
+            self.work.update(|work| work + 1);
+        }
+        if bits & INTERRUPT != 0 || bits & COUNT_WORK != 0 && self.work.get() > self.work_limit.get() {
+            return Err(Throw::new(Cause::Interrupted));
+        }
+        if bits & OVER_LIMIT != 0 { self.check_hard_limit() } else { Ok(()) }
+    }
+
+    /// For after a string has been flattened, which a loop that never polls can do.
+    pub fn notice_growth(&self) {
+        if heap::heap_bytes() > HARD_MAX_HEAP_BYTES {
+            self.attention.fetch_or(OVER_LIMIT, Ordering::Relaxed);
+        }
+    }
+
+    fn check_hard_limit(&self) -> Result<(), Throw> {
+        if heap::heap_bytes() <= HARD_MAX_HEAP_BYTES {
+            return Ok(());
+        }
+        self.ran_out_of_memory.set(true);
+        Err(Throw::refusal(format!("a heap of more than {} MiB", HARD_MAX_HEAP_BYTES >> 20)))
+    }
+
     #[cold]
     fn attend(&self, may_throw: bool) -> Result<(), Throw> {
         if self.attention.load(Ordering::Relaxed) & COUNT_WORK != 0 {
@@ -283,13 +312,9 @@ impl Realm {
         if bits & INTERRUPT != 0 {
             return Err(Throw::new(Cause::Interrupted));
         }
-        self.deferred.borrow_mut().clear();
-        if heap::wants_collection() {
-            heap::collect_cycles();
-            if heap::heap_bytes() > HARD_MAX_HEAP_BYTES {
-                self.ran_out_of_memory.set(true);
-                return Err(Throw::refusal(format!("a heap of more than {} MiB", HARD_MAX_HEAP_BYTES >> 20)));
-            }
+        heap::drop_all(self.deferred.borrow_mut().drain(..));
+        if heap::wants_collection() && heap::collect_what_is_due() == heap::Extent::Whole {
+            self.check_hard_limit()?;
             bits = if heap::heap_bytes() > MAX_HEAP_BYTES { OVER_LIMIT } else { 0 };
         }
         if bits & OVER_LIMIT != 0 {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::heap::Flavor;
 use super::{
     Attributes, Class, Internal, JsString, Key, Lookup, MAX_DENSE_LENGTH, Object, Property, PropertyKey,
-    Realm, Shape, Value, VariableCell,
+    Realm, Value, VariableCell,
 };
 
 /// An object that computed keys have grown to this many properties is taken for a hash table.
@@ -233,7 +233,7 @@ impl Realm {
             }
             Lookup::Absent => match shape.with_property(name, property.attributes) {
                 Some(next) => {
-                    object.reshape(next);
+                    object.reshape(&next);
                     object.fill_slots(shape.slot_count(), property);
                 }
                 None => {
@@ -272,12 +272,11 @@ impl Realm {
         prototype: Option<&Object>,
         properties: Vec<(Key, Property)>,
     ) {
-        // Holding the old shape keeps the transitions that it shares with the new one.
-        let old: Shape = object.shape();
-        object.reshape(self.root_shape(object.class(), flavor, prototype));
+        let is_extensible = object.is_extensible();
+        object.start_again(&self.root_shape(object.class(), flavor, prototype));
         properties.into_iter().for_each(|(name, property)| self.write_named(object, &name, property));
-        if !old.is_extensible() {
-            object.reshape(object.shape().without_extensibility());
+        if !is_extensible {
+            object.reshape(&object.shape().without_extensibility());
         }
     }
 
@@ -342,7 +341,7 @@ impl Realm {
         if !shape.is_cacheable() {
             object.change_extra(|extra| extra.dictionary.remove(name));
         } else if let Some(parent) = shape.parent().filter(|parent| parent.lookup(name) == Lookup::Absent) {
-            object.reshape(parent.clone());
+            object.reshape(parent);
         } else {
             let is_table = shape.property_count() > MAX_RESHAPED_PROPERTIES && !object.is_prototype();
             let mut properties = object.shaped_properties();

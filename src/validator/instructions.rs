@@ -169,6 +169,9 @@ impl<'a> Walk<'a> {
     fn compute(&mut self, id: ValueId, operands: &[Term], heap: &mut Heap) -> Checked<Option<Term>> {
         let (graph, inst) = (self.graph, &self.graph[id]);
         let held = self.held(id, operands);
+        if inst.opcode == Opcode::AddSlot {
+            self.assume_distinct_from_later(inst.args[0], held[0]);
+        }
         if let Some(need) = inst.opcode.info().needs {
             let condition = need.condition(&mut self.symbolic_heap(id, heap), &inst.data, &held);
             self.require_need(id, operands, need, condition)?;
@@ -179,8 +182,11 @@ impl<'a> Walk<'a> {
         }
         assumptions::of_instruction(&mut self.symbolic_heap(id, heap), graph, inst, &held, result);
         self.prepare_for_later_goals(id, &held, heap);
-        if let Some(new) = result.filter(|_| inst.opcode.allocates() && self.session.prover.is_thorough) {
-            self.assume_distinct_from_earlier(id, new);
+        if let Some(new) = result.filter(|_| inst.opcode.allocates()) {
+            self.allocations.push((self.block, id));
+            if self.session.prover.is_thorough {
+                self.assume_distinct_from_earlier(id, new);
+            }
         }
         if inst.opcode.info().passes_through {
             return Ok(Some(operands[0]));

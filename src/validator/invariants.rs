@@ -15,6 +15,7 @@ use crate::ir::{BlockId, Cfg, Constant, Data, Graph, Opcode, Prim, Repr, ValueId
 use crate::runtime::Kinds;
 
 const MAX_PER_MERGE: usize = 48;
+const MAX_RECENT_ALLOCATIONS: usize = 8;
 
 /// What a load or a store reads or writes. Its values are defined before the merge.
 #[derive(Clone, PartialEq)]
@@ -55,7 +56,9 @@ pub struct Invariants {
 fn access(graph: &Graph, id: ValueId) -> Option<(Location, ValueId)> {
     let inst = &graph[id];
     let (part, keys) = match inst.opcode {
-        Opcode::LoadSlot | Opcode::StoreSlot => (Part::Field(inst.data.field().name.clone()), 1),
+        Opcode::LoadSlot | Opcode::StoreSlot | Opcode::ReplaceSlot => {
+            (Part::Field(inst.data.field().name.clone()), 1)
+        }
         Opcode::LoadCell | Opcode::StoreCell => (Part::Cells, 1),
         Opcode::LoadGlobal | Opcode::StoreGlobal => (Part::Global(inst.data.global().clone()), 0),
         Opcode::LoadElement | Opcode::StoreElement => (Part::Elements, 2),
@@ -276,6 +279,18 @@ impl Walk<'_> {
                 let progress = term!(p, (Sub b b_first));
                 let scaled = times(p, progress, fast.step / slow.step);
                 term!(p, (Same a (Add a_first scaled)))
+            }
+        }
+    }
+
+    /// An object that is still getting its properties is none of the few things that have been made since. A plain
+    /// proof assumes no more, since a read that sees through a store may leave harder goals than one that does not.
+    pub fn assume_distinct_from_later(&mut self, object: ValueId, old: Term) {
+        let recent = &self.allocations[self.allocations.len().saturating_sub(MAX_RECENT_ALLOCATIONS)..];
+        let later = recent.iter().skip_while(|(_, id)| *id != self.graph.origin(object)).skip(1);
+        for &(block, allocation) in later {
+            if let Some(new) = self.values[allocation].filter(|_| self.cfg.dominates(block, self.block)) {
+                assumptions::of_new_thing(self.session.prover, new, old);
             }
         }
     }

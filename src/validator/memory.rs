@@ -169,7 +169,7 @@ impl HeapDomain for SymbolicHeap<'_, '_> {
 pub fn parts_written(graph: &Graph, id: ValueId) -> Vec<Part> {
     let data = &graph[id].data;
     match graph[id].opcode {
-        Opcode::StoreSlot => vec![Part::Field(data.field().name.clone())],
+        Opcode::StoreSlot | Opcode::ReplaceSlot => vec![Part::Field(data.field().name.clone())],
         Opcode::AddSlot => match &graph.linkage.shape(*data.shape()).transition {
             Some((parent, added)) => {
                 vec![Part::Shape(*parent), Part::Shape(*data.shape()), Part::Field(added.name.clone())]

@@ -136,9 +136,11 @@ impl Validator {
 
     /// Proves that the graph does what its bytecode does, or tries to show that it does not.
     pub fn validate(&mut self, graph: &Graph) -> Verdict {
-        if let Some(refuted) = check_structure(graph) {
-            return refuted;
-        }
+        check_structure(graph).unwrap_or_else(|| self.validate_well_formed(graph))
+    }
+
+    /// The same, for a graph that has passed [`check_structure`].
+    pub(crate) fn validate_well_formed(&mut self, graph: &Graph) -> Verdict {
         // Most graphs are right, and a search for a counterexample costs more than a second try at a proof.
         for effort in [Effort::Quick, Effort::Abstract] {
             if let Some(proved) = self.attempt_silently(graph, effort) {

@@ -4,6 +4,7 @@
 //! loaded or given up since the last instruction that may free. A value is safe to use if it is held
 //! for the whole activation, owned or recent. The owned counts must agree wherever paths merge, be
 //! listed by each instruction that may leave the function, and be none at a return or a throw.
+//! A borrowed phi is recent where it is defined, since nothing is freed between an Upsilon and its edge.
 //! A script cannot observe counts, so the proof about meaning leaves them out.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +20,7 @@ use crate::runtime::Kinds;
 struct Counts {
     owned: BTreeMap<ValueId, usize>,
     recent: BTreeSet<ValueId>,
-    /// Whether an Upsilon has taken a count that its phi does not yet have.
+    /// Whether an Upsilon has sent a counted value that its phi does not yet have.
     in_transit: bool,
 }
 
@@ -30,12 +31,25 @@ pub fn check_ownership(graph: &Graph) -> Result<(), VerifyError> {
     }
     let cfg = Cfg::new(graph);
     let mut starts: FxHashMap<BlockId, Counts> = FxHashMap::default();
-    let mut resume_inputs = ResumeInputs::default();
+    // A cycle's head starts with what is recent before it. If a trip may free some of that, all is checked again.
+    while check_blocks(graph, &cfg, &mut starts)? {}
+    Ok(())
+}
+
+/// Gives whether the head of a cycle has turned out to start with less than it was taken to.
+fn check_blocks(
+    graph: &Graph,
+    cfg: &Cfg,
+    starts: &mut FxHashMap<BlockId, Counts>,
+) -> Result<bool, VerifyError> {
+    let (mut resume_inputs, mut has_changed) = (ResumeInputs::default(), false);
     for &block in cfg.order() {
-        let mut counts = starts.entry(block).or_default().clone();
-        if cfg.is_cycle_head(block) {
-            counts.recent.clear();
+        let start = starts.entry(block).or_default();
+        let first = graph[block].insts.iter().map(|&id| graph[id].opcode).find(|opcode| !opcode.is_phi());
+        if first.is_some_and(|opcode| opcode.info().frees) {
+            start.recent.clear();
         }
+        let mut counts = start.clone();
         for &id in &graph[block].insts {
             let at = |problem: String| VerifyError {
                 place: Place::Inst(id),
@@ -54,12 +68,16 @@ pub fn check_ownership(graph: &Graph) -> Result<(), VerifyError> {
                         arriving.owned, there.owned
                     )));
                 }
+                let assumed = there.recent.len();
                 there.recent.retain(|value| arriving.recent.contains(value));
+                if there.recent.len() < assumed && cfg.is_retreating(block, next) {
+                    has_changed = true;
+                }
             }
             counts.define(graph, id);
         }
     }
-    Ok(())
+    Ok(has_changed)
 }
 
 /// The value whose count this one shares, if it can have one.
@@ -75,13 +93,13 @@ fn is_held(graph: &Graph, mut origin: ValueId) -> bool {
     while graph[origin].opcode == Opcode::Capture {
         origin = graph.origin(graph[origin].args[0]);
     }
-    graph[origin].opcode.info().ownership == Ownership::Held
+    graph.ownership(origin) == Ownership::Held
 }
 
 impl Counts {
     fn run(&mut self, graph: &Graph, id: ValueId, resume_inputs: &mut ResumeInputs) -> Result<(), String> {
         let (inst, info) = (&graph[id], graph[id].opcode.info());
-        if info.unwinds {
+        if info.frees {
             self.recent.clear();
         }
         let mut used: SmallVec<[ValueId; 32]> = SmallVec::from_slice(&inst.args);
@@ -105,14 +123,14 @@ impl Counts {
                 return Err(format!("leaving here gives up {listed:?}, and {:?} are owned", self.owned));
             }
         }
-        for origin in inst.args.iter().skip(info.consumes_from).filter_map(|value| counted(graph, *value)) {
+        for origin in graph.consumed_operands(id).iter().filter_map(|value| counted(graph, *value)) {
             let count = self.owned.remove(&origin).ok_or_else(|| {
                 format!("it takes a count of {}, and none is owned", graph.spell_value(origin))
             })?;
             self.owned.extend((count > 1).then_some((origin, count - 1)));
             self.recent.insert(origin);
-            self.in_transit |= inst.opcode == Opcode::Upsilon;
         }
+        self.in_transit |= inst.opcode == Opcode::Upsilon && counted(graph, inst.args[0]).is_some();
         if let (Opcode::Retain, Some(origin)) =
             (inst.opcode, inst.args.first().and_then(|value| counted(graph, *value)))
         {
@@ -128,7 +146,7 @@ impl Counts {
 
     fn define(&mut self, graph: &Graph, id: ValueId) {
         if counted(graph, id) == Some(id) {
-            match graph[id].opcode.info().ownership {
+            match graph.ownership(id) {
                 Ownership::Owned => *self.owned.entry(id).or_default() += 1,
                 Ownership::Borrowed => _ = self.recent.insert(id),
                 Ownership::Held => {}

@@ -53,6 +53,8 @@ pub struct Arrival {
     pub heap: Heap,
     variables: Variables,
     has_moved: bool,
+    /// Whether the stack is known to have room for the graph's inlined frames.
+    has_stack_room: bool,
 }
 
 pub struct Walk<'a> {
@@ -64,6 +66,10 @@ pub struct Walk<'a> {
     pub recovered: FxHashMap<ValueId, Recovered>,
     pub rows: RowCaches,
     pub has_descriptors: bool,
+    /// The allocations that have been passed, each with its block.
+    pub allocations: Vec<(BlockId, ValueId)>,
+    /// The most frames that a `guard_stack` asks room for.
+    inlined_frames: usize,
     /// Only a thorough proof has any.
     pub invariants: Invariants,
     pub arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
@@ -98,7 +104,14 @@ impl<'a> Walk<'a> {
             values: graph.value_map(),
             recovered: FxHashMap::default(),
             rows: RowCaches::default(),
+            allocations: Vec::new(),
             has_descriptors: graph.insts.values().any(|inst| inst.is_descriptor()),
+            inlined_frames: (graph.insts.values().filter(|inst| inst.opcode == Opcode::GuardStack))
+                .filter_map(
+                    |guard| if let Data::Index(frames) = guard.data { Some(frames as usize) } else { None },
+                )
+                .max()
+                .unwrap_or(0),
             invariants: Invariants::default(),
             arrivals: SecondaryMap::new(),
             block: graph.start,
@@ -311,7 +324,10 @@ impl<'a> Walk<'a> {
         let dominator = self.cfg.immediate_dominator(to).expect("a merge is not the start");
         let condition = self.conjunction_since(self.ends[&dominator]);
         let State { heap, variables, reference, .. } = state;
-        let arrival = Arrival { condition, inputs, heap, variables, has_moved: reference.has_moved };
+        let room = self.session.has_stack_room(self.inlined_frames);
+        let has_stack_room = self.session.prover.known(room) == Some(true);
+        let arrival =
+            Arrival { condition, inputs, heap, variables, has_moved: reference.has_moved, has_stack_room };
         self.arrivals[to].push(arrival);
         Ok(())
     }
@@ -422,6 +438,11 @@ impl<'a> Walk<'a> {
         for &claim in &graph[block].claims {
             let fact = self.claim(claim, &heap);
             self.session.prover.assume(fact);
+        }
+        // Each of two entries has a guard of its own, and the room never changes.
+        if !has_second_entry && arrivals.iter().all(|arrival| arrival.has_stack_room) {
+            let room = self.session.has_stack_room(self.inlined_frames);
+            self.session.prover.assume(room);
         }
         self.assume_invariants(block, &heap);
         if !is_head {

@@ -1,9 +1,9 @@
-// The object is both stored and returned.
+// The object is stored twice.
 function f(box) {
   var item = [1];
-  box.item = item;
-  return item;
+  box.first = item;
+  box.second = item;
 }
-var box = { item: null };
+var box = { first: null, second: null };
 for (var round = 0; round < 2000; round++) f(box);
-print(f(box).length);
+print(box.first.length);

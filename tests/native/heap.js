@@ -24,10 +24,11 @@ function fill(n) {
 }
 function area(shape) { return shape.width * shape.height; }
 var shapes = [{ width: 1, height: 2 }, { height: 3, width: 4 }, { depth: 0, height: 5, width: 6.5 }];
-var latest = {}, sum = 0;
+var latest = {}, sum = 0, tally = { rounds: 0 };
 function round(n) {
   var wide = new Wide(n), next = counter(n);
   wide.b = wide.g;
+  tally.rounds += 1;
   wide.g = 1;
   latest = grow({}, n);
   next();

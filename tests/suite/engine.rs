@@ -136,7 +136,8 @@ impl Hooks for InBackground {
 
 #[test]
 fn code_that_is_proved_in_the_background_runs_only_once_it_is() {
-    let source = std::fs::read_to_string("tests/faults/wrong-condition.js").unwrap();
+    let source =
+        std::fs::read_to_string("tests/faults/wrong-condition.js").unwrap().replace("k < 300", "k < 3000");
     let (expected, _) = observe(&source, checked(Tier::Interpreter));
     for fault in [None, Some(Fault::WrongCondition)] {
         let mut options = EngineOptions {

@@ -79,6 +79,7 @@ cases! {
     only_the_types_make_an_operation_inert: "inert.ir",
     each_result_of_a_division_has_its_checks: "two-results.ir",
     counts_balance_on_every_path: "counts.ir",
+    a_phi_borrows_only_where_nothing_is_freed: "borrowed-phi.ir",
     an_edge_may_stand_for_a_later_arrival: "loop-peeled.ir",
     a_folded_loop_is_run_to_its_end: "loop-fully-unrolled.ir",
     two_counters_are_proved_to_keep_step: "induction-variable.ir",
@@ -164,6 +165,24 @@ fn no_mutant_that_behaves_differently_is_proved() {
         tally.total.reached > 50 && tally.total.refuted > 200 && tally.satisfiable_blocks > 20,
         "{tally:?}"
     );
+}
+
+/// A verdict is reused for a graph with the same image.
+#[test]
+fn two_graphs_have_one_image_only_if_they_have_one_text() {
+    let mut texts = std::collections::HashMap::new();
+    for name in
+        ["counts", "flushed", "hints", "scalar-replacement", "threaded", "two-entries", "getter-and-super"]
+    {
+        let original = parse(&read(&format!("{name}.ir"))).unwrap().graph;
+        for mutant in (0..500).filter_map(|seed| phidelity::testing::mutation::mutate(&original, seed)) {
+            if phidelity::ir::verify(&mutant.graph).is_ok() {
+                let text = mutant.graph.to_string();
+                assert_eq!(*texts.entry(mutant.graph.image()).or_insert(text.clone()), text);
+            }
+        }
+    }
+    assert!(texts.len() > 500, "{}", texts.len());
 }
 
 #[test]

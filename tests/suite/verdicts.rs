@@ -184,6 +184,11 @@ fn a_header_that_no_realm_could_have_is_an_error() {
         ("s0 = shape int8_array {\"1.5\": absent}", "says anything of \"1.5\""),
         ("s0 = shape global {\"x\": 0}", "says anything of \"x\""),
         ("s0 = shape ordinary {\"x\": 0, \"x\": 1}", "contradicts"),
+        ("s0 = shape ordinary room 4000 {}", "room for more than 33"),
+        (
+            &format!("{empty}; s1 = shape ordinary inherits o0 room 1 from s0 adding \"x\", 0 {{}}"),
+            "more than 0",
+        ),
         ("s0 = shape ordinary {\"x\": 4000000000}", "slots"),
         ("s0 = shape ordinary empty {\"x\": 0}", "not in use"),
         ("s0 = shape ordinary from s0 adding \"x\", 0 {}", "circle"),

@@ -86,12 +86,14 @@ impl<'a> Cursor<'a> {
         &rest[..length]
     }
 
-    /// ASCII letters, digits and underscores.
+    /// ASCII letters, digits and underscores. An error takes time to place, so a parser that has other things to try
+    /// calls this.
+    pub fn word_if_any(&mut self) -> Option<&'a str> {
+        Some(self.take_while(is_word_character)).filter(|word| !word.is_empty())
+    }
+
     pub fn word(&mut self) -> Result<&'a str, TextError> {
-        match self.take_while(is_word_character) {
-            "" => Err(self.expected("a word")),
-            word => Ok(word),
-        }
+        self.word_if_any().ok_or_else(|| self.expected("a word"))
     }
 
     pub fn integer<T: FromStr>(&mut self) -> Result<T, TextError> {

@@ -58,7 +58,7 @@ operations! {
         CheckCoercible CheckThisUnbound ToNumeric NewRegExp TemplateObject Append Spread CallWithList
         CopyProperties RestArguments OpenIterator OpenAsyncIterator IteratorStep IteratorSkip IteratorRest
         IteratorCall IteratorClose IteratorAbort CheckObject GetPrivate SetPrivate HasPrivate DefinePrivate
-        DeclareEvalGlobals CheckHeap ToArguments;
+        DeclareEvalGlobals CheckHeap ToArguments ArgumentsForKey;
     string: GetProperty SetProperty InitProperty GetGlobal ProbeGlobal SetGlobal InitGlobal
         DeleteGlobal CheckInitialized Refuse NewBigInt NewPrivateName;
     count: NewArray MapArguments Call Construct;

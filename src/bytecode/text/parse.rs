@@ -69,7 +69,7 @@ impl<'a> OpenFunction<'a> {
         while !cursor.eat("{") {
             let start = *cursor;
             let count = |cursor: &mut Cursor| cursor.expect("=").and_then(|()| cursor.integer());
-            match cursor.word().unwrap_or_default() {
+            match cursor.word_if_any().unwrap_or_default() {
                 "strict" => function.strict = true,
                 "bigints" => function.bigints = true,
                 "arguments" => function.uses_arguments = true,
@@ -94,7 +94,7 @@ impl<'a> OpenFunction<'a> {
     /// Reads a label, a declaration, a handler or an instruction.
     fn item(&mut self, cursor: &mut Cursor<'a>) -> Result<(), TextError> {
         let start = *cursor;
-        let word = cursor.word().unwrap_or_default();
+        let word = cursor.word_if_any().unwrap_or_default();
         if !word.is_empty() && cursor.eat(":") {
             return match self.labels.insert(word, self.function.code.len() as Pc) {
                 Some(_) => Err(start.error(format!("the label `{word}` is defined twice"))),

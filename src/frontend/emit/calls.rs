@@ -1,11 +1,13 @@
 //! Chains of property accesses and calls, optional ones too, and `new`, `super()` and `delete`.
 
 use oxc_ast::ast::*;
+use oxc_span::GetSpan;
 
 use super::Emitter;
 use super::assembler::Label;
 use super::places::Place;
 use crate::bytecode::{ErrorKind, Literal, Local, Op, Operation};
+use crate::frontend::scopes::VariableId;
 
 /// What is to be done with the last link of a chain.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,6 +96,12 @@ impl<'t> Emitter<'_, 't> {
             }
             return;
         }
+        if let MemberExpression::ComputedMemberExpression(element) = member
+            && let Expression::Identifier(name) = &element.object
+            && let Some(list) = self.function.argument_array.filter(|&id| self.lookup(&name.name) == Some(id))
+        {
+            return self.read_argument(list, &element.expression);
+        }
         self.link(member.object(), Wanted::Value, shortcut);
         if let Some(shortcut) = shortcut.filter(|_| member.optional()) {
             self.jump_if_nullish(0, shortcut.discard_one);
@@ -112,6 +120,20 @@ impl<'t> Emitter<'_, 't> {
         if wanted == Wanted::Callee {
             self.emit(Op::Bury(1));
         }
+    }
+
+    /// The key comes first, since a read inside it may put the arguments object in the variable.
+    fn read_argument(&mut self, list: VariableId, key: &'t Expression<'t>) {
+        self.value(key);
+        self.at(key.span().start);
+        self.emit(Op::Pick(0));
+        self.load(list);
+        self.emit(Op::GetLocal(Local::CALLEE));
+        self.run(Operation::ArgumentsForKey);
+        self.emit(Op::Pick(0));
+        self.store(list);
+        self.emit(Op::Bury(1));
+        self.run(Operation::GetElement);
     }
 
     fn jump_if_nullish(&mut self, depth: u32, target: Label) {

@@ -121,7 +121,8 @@ impl<'s, 't> Emitter<'s, 't> {
             bigints: true,
             captures: function.captures.len() as u32,
             uses_arguments: header.uses_arguments || function.arguments.is_some(),
-            collects_rest: header.uses_arguments && function.arguments.is_none(),
+            collects_rest: header.uses_arguments && function.arguments.is_none()
+                || function.argument_array.is_some(),
             source: Some((script.source.clone(), span.start as usize..span.end as usize)),
             ..header
         };

@@ -50,6 +50,7 @@ impl<'a> Resolver<'a> {
             Some(name) => {
                 let scope = self.scope();
                 role.callable_from = self.out.scopes[scope].start;
+                self.note_write(name, Some(function.span));
                 if scope == self.function().body {
                     self.declare_name(name, DeclarationKind::Function, 0);
                 } else {
@@ -99,6 +100,7 @@ impl<'a> Resolver<'a> {
         let name = class.id.as_ref().map(|identifier| identifier.name.as_str());
         if let Some(name) = name.filter(|_| class.is_declaration()) {
             self.declare_name(name, DeclarationKind::Let, class.span.end);
+            self.note_write(name, None);
         }
         let was_strict = std::mem::replace(&mut self.strict, true);
         self.block(class.span, |this| {
@@ -197,6 +199,13 @@ impl<'a> Resolver<'a> {
                 this.visit_statement(statement);
             }
             this.declare_arguments(&function.params);
+            if function.params.is_empty()
+                && function.params.rest.is_none()
+                && !function.generator
+                && !function.r#async
+            {
+                this.argument_uses.candidates.push(this.out.scopes[this.scope()].function);
+            }
             if let Some(call) = statements.iter().find(|statement| is_super_call(statement)) {
                 let variable = this.function().receiver.this;
                 this.out.variables[variable].initialized = call.span().end..u32::MAX;
@@ -205,7 +214,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn inside_function(&mut self, role: Role<'a>, span: Span, walk: impl FnOnce(&mut Self)) {
-        let (scope, strict) = (self.scope, self.strict);
+        let (scope, strict, control) = (self.scope, self.strict, std::mem::take(&mut self.control));
         self.strict |= role.says_strict;
         let function = self.open_function(role, span);
         self.out.function_at.insert(span, function);
@@ -218,7 +227,7 @@ impl<'a> Resolver<'a> {
             self.use_hidden(role.fields, span.start);
         }
         walk(self);
-        (self.scope, self.strict) = (scope, strict);
+        (self.scope, self.strict, self.control) = (scope, strict, control);
     }
 
     fn open_function(&mut self, role: Role<'a>, span: Span) -> FunctionId {
@@ -253,6 +262,7 @@ impl<'a> Resolver<'a> {
             parameters,
             body: parameters,
             arguments: None,
+            argument_array: None,
             maps_arguments: false,
             captures: Vec::new(),
         })

@@ -8,11 +8,15 @@ use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::FxHashMap;
 
+use self::arguments::ArgumentUses;
+use self::recursion::{Control, Write, function_span};
 use super::Goal;
 use super::scopes::*;
 use crate::bytecode::DeclarationKind;
 
+mod arguments;
 mod functions;
+mod recursion;
 
 pub fn resolve<'a>(program: &Program<'a>, goal: Goal) -> Scopes<'a> {
     let mut resolver = Resolver {
@@ -25,10 +29,16 @@ pub fn resolve<'a>(program: &Program<'a>, goal: Goal) -> Scopes<'a> {
         named_uses: Vec::new(),
         hidden_uses: Vec::new(),
         block_functions: Vec::new(),
+        writes: Vec::new(),
+        control: Control::default(),
+        argument_uses: ArgumentUses::default(),
     };
     resolver.script(program);
     resolver.hoist_block_functions();
+    let writes = resolver.count_writes();
+    resolver.name_recursive_functions(&writes);
     resolver.resolve_uses();
+    resolver.choose_argument_arrays(&writes);
     resolver.out
 }
 
@@ -43,6 +53,9 @@ struct Resolver<'a> {
     named_uses: Vec<(&'a str, ScopeId, u32)>,
     hidden_uses: Vec<(VariableId, ScopeId, u32)>,
     block_functions: Vec<(&'a str, ScopeId, Span)>,
+    writes: Vec<Write<'a>>,
+    control: Control,
+    argument_uses: ArgumentUses<'a>,
 }
 
 impl<'a> Resolver<'a> {
@@ -143,8 +156,20 @@ impl<'a> Resolver<'a> {
                 (_, Some(value)) if value.is_function() => value.span().start,
                 _ => declarator.span.end,
             };
+            // A lexical declaration has a new variable each time that it runs.
+            let runs_once = kind != DeclarationKind::Var || !self.control.may_repeat;
+            let is_whole = declarator.id.is_binding_identifier() && loop_subject.is_none();
+            let function = declarator.init.as_ref().and_then(function_span).filter(|_| runs_once && is_whole);
             for identifier in declarator.id.get_binding_identifiers() {
                 self.declare_name(identifier.name.as_str(), kind, initialized_from);
+                if declarator.init.is_some() || loop_subject.is_some() {
+                    self.note_write(identifier.name.as_str(), function);
+                }
+                let is_arguments =
+                    declarator.init.as_ref().is_some_and(|value| value.is_specific_id("arguments"));
+                if is_arguments && is_whole && !self.control.may_repeat {
+                    self.argument_uses.aliases.push((identifier.name.as_str(), self.scope()));
+                }
             }
             self.visit_variable_declarator(declarator);
         }
@@ -261,6 +286,7 @@ impl<'a> Visit<'a> for Resolver<'a> {
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         if !call.callee.is_super() {
+            self.note_reference_use(&call.callee);
             return walk::walk_call_expression(self, call);
         }
         let Receiver { this, new_target, callee, fields, .. } = self.function().receiver;
@@ -270,12 +296,35 @@ impl<'a> Visit<'a> for Resolver<'a> {
         self.visit_arguments(&call.arguments);
     }
 
+    fn visit_tagged_template_expression(&mut self, tagged: &TaggedTemplateExpression<'a>) {
+        self.note_reference_use(&tagged.tag);
+        walk::walk_tagged_template_expression(self, tagged);
+    }
+
+    fn visit_unary_expression(&mut self, unary: &UnaryExpression<'a>) {
+        if unary.operator.is_delete() {
+            self.note_reference_use(&unary.argument);
+        }
+        walk::walk_unary_expression(self, unary);
+    }
+
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
+        self.note_if_read(expression);
+        walk::walk_expression(self, expression);
+    }
+
     fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
         self.declaration(declaration, None);
     }
 
     fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        self.block(block.span, |this| this.visit_statements(&block.body));
+        self.block(block.span, |this| this.block_statements(&block.body));
+    }
+
+    fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
+        self.within(Control { is_in_try: true, ..self.control }, |this| {
+            walk::walk_try_statement(this, statement)
+        });
     }
 
     fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
@@ -291,15 +340,52 @@ impl<'a> Visit<'a> for Resolver<'a> {
     }
 
     fn visit_for_statement(&mut self, statement: &ForStatement<'a>) {
-        self.block(statement.span, |this| walk::walk_for_statement(this, statement));
+        self.in_loop(|this| this.block(statement.span, |this| walk::walk_for_statement(this, statement)));
     }
 
     fn visit_for_in_statement(&mut self, statement: &ForInStatement<'a>) {
-        self.for_each(statement.span, &statement.left, &statement.right, &statement.body);
+        self.in_loop(|this| {
+            this.for_each(statement.span, &statement.left, &statement.right, &statement.body)
+        });
     }
 
     fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
-        self.for_each(statement.span, &statement.left, &statement.right, &statement.body);
+        self.in_loop(|this| {
+            this.for_each(statement.span, &statement.left, &statement.right, &statement.body)
+        });
+    }
+
+    fn visit_while_statement(&mut self, statement: &WhileStatement<'a>) {
+        self.in_loop(|this| walk::walk_while_statement(this, statement));
+    }
+
+    fn visit_do_while_statement(&mut self, statement: &DoWhileStatement<'a>) {
+        self.in_loop(|this| walk::walk_do_while_statement(this, statement));
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        let AssignmentTarget::AssignmentTargetIdentifier(target) = &assignment.left else {
+            return walk::walk_assignment_expression(self, assignment);
+        };
+        let is_definition = assignment.operator.is_assign() && !self.control.may_repeat;
+        self.note_write(target.name.as_str(), function_span(&assignment.right).filter(|_| is_definition));
+        self.visit_identifier_reference(target);
+        self.visit_expression(&assignment.right);
+    }
+
+    fn visit_simple_assignment_target(&mut self, target: &SimpleAssignmentTarget<'a>) {
+        if let SimpleAssignmentTarget::AssignmentTargetIdentifier(identifier) = target {
+            self.note_write(identifier.name.as_str(), None);
+        }
+        walk::walk_simple_assignment_target(self, target);
+    }
+
+    fn visit_assignment_target_property_identifier(
+        &mut self,
+        property: &AssignmentTargetPropertyIdentifier<'a>,
+    ) {
+        self.note_write(property.binding.name.as_str(), None);
+        walk::walk_assignment_target_property_identifier(self, property);
     }
 
     fn visit_switch_statement(&mut self, statement: &SwitchStatement<'a>) {

@@ -8,10 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bytecode::text::{format_string, print_function};
 use crate::ir::{FunctionId, Linkage, Lookup, ObjectFacts, ShapeFacts, ShapeId, Text};
-use crate::runtime::{Class, Key, MAX_SHAPE_PROPERTIES};
+use crate::runtime::{Class, Intrinsic, Key, MAX_SHAPE_PROPERTIES, Model, layout};
 
 /// An accessor takes two slots.
 const MAX_SLOTS: u32 = 2 * MAX_SHAPE_PROPERTIES as u32;
+/// A block is rounded up, which may add a slot.
+const MAX_ROOM: u32 = layout::MAX_INLINE_VALUES + 1;
 
 /// Of a claim that is about to join the linkage.
 pub fn check_child(
@@ -28,6 +30,25 @@ pub fn check_child(
     }
     if print_function(function) != print_function(linkage.function(child)) {
         return Err(format!("{child} does not have the bytecode of that child"));
+    }
+    Ok(())
+}
+
+/// Of a loop that is about to join the linkage.
+pub fn check_array_loop(
+    linkage: &Linkage,
+    function: FunctionId,
+    method: Intrinsic,
+    callback: FunctionId,
+) -> Result<(), String> {
+    let Model::ArrayLoop(which) = method.definition().model else {
+        return Err(format!("`{method}` has no loop"));
+    };
+    if linkage.array_loops().contains_key(&function) || linkage.array_loop(method, callback).is_some() {
+        return Err("a method has one loop for each callback, and a loop has one callback".into());
+    }
+    if print_function(&which.function()) != print_function(linkage.function(function)) {
+        return Err(format!("{function} does not have the bytecode of that loop"));
     }
     Ok(())
 }
@@ -77,6 +98,7 @@ pub fn check_shapes(linkage: &Linkage) -> Result<(), (ShapeId, String)> {
     let mut reached = FxHashSet::default();
     for root in roots {
         check_tree(linkage, root, &children, &mut reached)?;
+        check_rooms(linkage, root, &children)?;
     }
     match linkage.shapes().find(|(id, _)| !reached.contains(id)) {
         Some((id, _)) => Err((id, "its transitions go round in a circle".into())),
@@ -179,6 +201,23 @@ fn check_tree(
             }
         }
         pending.extend(children[id].iter().map(|child| (*child, added.len())));
+    }
+    Ok(())
+}
+
+/// A new object is made with the room of its empty shape, and keeps that whatever shapes it goes on to.
+fn check_rooms(
+    linkage: &Linkage,
+    root: ShapeId,
+    children: &SecondaryMap<ShapeId, Vec<ShapeId>>,
+) -> Result<(), (ShapeId, String)> {
+    let most = if linkage.shape(root).empty { linkage.room(root).min(MAX_ROOM) } else { MAX_ROOM };
+    let mut pending = vec![root];
+    while let Some(shape) = pending.pop() {
+        if linkage.room(shape) > most {
+            return Err((shape, format!("its objects cannot be sure of room for more than {most} slots")));
+        }
+        pending.extend(&children[shape]);
     }
     Ok(())
 }

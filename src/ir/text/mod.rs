@@ -16,6 +16,7 @@ internal_use! {
     parse::parse_with_code,
     print_code::{format_instruction, print_with_code},
 }
+pub(crate) use print_code::print_without_comments;
 
 use crate::bytecode::text::{Cursor, TextError};
 use crate::names::Named;
@@ -24,17 +25,22 @@ use crate::names::Named;
 const VERSION: u32 = 2;
 
 fn parse_word<T: Named>(cursor: &mut Cursor, choices: &[T]) -> Result<T, TextError> {
-    if let Some(found) = choices.iter().find(|choice| cursor.eat(choice.name())) {
-        return Ok(*found);
+    if let Some(found) = eat_word(cursor, choices) {
+        return Ok(found);
     }
     let names: Vec<&str> = choices.iter().map(|choice| choice.name()).collect();
     Err(cursor.expected(&format!("one of {}", names.join(", "))))
 }
 
+/// For a word that may be left out.
+fn eat_word<T: Named>(cursor: &mut Cursor, choices: &[T]) -> Option<T> {
+    choices.iter().copied().find(|choice| cursor.eat(choice.name()))
+}
+
 /// Takes an id such as `v12`, if one with this prefix is next.
 fn eat_id(cursor: &mut Cursor, prefix: char) -> Option<usize> {
     let mut ahead = *cursor;
-    let index = ahead.word().ok()?.strip_prefix(prefix)?.parse().ok()?;
+    let index = ahead.word_if_any()?.strip_prefix(prefix)?.parse().ok()?;
     *cursor = ahead;
     Some(index)
 }

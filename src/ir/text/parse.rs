@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::parse_code::parse_code;
 use super::parse_data::{MAX_ID, parse_constant, parse_data, parse_type, skip_data};
 use super::parse_linkage::{eat_definition, parse_linkage};
-use super::{VERSION, eat_id, parse_id, parse_list, parse_word};
+use super::{VERSION, eat_id, eat_word, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError};
 use crate::ir::machine_code::{MachineCode, X64};
 use crate::ir::{
@@ -188,7 +188,7 @@ impl<'a> Parser<'a> {
         let offset = cursor.offset();
         let block: BlockId = self.define(cursor, 'b')?;
         self.offsets.insert(Place::Block(block), offset);
-        self.graph[block].kind = parse_word(cursor, &BlockKind::ALL).unwrap_or_default();
+        self.graph[block].kind = eat_word(cursor, &BlockKind::ALL).unwrap_or_default();
         self.graph[block].resume = cursor.eat("at").then(|| self.mention(cursor, 'r')).transpose()?;
         cursor.expect(":")?;
         Ok(block)
@@ -296,7 +296,7 @@ impl<'a> Parser<'a> {
         }
         let mut ahead = *cursor;
         let mut more = !cursor.starts_line()
-            && ![":", "@", "->", "else", "at", "releasing"].iter().any(|next| ahead.eat(next));
+            && ![":", "@", "->", "else", "at", "borrowed", "releasing"].iter().any(|next| ahead.eat(next));
         while more {
             inst.args.push(self.value(cursor)?);
             more = cursor.eat(",");
@@ -332,9 +332,10 @@ impl<'a> Parser<'a> {
         if cursor.eat("else") || cursor.eat("at") {
             inst.resume = Some(self.mention(cursor, 'r')?);
             if !cursor.starts_line() {
-                inst.reason = parse_word(cursor, &BailoutKind::ALL).unwrap_or_default();
+                inst.reason = eat_word(cursor, &BailoutKind::ALL).unwrap_or_default();
             }
         }
+        inst.borrows = cursor.eat("borrowed");
         if cursor.eat("releasing") {
             cursor.expect("[")?;
             inst.releases = parse_list(cursor, "]", |cursor| self.value(cursor))?;

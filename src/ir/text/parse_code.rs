@@ -31,7 +31,7 @@ pub(super) fn parse_code(cursor: &mut Cursor, graph: &Graph) -> Result<MachineCo
 
 fn hexadecimal(cursor: &mut Cursor, range: RangeInclusive<u64>, what: &str) -> Result<u64, TextError> {
     let start = *cursor;
-    let digits = cursor.word().ok().and_then(|word| word.strip_prefix("0x"));
+    let digits = cursor.word_if_any().and_then(|word| word.strip_prefix("0x"));
     let number = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
     number.filter(|number| range.contains(number)).ok_or_else(|| start.expected(what))
 }
@@ -61,15 +61,12 @@ fn storage(cursor: &mut Cursor) -> Result<Storage, TextError> {
     if cursor.peek() == Some('[') {
         return frame_offset(cursor).map(Storage::Frame);
     }
-    for number in 0..16 {
-        if cursor.eat(GENERAL_REGISTERS[usize::from(number)]) {
-            return Ok(Storage::General(number));
-        }
-        if cursor.eat(&format!("xmm{number}")) {
-            return Ok(Storage::Float(number));
-        }
-    }
-    Err(cursor.expected("a register, or an offset such as `[16]`"))
+    let start = *cursor;
+    let name = cursor.word_if_any().unwrap_or_default();
+    let general = (0..).zip(GENERAL_REGISTERS).find(|(_, other)| *other == name);
+    let float = || name.strip_prefix("xmm")?.parse().ok().filter(|number| *number < 16);
+    (general.map(|(number, _)| Storage::General(number)).or_else(|| float().map(Storage::Float)))
+        .ok_or_else(|| start.expected("a register, or an offset such as `[16]`"))
 }
 
 impl Parser<'_> {
@@ -147,7 +144,7 @@ impl Parser<'_> {
                 break;
             }
             let start = *cursor;
-            let digits = cursor.word().ok().filter(|word| word.len() == 2);
+            let digits = cursor.word_if_any().filter(|word| word.len() == 2);
             let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
             self.code.bytes.push(byte.ok_or_else(|| start.expected("a byte such as `7d`"))?);
         }

@@ -19,7 +19,7 @@ pub(super) fn parse_constant(cursor: &mut Cursor, linkage: &Linkage) -> Result<C
         return parse_id(cursor, 'o', linkage.objects().len()).map(Constant::Object);
     }
     if let Some(constant) =
-        ahead.word().ok().and_then(Kinds::from_name).and_then(|kind| Constant::of_type(kind.into()))
+        ahead.word_if_any().and_then(Kinds::from_name).and_then(|kind| Constant::of_type(kind.into()))
     {
         *cursor = ahead;
         return Ok(constant);
@@ -32,7 +32,8 @@ pub(super) fn parse_type(cursor: &mut Cursor) -> Result<Type, TextError> {
     let mut ty = Type::NONE;
     loop {
         let start = *cursor;
-        let kinds = cursor.word().ok().and_then(Kinds::from_name).ok_or_else(|| start.expected("a type"))?;
+        let kinds =
+            cursor.word_if_any().and_then(Kinds::from_name).ok_or_else(|| start.expected("a type"))?;
         if kinds == Kinds::INT32 && cursor.eat("(") {
             ty = ty.union(Type::int32(cursor.integer()?));
             cursor.expect(")")?;

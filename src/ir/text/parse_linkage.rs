@@ -1,7 +1,7 @@
 //! Reads the part of an `.ir` file that comes before the graph: functions, objects and shapes.
 
-use super::check_linkage::{check_child, check_object, check_shapes};
-use super::{eat_id, parse_id, parse_list, parse_word};
+use super::check_linkage::{check_array_loop, check_child, check_object, check_shapes};
+use super::{eat_id, eat_word, parse_id, parse_list, parse_word};
 use crate::bytecode::text::{Cursor, TextError, parse_function};
 use crate::ir::{Callee, Field, Linkage, Lookup, ObjectFacts, Role, ShapeFacts};
 use crate::runtime::{Class, Intrinsic};
@@ -23,9 +23,9 @@ pub(super) fn parse_field(cursor: &mut Cursor) -> Result<Field, TextError> {
 }
 
 pub(super) fn parse_callee(cursor: &mut Cursor, linkage: &Linkage) -> Result<Callee, TextError> {
-    match parse_word(cursor, &Intrinsic::ALL) {
-        Ok(intrinsic) => Ok(Callee::Intrinsic(intrinsic)),
-        Err(_) => parse_id(cursor, 'f', linkage.functions().len()).map(Callee::Closure),
+    match eat_word(cursor, &Intrinsic::ALL) {
+        Some(intrinsic) => Ok(Callee::Intrinsic(intrinsic)),
+        None => parse_id(cursor, 'f', linkage.functions().len()).map(Callee::Closure),
     }
 }
 
@@ -42,6 +42,20 @@ fn parse_child(cursor: &mut Cursor, linkage: &mut Linkage) -> Result<(), TextErr
     Ok(())
 }
 
+/// What follows `loop` in `loop of array_for_each for f1 is f2`.
+fn parse_array_loop(cursor: &mut Cursor, linkage: &mut Linkage) -> Result<(), TextError> {
+    let (start, functions) = (*cursor, linkage.functions().len());
+    cursor.expect("of")?;
+    let method = parse_word(cursor, &Intrinsic::ALL)?;
+    cursor.expect("for")?;
+    let callback = parse_id(cursor, 'f', functions)?;
+    cursor.expect("is")?;
+    let function = parse_id(cursor, 'f', functions)?;
+    check_array_loop(linkage, function, method, callback).map_err(|why| start.error(why))?;
+    linkage.declare_array_loop(function, method, callback);
+    Ok(())
+}
+
 pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     cursor.expect("f0")?;
     cursor.expect("=")?;
@@ -51,6 +65,9 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
     }
     while cursor.eat("child") {
         parse_child(cursor, &mut linkage)?;
+    }
+    while cursor.eat("loop") {
+        parse_array_loop(cursor, &mut linkage)?;
     }
     while eat_definition(cursor, 'o', linkage.objects().len())? {
         let start = *cursor;
@@ -71,6 +88,10 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
         let prototype =
             cursor.eat("inherits").then(|| parse_id(cursor, 'o', linkage.objects().len())).transpose()?;
         let empty = cursor.eat("empty");
+        let (at_room, room) = (*cursor, if cursor.eat("room") { cursor.integer()? } else { 0 });
+        if room > 0 && class != Class::Ordinary {
+            return Err(at_room.error("no realm has this shape: only an ordinary object is sure of its room"));
+        }
         let mut transition = None;
         if cursor.eat("from") {
             parents.push(*cursor);
@@ -91,7 +112,7 @@ pub(super) fn parse_linkage(cursor: &mut Cursor) -> Result<Linkage, TextError> {
             }
             Ok((name, Lookup::Data { slot, writable: !cursor.eat("read_only") }))
         })?;
-        linkage.declare_shape(ShapeFacts { class, prototype, empty, transition, lookups });
+        linkage.declare_shape(ShapeFacts { class, prototype, empty, transition, lookups }, room);
     }
     // A shape may come before its parent.
     for mut parent in parents {

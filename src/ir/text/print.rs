@@ -18,8 +18,12 @@ pub fn print(graph: &Graph) -> String {
     format!("phidelity ir {VERSION}\n\n{}\n{graph}", graph.linkage)
 }
 
-pub(super) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+pub(super) fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    let mut text = String::new();
+    for (index, item) in items.into_iter().enumerate() {
+        _ = write!(text, "{}{item}", if index == 0 { "" } else { ", " });
+    }
+    text
 }
 
 impl fmt::Display for Linkage {
@@ -29,6 +33,9 @@ impl fmt::Display for Linkage {
         }
         for ((parent, index), child) in self.children() {
             writeln!(f, "child {index} of {parent} is {child}")?;
+        }
+        for (function, (method, callback)) in self.array_loops() {
+            writeln!(f, "loop of {method} for {callback} is {function}")?;
         }
         for (id, object) in self.objects() {
             let role = object.role.map(|role| format!(" is {}", role.name())).unwrap_or_default();
@@ -42,6 +49,9 @@ impl fmt::Display for Linkage {
             }
             if shape.empty {
                 write!(f, " empty")?;
+            }
+            if self.room(id) > 0 {
+                write!(f, " room {}", self.room(id))?;
             }
             if let Some((parent, added)) = &shape.transition {
                 write!(f, " from {parent} adding {}, {}", format_string(&added.name), added.slot)?;
@@ -226,13 +236,18 @@ impl Graph {
         line
     }
 
+    /// Whether anything can refer to the instruction: an operand, a claim or a link.
+    pub(in crate::ir) fn is_named(&self, id: ValueId) -> bool {
+        let opcode = self[id].opcode;
+        self.has_result(id)
+            || opcode.info().reads != crate::ir::Region::Nothing
+            || opcode == Opcode::SetLocal && self.form == Form::Threaded
+    }
+
     /// The instruction's result, opcode, data and operands.
     pub fn summary(&self, id: ValueId) -> String {
         let inst = &self[id];
-        let claimed = inst.opcode.info().reads != crate::ir::Region::Nothing;
-        let linked = inst.opcode == Opcode::SetLocal && self.form == Form::Threaded;
-        let mut line =
-            if self.has_result(id) || claimed || linked { format!("{id} = ") } else { String::new() };
+        let mut line = if self.is_named(id) { format!("{id} = ") } else { String::new() };
         line += if inst.recover { "recover " } else { "" };
         line += inst.opcode.name();
         if inst.data != Data::None {
@@ -259,6 +274,9 @@ impl Graph {
             Some(resume) if inst.may_bail_out() => _ = write!(line, " else {resume} {}", inst.reason.name()),
             Some(resume) => _ = write!(line, " at {resume}"),
             None => {}
+        }
+        if inst.borrows {
+            line += " borrowed";
         }
         if !inst.releases.is_empty() {
             _ = write!(

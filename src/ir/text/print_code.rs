@@ -69,12 +69,21 @@ fn contents(pairs: &[(Storage, Content)]) -> String {
 
 /// A whole `.ir` file.
 pub fn print_with_code(graph: &Graph, code: &MachineCode) -> String {
+    print_file(graph, code, true)
+}
+
+/// The same, for a parser alone to read.
+pub fn print_without_comments(graph: &Graph, code: &MachineCode) -> String {
+    print_file(graph, code, false)
+}
+
+fn print_file(graph: &Graph, code: &MachineCode, has_comments: bool) -> String {
     let mut text = print(graph);
-    write_code(&mut text, graph, code).expect("a string takes any text");
+    write_code(&mut text, graph, code, has_comments).expect("a string takes any text");
     text
 }
 
-fn write_code(f: &mut String, graph: &Graph, code: &MachineCode) -> fmt::Result {
+fn write_code(f: &mut String, graph: &Graph, code: &MachineCode, has_comments: bool) -> fmt::Result {
     let MachineCode { records, hints, addresses, .. } = code;
     let cfg = Cfg::new(graph);
     // An instruction with no result has no name of its own.
@@ -129,16 +138,30 @@ fn write_code(f: &mut String, graph: &Graph, code: &MachineCode) -> fmt::Result 
         for &id in &graph[block].insts {
             if let Some(span) = hints.spans.get(&id) {
                 let (name, results) = (&names[id], contents(&span.results));
-                writeln!(f, "      span {name} {:#x} {{{results}}}  // {}", span.end, graph.summary(id))?;
+                write!(f, "      span {name} {:#x} {{{results}}}", span.end)?;
+                if has_comments {
+                    write!(f, "  // {}", graph.summary(id))?;
+                }
+                writeln!(f)?;
             }
         }
     }
     writeln!(f)?;
-    write_bytes(f, graph, code)?;
+    if has_comments {
+        write_instructions(f, graph, code)?;
+    } else {
+        write_bytes(f, 0, &code.bytes)?;
+        writeln!(f)?;
+    }
     writeln!(f, "}}")
 }
 
-fn write_bytes(f: &mut String, graph: &Graph, code: &MachineCode) -> fmt::Result {
+fn write_bytes(f: &mut String, offset: usize, bytes: &[u8]) -> fmt::Result {
+    write!(f, "    {offset:#06x} ")?;
+    bytes.iter().try_for_each(|byte| write!(f, " {byte:02x}"))
+}
+
+fn write_instructions(f: &mut String, graph: &Graph, code: &MachineCode) -> fmt::Result {
     let (mut offset, mut literals) = (0, code.bytes.len());
     while offset < code.bytes.len() {
         let (length, comment) = if offset >= literals {
@@ -155,9 +178,8 @@ fn write_bytes(f: &mut String, graph: &Graph, code: &MachineCode) -> fmt::Result
             }
             (instruction.len().max(1), format_instruction(&instruction))
         };
-        let bytes: Vec<String> =
-            code.bytes[offset..offset + length].iter().map(|byte| format!("{byte:02x}")).collect();
-        writeln!(f, "    {offset:#06x}  {}  ; {comment}", bytes.join(" "))?;
+        write_bytes(f, offset, &code.bytes[offset..offset + length])?;
+        writeln!(f, "  ; {comment}")?;
         offset += length;
     }
     Ok(())

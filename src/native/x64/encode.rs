@@ -365,6 +365,11 @@ impl Assembler {
         self.ops.push_i32(mask);
     }
 
+    pub fn test_byte(&mut self, byte: Mem, mask: u8) {
+        self.sized(Width::W8, 0xf7, 0, byte.into());
+        self.ops.push(mask);
+    }
+
     pub fn neg(&mut self, register: Gpr) {
         self.sized(Width::W32, 0xf7, 3, register.into());
     }

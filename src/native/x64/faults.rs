@@ -6,6 +6,7 @@ use crate::ir::machine_code::{Input, Location, Records, Storage};
 use crate::ir::{Graph, Opcode, Repr};
 use crate::native::{Emitted, Note};
 use crate::optimizer::Fault;
+use crate::runtime::layout;
 
 const NO_OP: u8 = 0x90;
 
@@ -41,7 +42,9 @@ fn edit(fault: Fault, opcode: Opcode, [previous, instruction]: [Instruction; 2],
         (MissingSignExtension, _, Movsxd) => (bytes[0], bytes[1]) = (bytes[0] & !8, 0x8b),
         (SignedLoadIsUnsigned, Opcode::LoadTyped, Movsx) => bytes[usize::from(bytes[0] != 0x0f) + 1] -= 8,
         (WrongFieldOffset, Opcode::LoadSlot, Mov)
-            if base == Register::RCX && instruction.memory_displ_size() == 1 =>
+            if base != Register::RSP
+                && instruction.memory_displ_size() == 1
+                && instruction.memory_displacement64() > layout::OBJECT_SLOTS as u64 =>
         {
             bytes[bytes.len() - 1] -= 8
         }

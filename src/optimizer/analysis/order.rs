@@ -1,6 +1,7 @@
 //! Orders in which to walk a graph, and the chain of guards behind a value.
 
-use crate::ir::{BlockId, Cfg, Graph, ValueId};
+use crate::ir::{BlockId, Cfg, Graph, Opcode, ValueId};
+use crate::runtime::Kinds;
 
 /// Every reachable instruction with its block. Operands come before their users, phis' inputs aside.
 pub fn instructions(graph: &Graph, cfg: &Cfg) -> Vec<(BlockId, ValueId)> {
@@ -38,4 +39,20 @@ pub fn unconverted(graph: &Graph, mut value: ValueId) -> ValueId {
         value = graph[value].args[0];
     }
     value
+}
+
+/// If the block is reached only when a `has_shape` has just held, and starts by pinning that object: the pin, and the
+/// test. The pin is then as good as the result of a guard.
+pub(crate) fn pin_below_shape_test(graph: &Graph, cfg: &Cfg, block: BlockId) -> Option<(ValueId, ValueId)> {
+    let (&[from], &[pin, ..]) = (cfg.predecessors(block), &graph[block].insts[..]) else { return None };
+    let &[.., test, branch] = &graph[from].insts[..] else { return None };
+    let is_taken = graph[branch].opcode == Opcode::Branch
+        && graph[branch].args[0] == test
+        && graph[branch].successors[0] == block;
+    let is_pinned = graph[pin].opcode == Opcode::Pin && graph[pin].ty.within(Kinds::OBJECT);
+    (is_taken
+        && is_pinned
+        && graph[test].opcode == Opcode::HasShape
+        && graph.origin(graph[test].args[0]) == graph.origin(pin))
+    .then_some((pin, test))
 }

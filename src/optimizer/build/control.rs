@@ -39,17 +39,20 @@ impl Builder<'_> {
     }
 
     fn build_block(&mut self, pcs: Range<Pc>) -> Result<Next, Cancelled> {
-        for pc in pcs {
+        let mut pc = pcs.start;
+        while pc < pcs.end {
             self.frame.pc = pc;
             if self.step()? == Next::Ended {
                 return Ok(Next::Ended);
             }
-            self.frame.forget_dead_locals(&mut self.path.state, pc + 1);
+            // A step may have built the next few instructions too.
+            pc = self.frame.pc + 1;
+            self.frame.forget_dead_locals(&mut self.path.state, pc);
         }
         Ok(Next::FallsThrough)
     }
 
-    fn step(&mut self) -> Result<Next, Cancelled> {
+    pub(super) fn step(&mut self) -> Result<Next, Cancelled> {
         let op = self.frame.op();
         if self.prune_unreached(op) {
             return Ok(Next::Ended);
@@ -96,10 +99,7 @@ impl Builder<'_> {
     /// Whether paths that meet at this pc should not merge. Then a test that is inlined, such as `return a || b`,
     /// jumps straight to where its caller goes, and makes no boolean.
     pub(super) fn are_better_apart(&self, paths: &[Path], pc: Pc) -> bool {
-        let brings_constant = |path: &Path| {
-            let top = path.state.get(path.state.depth() - 1).and_then(|fact| fact.available);
-            top.is_some_and(|value| self.graph.as_constant(value).is_some())
-        };
+        let brings_constant = |path: &Path| self.brings_constant(path);
         paths.len() > 1
             && match self.frame.function().code[pc as usize] {
                 Op::Jump(target) => target > pc && self.frame.function().code[target as usize] == Op::Return,
@@ -107,6 +107,10 @@ impl Builder<'_> {
                 Op::Return => !self.callers.is_empty(),
                 _ => false,
             }
+    }
+
+    pub(super) fn brings_constant(&self, path: &Path) -> bool {
+        path.top().is_some_and(|value| self.graph.as_constant(value).is_some())
     }
 
     pub(super) fn transfer_apart(&mut self, paths: Vec<Path>) {

@@ -27,7 +27,7 @@ impl Builder<'_> {
         if model == Model::NewArray {
             return self.construct_array(FIRST..self.operand_count());
         }
-        if matches!(model, Model::Call | Model::Apply | Model::IsArray)
+        if matches!(model, Model::Call | Model::Apply | Model::IsArray | Model::ArrayLoop(_))
             || self.operand_count() != FIRST + arity
         {
             return None;
@@ -66,7 +66,7 @@ impl Builder<'_> {
             Model::Max => self.extremum(Opcode::MaxI32, Opcode::MaxF64),
             Model::CharCodeAt => self.char_code_at(),
             Model::ArrayPush => self.push_element(),
-            Model::Call | Model::Apply | Model::IsArray | Model::NewArray => None,
+            Model::Call | Model::Apply | Model::IsArray | Model::NewArray | Model::ArrayLoop(_) => None,
         }
     }
 

@@ -6,6 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::guards::Purpose;
 use super::plan::{Cycle, Rank};
+use super::predictions::GuardedShapes;
 use super::{Builder, Path};
 use crate::bytecode::{Local, Op, Pc};
 use crate::ir::{BlockId, BlockKind, Data, Opcode, Type, ValueId, Variable};
@@ -56,6 +57,7 @@ impl Builder<'_> {
         }
         let block = self.graph.add_block(BlockKind::Normal);
         let cold = paths.iter().all(|path| path.cold);
+        let shapes = GuardedShapes::common(paths.iter().map(|path| &path.shapes));
         let mut differing: Vec<usize> =
             paths.windows(2).flat_map(|pair| pair[0].state.differences(&pair[1].state)).collect();
         differing.sort_unstable();
@@ -78,7 +80,7 @@ impl Builder<'_> {
             self.jump(block);
             states.push(self.take_path().state);
         }
-        self.open(Path { block, state, cold, exit: None }, &changing, |builder, slot, phi| {
+        self.open(Path { block, state, cold, exit: None, shapes }, &changing, |builder, slot, phi| {
             let facts = states.iter().filter_map(|state| state.get(slot));
             facts.reduce(|a, b| a.join(b, phi, &builder.graph)).unwrap_or(Fact::of_phi(phi, Type::ANY))
         });

@@ -17,9 +17,10 @@
 //! | `slots`, `guards` | Reading and writing the frame; resume points and guesses |
 //! | `predictions` | What a value is likely to be, by where it comes from |
 //! | `operations` | Which specialization to try, and the small ones |
-//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls`, `constructors`, `instances` | The large ones |
+//! | `arithmetic`, `comparisons`, `properties`, `elements`, `intrinsics`, `calls`, `methods`, `array_methods`, `constructors`, `instances` | The large ones |
 
 mod arithmetic;
+mod array_methods;
 mod calls;
 mod comparisons;
 mod constructors;
@@ -30,6 +31,7 @@ mod guards;
 mod instances;
 mod intrinsics;
 mod merge;
+mod methods;
 mod operations;
 mod plan;
 mod predictions;
@@ -43,7 +45,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::plan::{Plan, Rank};
-use self::predictions::Predictions;
+use self::predictions::{GuardedShapes, Predictions};
 use super::tracker::{Fact, Tracker};
 use super::{Cancelled, Context, Request, budget};
 use crate::bytecode::{Function, Pc};
@@ -118,13 +120,25 @@ struct Path {
     cold: bool,
     /// The resume point that the guards of the instruction at this site share.
     exit: Option<(Site, ResumeId)>,
+    shapes: GuardedShapes,
 }
 
 impl Path {
     /// What stands in for the current path once that has been ended or put aside.
     fn ended() -> Path {
         use cranelift_entity::packed_option::ReservedValue;
-        Path { block: BlockId::reserved_value(), state: Tracker::default(), cold: false, exit: None }
+        Path {
+            block: BlockId::reserved_value(),
+            state: Tracker::default(),
+            cold: false,
+            exit: None,
+            shapes: GuardedShapes::default(),
+        }
+    }
+
+    /// The value on top of the stack, if one is at hand.
+    fn top(&self) -> Option<ValueId> {
+        self.state.get(self.state.depth() - 1)?.available
     }
 }
 
@@ -203,6 +217,7 @@ impl Builder<'_> {
         let id = self.graph.append(self.path.block, inst);
         self.path.state.apply(&self.graph, id);
         self.predictions.follow(&self.graph, id);
+        self.path.shapes.follow(&self.graph, id);
         id
     }
 

@@ -13,7 +13,10 @@ impl Builder<'_> {
     pub(super) fn operation(&mut self, operation: Operation) -> Result<Next, Cancelled> {
         // These may end in several paths or in none, and so may not just go on to the next instruction.
         let inlined = match operation {
-            Operation::Call(_) => self.inline_call(operation)?.or_else(|| self.test_for_array(operation)),
+            Operation::Call(_) => match self.inline_call(operation)? {
+                None => self.inline_array_method()?.or_else(|| self.test_for_array(operation)),
+                inlined => inlined,
+            },
             Operation::Construct(_) | Operation::CallWithList | Operation::ConstructForwarding => {
                 self.inline_call(operation)?
             }
@@ -64,6 +67,7 @@ impl Builder<'_> {
             GetElement => return self.get_element(),
             SetElement => return self.set_element(),
             In => self.has_element()?,
+            ArgumentsForKey => self.has_element().map(|_| self.operand(1))?,
             Append => return self.append_element(),
             GetGlobal(name) | ProbeGlobal(name) => self.get_global(name)?,
             SetGlobal(name) => return self.set_global(name),

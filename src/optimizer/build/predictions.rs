@@ -7,11 +7,12 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Builder;
 use crate::bytecode::Operation;
 use crate::ir::{BailoutKind, Callee, Constant, Data, Graph, Opcode, ShapeId, ValueId};
-use crate::runtime::{Code, Object};
+use crate::runtime::{Code, MAX_CACHE_ENTRIES, Object};
 
 /// By the value's origin.
 #[derive(Default)]
@@ -37,6 +38,54 @@ impl Predictions {
         {
             self.grown.insert(graph.origin(inst.args[0]));
         }
+    }
+}
+
+pub(super) type Shapes = SmallVec<[ShapeId; 4]>;
+
+/// The shapes that the objects last guarded on a path had then, by their origins. The latest is last.
+#[derive(Clone, Default)]
+pub(super) struct GuardedShapes(SmallVec<[(ValueId, Shapes); GuardedShapes::MAX]>);
+
+impl GuardedShapes {
+    const MAX: usize = 4;
+
+    pub(super) fn follow(&mut self, graph: &Graph, id: ValueId) {
+        let inst = &graph[id];
+        if inst.opcode == Opcode::GuardShape && graph.as_constant(inst.args[0]).is_none() {
+            self.note(graph.origin(id), inst.data.shapes().clone());
+        } else if inst.opcode == Opcode::AddSlot {
+            self.note(graph.origin(inst.args[0]), [*inst.data.shape()].into_iter().collect());
+        } else if let Data::Operation(Operation::Construct(_) | Operation::SetProperty(_)) = inst.data {
+            self.0.retain(|(object, _)| inst.args.iter().all(|&operand| graph.origin(operand) != *object));
+        }
+    }
+
+    pub(super) fn note(&mut self, object: ValueId, shapes: Shapes) {
+        self.0.retain(|(other, _)| *other != object);
+        if self.0.len() == GuardedShapes::MAX {
+            self.0.remove(0);
+        }
+        self.0.push((object, shapes));
+    }
+
+    pub(super) fn of(&self, object: ValueId) -> Option<&Shapes> {
+        self.0.iter().find(|(other, _)| *other == object).map(|(_, shapes)| shapes)
+    }
+
+    /// What is likely where paths meet.
+    pub(super) fn common<'a>(mut paths: impl Iterator<Item = &'a GuardedShapes>) -> GuardedShapes {
+        let mut common = paths.next().cloned().unwrap_or_default();
+        for path in paths {
+            common.0.retain(|(object, shapes)| {
+                let Some(others) = path.of(*object) else { return false };
+                shapes.extend(others.iter().copied());
+                shapes.sort_unstable();
+                shapes.dedup();
+                shapes.len() <= MAX_CACHE_ENTRIES
+            });
+        }
+        common
     }
 }
 

@@ -4,9 +4,8 @@
 //! through has its shape guarded too. Shapes that need the same code share one arm of a diamond. A getter
 //! that a prototype holds is inlined.
 
-use smallvec::SmallVec;
-
 use super::calls::{Inlining, Invoked};
+use super::predictions::Shapes;
 use super::{Builder, Next, Path};
 use crate::bytecode::{ConstantId, is_reserved_name};
 use crate::ir::{
@@ -25,8 +24,8 @@ struct Route {
     /// Each prototype that is asked, with the shape that it has now.
     prototypes: Vec<(ObjectId, ShapeId)>,
     action: Action,
-    /// Whether the site has no other, so that a method which it loads can be a constant.
-    is_only_one: bool,
+    /// Whether a method that it loads is to be a constant. That is no use if it merges with others before its call.
+    wants_constant: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +41,7 @@ enum Action {
 
 /// The shapes that take one route.
 struct Arm {
-    shapes: SmallVec<[ShapeId; 4]>,
+    shapes: Shapes,
     route: Route,
     /// The getter, and the reason for its guard.
     getter: Option<(Inlining, BailoutKind)>,
@@ -68,22 +67,34 @@ impl Builder<'_> {
             }
         }
         let Some((arms, reason)) = self.plan_arms(&name, intent) else { return Ok(None) };
+        let call = self.upcoming_call().filter(|_| intent == Intent::Get && arms.len() > 1);
         let (receiver, last, mut finished) = (self.operand(0), arms.len() - 1, Vec::new());
-        for (index, arm) in arms.into_iter().enumerate() {
-            let shapes = Data::Shapes(arm.shapes.clone());
-            if index == last {
-                let object = self.guard(Opcode::GuardShape, shapes, &[receiver], reason);
-                finished.extend(self.build_arm(arm, object, &name, reason)?);
+        for (index, mut arm) in arms.into_iter().enumerate() {
+            arm.route.wants_constant |= call.is_some();
+            let (shapes, mut others) = (arm.shapes.clone(), None);
+            let object = if index == last {
+                self.guard(Opcode::GuardShape, Data::Shapes(shapes.clone()), &[receiver], reason)
             } else {
-                let matches = self.emit_with(Opcode::HasShape, shapes, &[receiver]);
+                let matches = self.emit_with(Opcode::HasShape, Data::Shapes(shapes.clone()), &[receiver]);
                 let [holds, otherwise] = self.fork(matches);
-                self.path = holds;
-                let object = self.pin(receiver, Kinds::OBJECT);
-                finished.extend(self.build_arm(arm, object, &name, reason)?);
-                self.path = otherwise;
+                (self.path, others) = (holds, Some(otherwise));
+                self.path.shapes.note(self.graph.origin(receiver), shapes.clone());
+                self.pin(receiver, Kinds::OBJECT)
+            };
+            finished.extend(
+                self.build_arm(arm, object, &name, reason)?.into_iter().map(|path| (shapes.clone(), path)),
+            );
+            if let Some(path) = others {
+                self.path = path;
             }
         }
-        Ok(Some(self.merge_returns(finished)))
+        let has_closure = |(_, path): &(Shapes, Path)| {
+            self.brings_constant(path) && path.top().and_then(|method| self.predicted_code(method)).is_some()
+        };
+        match call.filter(|_| !finished.is_empty() && finished.iter().all(has_closure)) {
+            Some(call) => self.call_apart(receiver, finished, call).map(Some),
+            None => Ok(Some(self.merge_returns(finished.into_iter().map(|(_, path)| path).collect()))),
+        }
     }
 
     fn get_property_of_string(&mut self, name: &Text) -> Option<()> {
@@ -130,7 +141,7 @@ impl Builder<'_> {
         (!matches!(found, Lookup::Accessor { .. })).then(|| Route {
             prototypes,
             action: load(found),
-            is_only_one: true,
+            wants_constant: true,
         })
     }
 
@@ -164,7 +175,7 @@ impl Builder<'_> {
         let invoked = if is_only_one { Invoked::Called } else { Invoked::AmongOthers };
         let mut getters = Vec::new();
         for arm in &mut arms {
-            arm.route.is_only_one = is_only_one;
+            arm.route.wants_constant = is_only_one;
             if let Action::CallGetter(slot) = arm.route.action {
                 let holder = self.graph.linkage.live_object(arm.route.prototypes.last()?.0);
                 let (code, reason) =
@@ -201,7 +212,19 @@ impl Builder<'_> {
         {
             return Some((vec![shape], reason));
         }
-        let defeats_cache = self.seen().saw(Event::Megamorphic) || self.seen().saw(Event::Uncacheable);
+        let is_megamorphic = self.seen().saw(Event::Megamorphic);
+        if let Some((guarded, reason)) =
+            self.path.shapes.of(self.graph.origin(receiver)).zip(self.guess(BailoutKind::NewShape))
+        {
+            let seen = self.seen().shapes();
+            let is_likely =
+                |shape: &ShapeId| is_megamorphic || seen.contains(self.graph.linkage.live_shape(*shape));
+            let likely: Vec<ShapeId> = guarded.iter().copied().filter(is_likely).collect();
+            if !likely.is_empty() && (is_megamorphic || likely.len() < seen.len()) {
+                return Some((likely, reason));
+            }
+        }
+        let defeats_cache = is_megamorphic || self.seen().saw(Event::Uncacheable);
         let reason = self
             .guess_shape()
             .filter(|_| !defeats_cache && self.expected(0).within(Kinds::OBJECT | Kinds::NULLISH))?;
@@ -225,7 +248,7 @@ impl Builder<'_> {
             }
             _ => return None,
         };
-        Some(Route { prototypes, action, is_only_one: false })
+        Some(Route { prototypes, action, wants_constant: false })
     }
 
     /// Looks for a name from this prototype up, as the heap stands.
@@ -298,7 +321,7 @@ impl Builder<'_> {
                 let Some(method) = self.held_now(holder, slot).filter(Object::is_callable) else {
                     return Some(loaded);
                 };
-                if let Some(reason) = self.guess(BailoutKind::Identity).filter(|_| route.is_only_one) {
+                if let Some(reason) = self.guess(BailoutKind::Identity).filter(|_| route.wants_constant) {
                     return Some(self.guard_identity(loaded, &method, reason));
                 }
                 self.predict_function(loaded, method);

@@ -114,10 +114,21 @@ pub fn guard_only_last_prototypes(editor: &mut Editor) {
     }
 }
 
-pub fn pass_tests_of_callees(editor: &mut Editor) {
-    for id in select(editor, |inst| inst.opcode == Opcode::HasCallee) {
+pub fn pass_tests(editor: &mut Editor, opcode: Opcode) {
+    for id in select(editor, |inst| inst.opcode == opcode) {
         let always = editor.constant(Constant::boolean(true));
         editor.replace_with(id, always);
+    }
+}
+
+pub fn shorten_array_loops(editor: &mut Editor) {
+    let calls_loop = |inst: &Inst| {
+        let mut callees = editor.frames.values().filter(|frame| frame.caller == Some(inst.site));
+        callees.any(|frame| editor.linkage.array_loops().contains_key(&frame.function))
+    };
+    for id in select(editor, |inst| inst.opcode == Opcode::ArrayLength && calls_loop(inst)) {
+        let operands = [editor.insert_before(id, editor[id].clone()), editor.constant(Constant::number(1))];
+        editor.replace(id, Inst::new(Opcode::SubI32, Data::Checks(Checks::NONE), &operands, editor[id].site));
     }
 }
 

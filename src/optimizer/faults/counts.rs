@@ -3,7 +3,7 @@
 use super::select;
 use crate::ir::{Graph, Opcode, Ownership, Region, ValueId};
 use crate::optimizer::edit::Editor;
-use crate::optimizer::refcounts::{consumed_operands, counted, counting, ownership};
+use crate::optimizer::refcounts::{counted, counting, ownership};
 
 /// Every load stays a borrow. It gets a count only for an instruction that consumes one.
 pub fn never_own_loads(editor: &mut Editor) {
@@ -20,7 +20,7 @@ pub fn never_own_loads(editor: &mut Editor) {
         }
         let kept = inst.releases.iter().copied().filter(|&value| !is_load(editor, value)).collect();
         editor.graph_mut()[id].releases = kept;
-        for &operand in consumed_operands(&inst) {
+        for operand in editor.consumed_operands(id).to_vec() {
             if is_load(editor, operand) {
                 editor.insert_before(id, counting(Opcode::Retain, operand, inst.site));
             }
@@ -38,7 +38,9 @@ pub fn store_without_retaining(editor: &mut Editor) {
         }
         for retain in std::mem::take(&mut retains) {
             let is_store = editor[id].opcode.info().writes != Region::Nothing;
-            if is_store && consumed_operands(&editor[id]).contains(&editor[retain].args[0]) {
+            let is_retained =
+                |&operand: &ValueId| editor.origin(operand) == editor.origin(editor[retain].args[0]);
+            if is_store && editor.consumed_operands(id).iter().any(is_retained) {
                 editor.remove(retain);
             }
         }
@@ -67,4 +69,13 @@ pub fn release_nothing_on_edges(editor: &mut Editor) {
             }
         }
     }
+}
+
+/// Gives every instruction of one opcode the other.
+pub fn swap_opcode(graph: &mut Graph, old: Opcode, new: Opcode) -> bool {
+    let mut changed = false;
+    for inst in graph.insts.values_mut().filter(|inst| inst.opcode == old) {
+        (inst.opcode, changed) = (new, true);
+    }
+    changed
 }

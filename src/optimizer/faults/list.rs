@@ -52,6 +52,8 @@ faults! {
     CallerHandlerIgnored "caller-handler-ignored" "build" "An exception from an inlined call misses its caller's handler";
     MissingCalleeGuard "missing-callee-guard" "build" "A call is inlined with no guard on its callee";
     FirstCalleeIsAssumed "first-callee-is-assumed" "build" "A call of several functions always runs the first that was inlined";
+    FirstMethodIsAssumed "first-method-is-assumed" "build" "A property of receivers of several shapes is always found where the first has it";
+    ArrayLoopStopsShort "array-loop-stops-short" "build" "An inlined `forEach` or its like leaves out the last element";
     MissingGetterGuard "missing-getter-guard" "build" "A getter is inlined with no guard that it is still the same";
     StaleSuper "stale-super" "build" "`super` is taken to be the prototype that was seen, with no guard";
     MissingPrototypeGuard "missing-prototype-guard" "build" "A prototype between the receiver and the holder is not guarded";
@@ -62,6 +64,7 @@ faults! {
     NewClosureCellsReversed "new-closure-cells-reversed" "build" "A closure that is inlined where it is made takes its cells in reverse";
     KeptOperandIsBoolean "kept-operand-is-boolean" "build" "What `||` or `&&` keeps is taken to be `true` or `false`, though it may be no boolean";
     InIgnoresHoles "in-ignores-holes" "build" "`in` is true of any index that is in bounds";
+    ArgumentKeyUnchecked "argument-key-unchecked" "build" "A key of `arguments` is taken to be the index of one, with no check of its bounds";
     UncheckedNewLength "unchecked-new-length" "build" "`new Array(n)` is not checked for a negative length";
     ProxyIsNoArray "proxy-is-no-array" "build" "`Array.isArray` is false of every object of another class, a proxy of an array too";
     MissingHoleCheck "missing-hole-check" "build" "A loaded element is not checked for being a hole";
@@ -98,6 +101,7 @@ faults! {
     InvertDoubleCompare "invert-double-compare" "gvn" "!(a < b) becomes a >= b on doubles, though one may be NaN";
     TypeofNullIsUndefined "typeof-null-is-undefined" "gvn" "typeof is folded with null and undefined lumped together";
     ShapesOverlap "shapes-overlap" "gvn" "A shape guard is dropped when an earlier one merely shares a shape with it";
+    TestedShapeLasts "tested-shape-lasts" "gvn" "A shape that a branch has tested is relied on after a call that may change it";
     CallWritesNothing "call-writes-nothing" "gvn" "A load is reused across a call";
     ViewsDoNotAlias "views-do-not-alias" "gvn" "A typed array's element is reused across a store to another view";
     ForwardTypedStore "forward-typed-store" "gvn" "A store to a typed array is forwarded to a load, without its conversion";
@@ -125,6 +129,8 @@ faults! {
     StoreWithoutRetain "store-without-retain" "refcounts" "A value that is stored, and used again, gets no second count";
     BailoutLeaks "bailout-leaks" "refcounts" "A bailout does not give up the counts that are owned";
     EdgeLeaks "edge-leaks" "refcounts" "A value that dies on one edge of a branch is not released";
+    BorrowAcrossPoll "borrow-across-poll" "refcounts" "A loop frees at its head, though its phis only borrow";
+    DisplacedHasNoCount "displaced-has-no-count" "refcounts" "A store is taken to displace a value that has no count";
 
     // The back end.
     NanBranch "nan-branch" "x64" "`a < b` on doubles is compiled as `!(a >= b)`, which NaN makes true";
@@ -150,4 +156,5 @@ faults! {
     MissingRetain "missing-retain" "x64" "`retain` leaves the count as it is";
     DepthNotRestored "depth-not-restored" "x64" "A call of native code is never taken off the realm's depth";
     LoopNeverPolls "loop-never-polls" "x64" "A loop's back edge always skips its poll";
+    SlotIsAlwaysInline "slot-is-always-inline" "x64" "A property is looked for in its object's own block, which it may have outgrown";
 }

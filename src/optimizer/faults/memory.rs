@@ -65,6 +65,33 @@ pub fn overlapping_shape_guard(graph: &Graph, earlier: ValueId, later: &Inst) ->
     overlaps.then_some(earlier)
 }
 
+pub fn drop_guards_below_shape_tests(editor: &mut Editor) {
+    let cfg = editor.cfg();
+    let mut tests: FxHashMap<ValueId, Vec<(BlockId, ValueId)>> = FxHashMap::default();
+    for &block in cfg.order() {
+        if let &[.., test, branch] = &editor[block].insts[..]
+            && editor[test].opcode == Opcode::HasShape
+            && editor[branch].args[..] == [test]
+            && let &[taken, _] = &editor[branch].successors[..]
+        {
+            tests.entry(editor.origin(editor[test].args[0])).or_default().push((taken, test));
+        }
+    }
+    for (block, id) in editor.instructions() {
+        if editor[id].opcode != Opcode::GuardShape {
+            continue;
+        }
+        let (object, shapes) = (editor[id].args[0], editor[id].data.shapes());
+        let has_passed = |&(home, test): &(BlockId, ValueId)| {
+            cfg.dominates(home, block)
+                && editor[test].data.shapes().iter().all(|shape| shapes.contains(shape))
+        };
+        if tests.get(&editor.origin(object)).is_some_and(|tests| tests.iter().any(has_passed)) {
+            editor.replace_with(id, object);
+        }
+    }
+}
+
 pub fn stored_element(graph: &Graph, earlier: ValueId, later: &Inst) -> Option<ValueId> {
     let store = &graph[earlier];
     let is_same_element = (store.opcode, later.opcode) == (Opcode::StoreTyped, Opcode::LoadTyped)

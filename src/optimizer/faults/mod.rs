@@ -54,7 +54,9 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         LiveSlotOptimizedOut => build::leave_out_last_locals(editor),
         WrongCallerFrame => build::repeat_a_slot_of_callers(editor),
         MissingCalleeGuard => bypass(editor, |_, inst| inst.opcode == Opcode::GuardCallee),
-        FirstCalleeIsAssumed => build::pass_tests_of_callees(editor),
+        FirstCalleeIsAssumed => build::pass_tests(editor, Opcode::HasCallee),
+        FirstMethodIsAssumed => build::pass_tests(editor, Opcode::HasShape),
+        ArrayLoopStopsShort => build::shorten_array_loops(editor),
         MissingGetterGuard => build::drop_guards_of_getters(editor),
         StaleSuper => build::drop_guards(editor, Opcode::GuardShape, |at| at == GetPrototype),
         MissingPrototypeGuard => build::guard_only_last_prototypes(editor),
@@ -65,6 +67,7 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
             matches!(at, Call(_) | CallWithList | ConstructForwarding)
         }),
         InIgnoresHoles => build::drop_guards(editor, Opcode::GuardType, |at| at == In),
+        ArgumentKeyUnchecked => build::drop_guards(editor, Opcode::GuardBounds, |at| at == ArgumentsForKey),
         UncheckedNewLength => {
             build::drop_guards(editor, Opcode::GuardBounds, |at| matches!(at, Construct(1)))
         }
@@ -107,6 +110,7 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         InvertDoubleCompare => folding::invert_negated_comparisons(editor, before),
         TypeofNullIsUndefined => folding::name_nullish_undefined(editor),
         ShapesOverlap => memory::reuse(editor, None, memory::overlapping_shape_guard),
+        TestedShapeLasts => memory::drop_guards_below_shape_tests(editor),
         CallWritesNothing => memory::reuse(editor, Some(Opcode::Generic), memory::same_read),
         ViewsDoNotAlias => memory::reuse(editor, Some(Opcode::StoreTyped), memory::same_read),
         ForwardTypedStore => memory::reuse(editor, None, memory::stored_element),
@@ -141,6 +145,8 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         StoreWithoutRetain => counts::store_without_retaining(editor),
         BailoutLeaks => return Ok(counts::release_nothing_on_bailouts(graph)),
         EdgeLeaks => counts::release_nothing_on_edges(editor),
+        BorrowAcrossPoll => return Ok(counts::swap_opcode(graph, Opcode::CheckInterrupt, Opcode::Poll)),
+        DisplacedHasNoCount => return Ok(counts::swap_opcode(graph, Opcode::StoreSlot, Opcode::ReplaceSlot)),
 
         // These are inside their passes.
         TypeofNull
@@ -174,7 +180,8 @@ fn plant(fault: Fault, graph: &mut Graph, before: &Graph, context: &Context) -> 
         | AppendPastCapacity
         | MissingRetain
         | DepthNotRestored
-        | LoopNeverPolls => {}
+        | LoopNeverPolls
+        | SlotIsAlwaysInline => {}
     }
     owned_editor.finish()
 }

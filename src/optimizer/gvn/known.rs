@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::fold::Folded;
 use crate::ir::{AliasClass, BlockId, Cfg, Constant, Data, Graph, Opcode, ShapeId, ValueId};
-use crate::optimizer::analysis::{Memory, Stamp, unconverted};
+use crate::optimizer::analysis::{Memory, Stamp, pin_below_shape_test, unconverted};
 use crate::optimizer::edit::Editor;
 use crate::runtime::Class;
 
@@ -45,6 +45,8 @@ pub struct Known<'a> {
     cfg: &'a Cfg,
     block: BlockId,
     memory: Memory,
+    /// See [`pin_below_shape_test`].
+    tested: Option<(ValueId, ValueId)>,
     /// Each list is a path down the dominator tree, perhaps with a tail that the walk has left behind.
     facts: FxHashMap<Key, SmallVec<[Fact; 1]>>,
 }
@@ -52,7 +54,7 @@ pub struct Known<'a> {
 impl<'a> Known<'a> {
     pub fn new(graph: &Graph, cfg: &'a Cfg) -> Known<'a> {
         let facts = FxHashMap::with_capacity_and_hasher(graph.insts.len() / 3, FxBuildHasher);
-        Known { cfg, block: cfg.order()[0], memory: Memory::default(), facts }
+        Known { cfg, block: cfg.order()[0], memory: Memory::default(), tested: None, facts }
     }
 
     pub fn enter(&mut self, editor: &mut Editor, block: BlockId) {
@@ -64,6 +66,7 @@ impl<'a> Known<'a> {
         {
             self.learn_truth(editor, editor[branch].args[0], editor[branch].successors[0] == block);
         }
+        self.tested = pin_below_shape_test(editor, self.cfg, block);
     }
 
     /// The value of a condition, from its type, or from a branch or a guard above.
@@ -143,6 +146,10 @@ impl<'a> Known<'a> {
                 self.learn_array(editor, id, length, &args);
             }
             Opcode::NewHoles => self.learn_array(editor, id, unconverted(editor, args[0]), &[]),
+            Opcode::Pin if let Some((_, test)) = self.tested.take_if(|(pin, _)| *pin == id) => {
+                let key = Key::new(editor, Opcode::GuardShape, &Data::None, &args);
+                self.record(key, id, editor.effects(test).reads);
+            }
             _ if opcode.info().pinned || opcode.info().converts_to.is_some() => {}
             _ => self.record(Key::new(editor, opcode, &data, &args), id, editor.effects(id).reads),
         }

@@ -1,5 +1,6 @@
 //! Helpers that make built-in functions and put them in place.
 
+use crate::runtime::heap::UsualCase;
 use crate::runtime::{
     Attributes, Class, Home, Implementation, Internal, Intrinsic, Key, Native, NativeFunction, Object,
     Property, Realm, Throw, Value,
@@ -21,11 +22,11 @@ impl Realm {
         is_constructor: bool,
     ) -> Object {
         self.library.count_object();
-        self.new_builtin(name, length).with_internal(Internal::Native(Native { function, is_constructor }))
+        self.new_builtin(name, length).with_internal(Internal::Native(Native::new(function, is_constructor)))
     }
 
     fn new_builtin(&self, name: &Key, length: u32) -> Object {
-        let object = Object::with_room(self.shapes.native.clone(), 2, 0);
+        let object = Object::with_room(&self.shapes.native, 2, 0);
         object.set_slot(0, length.into());
         object.set_slot(1, name.clone().into());
         object
@@ -120,13 +121,25 @@ impl Realm {
     pub fn define_methods(&self, owner: &Object, methods: &[Method]) -> Vec<Object> {
         let names: Vec<Key> = methods.iter().map(|(name, ..)| Key::from(*name)).collect();
         let shape = owner.shape();
-        owner.reshape(shape.with_methods(&names));
+        owner.reshape(&shape.with_methods(&names));
         let define = |(slot, (name, &(_, length, function))): (u32, (&Key, &Method))| {
             let method = self.new_native(name, length, function, false);
             owner.set_slot(slot, method.clone().into());
             method
         };
         (shape.slot_count()..).zip(names.iter().zip(methods)).map(define).collect()
+    }
+
+    /// Gives these methods of `owner`, which it has just got, their usual cases.
+    pub(super) fn define_usual_cases(&self, owner: &Object, cases: &[(&str, UsualCase)]) {
+        for &(name, usual_case) in cases {
+            let method = self.own_property(owner, &name.into()).expect("the method is defined").value;
+            method.as_object().expect("a method is a function").change_extra(|extra| {
+                if let Internal::Native(native) = &mut extra.internal {
+                    native.usual_case = Some(usual_case);
+                }
+            });
+        }
     }
 
     /// Installs the intrinsics whose home `owner` is.

@@ -32,7 +32,11 @@ mod text;
 mod typed_array;
 mod wrapper;
 
-pub(super) use array::{List, Loops, construct as construct_array, is_array, push};
+pub(crate) use array::Loop;
+pub(super) use array::{
+    List, Loops, construct as construct_array, every, find_element, find_index, for_each, is_array, push,
+    reduce_forward, some,
+};
 pub use define::Method;
 pub(super) use descriptor::Integrity;
 pub(super) use dynamic::DynamicScripts;

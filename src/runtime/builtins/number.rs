@@ -59,6 +59,7 @@ pub fn install(realm: &Realm) {
     for parser in parsers {
         realm.define(&constructor, parser.0, realm.define_method(global, parser), Attributes::HIDDEN);
     }
+    realm.define_usual_cases(&constructor, &[("parseInt", drop_fraction)]);
 }
 
 fn construct(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
@@ -71,13 +72,21 @@ fn test(call: &Invocation, holds: fn(f64) -> bool) -> Result<Value, Throw> {
     Ok(call.argument(0).as_number().is_some_and(holds).into())
 }
 
+/// Scripts use `parseInt` to drop a fraction. In this range a number's text has no exponent.
+fn drop_fraction(_: &Realm, _: &Value, arguments: &[Value]) -> Option<Value> {
+    let [number] = arguments else { return None };
+    if let Some(int) = number.tagged_int32() {
+        return Some(int.into());
+    }
+    number
+        .as_number()
+        .filter(|number| (1e-6..1e15).contains(&number.abs()))
+        .map(|number| number.trunc().into())
+}
+
 fn parse_int(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    // Scripts use it to drop a fraction. In this range a number's text has no exponent.
-    if let Some(number) = call.argument(0).as_number()
-        && (number.to_bits() == 0 || (1e-6..1e15).contains(&number.abs()))
-        && call.argument(1).is_undefined()
-    {
-        return Ok(number.trunc().into());
+    if let Some(whole) = drop_fraction(realm, call.this, call.arguments) {
+        return Ok(whole);
     }
     let text = realm.to_string(call.argument(0))?;
     let radix = realm.to_int32(call.argument(1))?;

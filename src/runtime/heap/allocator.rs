@@ -12,13 +12,16 @@ use std::sync::{Arc, Weak};
 use super::{Header, NO_CLASS, Tag};
 
 pub const GRANULE: usize = 16;
+/// That of a line of the processor's cache.
+const CHUNK_ALIGNMENT: usize = 64;
 const CLASSES: usize = 32;
 /// The class of a block too big for the others. It has a chunk to itself.
 const LARGE: usize = 0;
 /// A new chunk is a sixteenth of the heap, within these bounds, since a collection visits even the free blocks.
 const CHUNK_BYTES: (usize, usize) = (2 << 10, 16 << 10);
 const FIRST_COLLECTION_BYTES: usize = 4 << 20;
-/// A collection walks its garbage four times, which is quicker while that fits in the processor's cache.
+/// A collection walks its chunks three times, which is quicker while they fit in the processor's cache.
+const MIN_YOUNG_BYTES: usize = 1 << 19;
 const MIN_GROWTH_BYTES: usize = 2 << 20;
 /// Keeps a big heap from doubling past the cap on memory before anyone looks.
 const MAX_GROWTH_BYTES: usize = 256 << 20;
@@ -35,6 +38,17 @@ struct Chunk {
     start: *mut u8,
     block_size: usize,
     blocks: usize,
+    /// Its free blocks, and their bytes, as they were last linked.
+    free: *mut FreeBlock,
+    free_bytes: usize,
+}
+
+/// Which chunks a walk takes in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Those that have been allocated from since they were last swept.
+    Young,
+    Whole,
 }
 
 /// What the quick paths use. It has no destructor, so reaching it costs no check.
@@ -44,7 +58,11 @@ struct Lists {
     block_bytes: Cell<usize>,
     /// Bytes that things own outside the chunks.
     outside_bytes: Cell<usize>,
+    /// The sizes of the heap at which the next collection is due, and the next one of the whole.
     threshold: Cell<usize>,
+    whole_threshold: Cell<usize>,
+    /// How much it may grow between two collections.
+    young_bytes: Cell<usize>,
     /// Bytes in all the chunks, which is what a sweep costs.
     chunk_bytes: Cell<usize>,
     /// About how many have been freed in large structures since the last sweep.
@@ -53,9 +71,10 @@ struct Lists {
 
 #[derive(Default)]
 struct Reserves {
-    chunks: Vec<Chunk>,
-    /// For each class, the free blocks of each partly full chunk, and their bytes.
-    spare: [Vec<(*mut FreeBlock, usize)>; CLASSES],
+    young: Vec<Chunk>,
+    /// For each class, the chunks whose free blocks are on no list yet.
+    spare: [Vec<Chunk>; CLASSES],
+    full: Vec<Chunk>,
     watches: Vec<Weak<Watch>>,
 }
 
@@ -66,6 +85,8 @@ thread_local! {
             block_bytes: Cell::new(0),
             outside_bytes: Cell::new(0),
             threshold: Cell::new(FIRST_COLLECTION_BYTES),
+            whole_threshold: Cell::new(FIRST_COLLECTION_BYTES),
+            young_bytes: Cell::new(MIN_YOUNG_BYTES),
             chunk_bytes: Cell::new(0),
             scattered_bytes: Cell::new(0),
         }
@@ -77,7 +98,7 @@ thread_local! {
 pub struct Watch(std::sync::Mutex<usize>);
 
 impl Watch {
-    /// Raised by the heap when it has grown enough for a collection.
+    /// Raised by the heap when it grows: what has been put aside should be freed, and a collection may be due.
     pub const COLLECT: u8 = 1;
 
     /// # Safety
@@ -150,16 +171,13 @@ pub fn replenish(size: usize) {
 #[cold]
 fn refill(size: usize) -> *mut FreeBlock {
     let (list, bytes) = RESERVES.with_borrow_mut(|reserves| {
-        reserves.spare[size_class(size)].pop().unwrap_or_else(|| {
-            let chunk = Chunk::new(size);
-            let free = chunk.link_free_blocks();
-            LISTS.with(|lists| lists.chunk_bytes.update(|total| total + chunk.layout().size()));
-            reserves.chunks.push(chunk);
-            free
-        })
+        let chunk = reserves.spare[size_class(size)].pop().unwrap_or_else(|| Chunk::new(size));
+        let free = (chunk.free, chunk.free_bytes);
+        reserves.young.push(chunk);
+        free
     });
     LISTS.with(|lists| lists.block_bytes.update(|total| total + bytes));
-    notice_growth();
+    ask_for_attention();
     list
 }
 
@@ -168,52 +186,64 @@ impl Chunk {
         let block_size = size.next_multiple_of(GRANULE);
         let bytes = (LISTS.with(|lists| lists.block_bytes.get()) / 16).clamp(CHUNK_BYTES.0, CHUNK_BYTES.1);
         let blocks = if size_class(size) == LARGE { 1 } else { bytes / block_size };
-        let mut chunk = Chunk { start: ptr::null_mut(), block_size, blocks };
+        let (start, free, free_bytes) = (ptr::null_mut(), ptr::null_mut(), blocks * block_size);
+        let mut chunk = Chunk { start, block_size, blocks, free, free_bytes };
         // SAFETY: the size is not zero.
         chunk.start = unsafe { alloc::alloc(chunk.layout()) };
         if chunk.start.is_null() {
             alloc::handle_alloc_error(chunk.layout());
         }
-        for block in chunk.blocks() {
+        for block in chunk.blocks().rev().map(|block| block.cast::<FreeBlock>()) {
+            let header = Header::new(Tag::Free, NO_CLASS, 0, size);
             // SAFETY: the block is inside the new chunk.
-            unsafe { block.write(Header::new(Tag::Free, NO_CLASS, 0, size)) };
+            unsafe { block.write(FreeBlock { header, next: std::mem::replace(&mut chunk.free, block) }) };
         }
+        LISTS.with(|lists| lists.chunk_bytes.update(|total| total + free_bytes));
         chunk
     }
 
     fn layout(&self) -> Layout {
-        Layout::from_size_align(self.block_size * self.blocks, GRANULE).expect("a chunk is small")
+        Layout::from_size_align(self.block_size * self.blocks, CHUNK_ALIGNMENT).expect("a chunk is small")
     }
 
-    fn blocks(&self) -> impl DoubleEndedIterator<Item = *mut Header> {
-        (0..self.blocks).map(|index| self.start.wrapping_add(index * self.block_size).cast())
+    fn blocks(&self) -> impl DoubleEndedIterator<Item = *mut Header> + use<> {
+        let Chunk { start, block_size, .. } = *self;
+        (0..self.blocks).map(move |index| start.wrapping_add(index * block_size).cast())
     }
 
-    /// Links the free blocks in address order, and gives their bytes.
-    fn link_free_blocks(&self) -> (*mut FreeBlock, usize) {
-        let (mut list, mut bytes) = (ptr::null_mut(), 0);
-        for block in self.blocks().rev().map(|block| block.cast::<FreeBlock>()) {
+    /// Visits each live thing, which may then be free, and links the free blocks in address order.
+    #[inline(always)]
+    fn link_free_blocks(&mut self, visit: &mut impl FnMut(*mut Header, Tag)) {
+        let (mut list, mut count) = (ptr::null_mut(), 0);
+        for block in self.blocks().rev() {
             // SAFETY: every block has a header, and a free one has room for a link.
             unsafe {
-                if (*block).header.tag.get() == Tag::Free {
-                    (*block).next = list;
-                    list = block;
-                    bytes += self.block_size;
+                if (*block).tag.get() != Tag::Free {
+                    visit(block, (*block).tag.get());
+                }
+                if (*block).tag.get() == Tag::Free {
+                    (*block.cast::<FreeBlock>()).next = std::mem::replace(&mut list, block.cast());
+                    count += 1;
                 }
             }
         }
-        (list, bytes)
+        (self.free, self.free_bytes) = (list, count * self.block_size);
     }
 }
 
 /// Visits every live thing. `visit` must not allocate or sweep.
-pub(super) fn for_each_thing(mut visit: impl FnMut(*mut Header, Tag)) {
+#[inline(always)]
+pub(super) fn for_each_thing(extent: Extent, mut visit: impl FnMut(*mut Header, Tag)) {
     RESERVES.with_borrow(|reserves| {
-        for block in reserves.chunks.iter().flat_map(Chunk::blocks) {
-            // SAFETY: every block has a header.
-            match unsafe { (*block).tag.get() } {
-                Tag::Free => {}
-                tag => visit(block, tag),
+        let old =
+            reserves.spare.iter().flatten().chain(&reserves.full).take_while(|_| extent == Extent::Whole);
+        for chunk in reserves.young.iter().chain(old) {
+            for block in chunk.blocks() {
+                // SAFETY: every block has a header.
+                match unsafe { (*block).tag.get() } {
+                    Tag::Free => {}
+                    tag => visit(block, tag),
+                }
             }
         }
     });
@@ -229,41 +259,64 @@ pub(super) fn note_scattered(bytes: usize, may_sweep: bool) {
     });
     // A thread that is ending may have lost its reserves.
     if is_due && RESERVES.try_with(|_| ()).is_ok() {
-        sweep();
+        sweep(Extent::Whole, |_, _| {});
     }
 }
 
-/// After a collection and its sweep. One that has found little is followed by a longer wait.
-pub(super) fn schedule_collection(bytes_before: usize) {
-    let was_fruitless = heap_bytes() > bytes_before / 8 * 7;
-    let growth = (heap_bytes() * if was_fruitless { 2 } else { 1 }).clamp(MIN_GROWTH_BYTES, MAX_GROWTH_BYTES);
-    LISTS.with(|lists| lists.threshold.set(heap_bytes() + growth));
+pub(super) fn extent_due() -> Extent {
+    if heap_bytes() > LISTS.with(|lists| lists.whole_threshold.get()) { Extent::Whole } else { Extent::Young }
 }
 
-/// Gives empty chunks back, and sorts the free blocks by chunk.
-pub(super) fn sweep() {
-    let (mut live, mut kept) = (0, 0);
-    RESERVES.with_borrow_mut(|Reserves { chunks, spare, .. }| {
-        spare.iter_mut().for_each(Vec::clear);
-        chunks.retain(|chunk| {
-            let (list, free) = chunk.link_free_blocks();
-            let used = chunk.layout().size() - free;
-            live += used;
-            if used == 0 {
-                // SAFETY: no block is in use, and the lists that hold them are emptied below.
-                unsafe { alloc::dealloc(chunk.start, chunk.layout()) };
-            } else if free > 0 {
-                spare[size_class(chunk.block_size)].push((list, free));
-            }
-            kept += if used > 0 { chunk.layout().size() } else { 0 };
-            used > 0
-        });
-    });
+/// After a collection, which found this share of its suspects to be garbage. One that has found little is followed
+/// by a longer wait.
+pub(super) fn schedule_collection(extent: Extent, bytes_before: usize, garbage_share: f64) {
     LISTS.with(|lists| {
-        lists.free.iter().for_each(|list| list.set(ptr::null_mut()));
-        lists.block_bytes.set(live);
-        lists.chunk_bytes.set(kept);
-        lists.scattered_bytes.set(0);
+        if garbage_share < 0.25 {
+            lists.young_bytes.update(|bytes| (bytes * 4).min(MAX_GROWTH_BYTES));
+        } else if garbage_share > 0.5 {
+            lists.young_bytes.update(|bytes| (bytes.min(bytes_before) / 2).max(MIN_YOUNG_BYTES));
+        }
+        if extent == Extent::Whole {
+            let was_fruitless = heap_bytes() > bytes_before / 8 * 7;
+            let growth = heap_bytes() * if was_fruitless { 2 } else { 1 };
+            lists.whole_threshold.set(heap_bytes() + growth.clamp(MIN_GROWTH_BYTES, MAX_GROWTH_BYTES));
+        }
+        lists.threshold.set(lists.whole_threshold.get().min(heap_bytes() + lists.young_bytes.get()));
+    });
+}
+
+/// Visits each live thing, and sorts the free blocks by chunk. A block that `visit` frees may be missed, and so are
+/// the free blocks outside the extent, until the next sweep of their chunks.
+#[inline(always)]
+pub(super) fn sweep(extent: Extent, mut visit: impl FnMut(*mut Header, Tag)) {
+    let mut chunks = RESERVES.with_borrow_mut(|Reserves { young, spare, full, .. }| {
+        let mut chunks = std::mem::take(young);
+        if extent == Extent::Whole {
+            spare.iter_mut().chain([full]).for_each(|old| chunks.append(old));
+            LISTS.with(|lists| lists.block_bytes.set(lists.chunk_bytes.get()));
+            LISTS.with(|lists| lists.scattered_bytes.set(0));
+        }
+        chunks
+    });
+    for chunk in &mut chunks {
+        chunk.link_free_blocks(&mut visit);
+    }
+    LISTS.with(|lists| lists.free.iter().for_each(|list| list.set(ptr::null_mut())));
+    RESERVES.with_borrow_mut(|reserves| {
+        for chunk in chunks {
+            LISTS.with(|lists| lists.block_bytes.update(|total| total - chunk.free_bytes));
+            let (class, bytes) = (size_class(chunk.block_size), chunk.layout().size());
+            // A young one that is empty will soon be wanted again.
+            if chunk.free_bytes == bytes && (extent == Extent::Whole || class == LARGE) {
+                LISTS.with(|lists| lists.chunk_bytes.update(|total| total - bytes));
+                // SAFETY: no block is in use, and no list holds one.
+                unsafe { alloc::dealloc(chunk.start, chunk.layout()) };
+            } else if chunk.free_bytes > 0 {
+                reserves.spare[class].push(chunk);
+            } else {
+                reserves.full.push(chunk);
+            }
+        }
     });
 }
 
@@ -278,24 +331,20 @@ pub fn wants_collection() -> bool {
     heap_bytes() > LISTS.with(|lists| lists.threshold.get())
 }
 
-#[inline]
-fn notice_growth() {
-    #[cold]
-    fn ask_for_collection() {
-        RESERVES.with_borrow(|reserves| {
-            reserves.watches.iter().filter_map(Weak::upgrade).for_each(|watch| watch.raise(Watch::COLLECT));
-        });
-    }
-    if wants_collection() {
-        ask_for_collection();
-    }
+#[cold]
+fn ask_for_attention() {
+    RESERVES.with_borrow(|reserves| {
+        reserves.watches.iter().filter_map(Weak::upgrade).for_each(|watch| watch.raise(Watch::COLLECT));
+    });
 }
 
 /// Accounts for memory that a thing owns outside its block.
 #[inline]
 pub fn charge(bytes: usize) {
     LISTS.with(|lists| lists.outside_bytes.update(|total| total + bytes));
-    notice_growth();
+    if wants_collection() {
+        ask_for_attention();
+    }
 }
 
 #[inline]

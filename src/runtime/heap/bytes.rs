@@ -42,7 +42,7 @@ impl Drop for Bytes {
 
 impl Object {
     pub(in crate::runtime) fn new_buffer(shape: Shape, length: usize) -> Object {
-        Object::with_room(shape, 0, 0).with_internal(Internal::Buffer(Bytes::new(length)))
+        Object::with_room(&shape, 0, 0).with_internal(Internal::Buffer(Bytes::new(length)))
     }
 
     /// A typed array of the shape's class, unless it would be misaligned or stick out of the buffer.
@@ -62,11 +62,13 @@ impl Object {
         let (bytes, start) = (buffer.buffer_bytes()?, offset as usize);
         let viewed =
             bytes.cells().get(start..start + size * length as usize).filter(|_| start % size == 0)?;
-        let view = Object::with_room(shape, 0, 0);
-        view.data().identity.set(viewed.as_ptr().expose_provenance());
+        let first_byte = viewed.as_ptr().expose_provenance();
+        let view =
+            Object::with_room(&shape, 0, 0).with_internal(Internal::View(buffer.clone(), offset, bytes));
+        view.data().body().identity.set(first_byte);
         view.data().length.set(length);
         view.set_plain_to_append(false);
-        Some(view.with_internal(Internal::View(buffer.clone(), offset, bytes)))
+        Some(view)
     }
 
     /// The bytes of an `ArrayBuffer`.

@@ -1,143 +1,17 @@
-//! Frees things: at once when a count reaches zero, and by trial deletion when they form cycles.
+//! Frees cycles, by trial deletion.
 //!
-//! Trial deletion, as in CPython, needs no roots. Take away every reference that one thing holds to
-//! another. Whatever still has a count is held from outside the heap, so it and all that it reaches
-//! are alive. The rest is garbage. What it holds has been taken away already, so most of it is freed without
-//! another look inside.
-
-use std::cell::{Cell, RefCell};
-use std::mem::MaybeUninit;
+//! Trial deletion, as in CPython, needs no roots. Suspect some things, and take away every reference that they
+//! hold. Whichever still has a count is held from elsewhere, so it and all that it reaches are alive. The rest are
+//! garbage. What they hold has been taken away already, so most are freed without another look inside.
+//!
+//! That is sound for any set of suspects. Most cycles die young, so the set is usually what is in the chunks that
+//! have been allocated from since the last time, and are still in the processor's cache.
 
 use rustc_hash::FxHashMap;
 
-use super::bigint::BigIntData;
+pub use super::allocator::Extent;
 use super::shape::ShapeData;
-use super::{CellData, Counted, Header, ObjectData, StringData, Tag, Value, WeakTable, allocator};
-
-/// How deep one death may lead to another before the rest wait in a list.
-const MAX_DEPTH: u32 = 64;
-const MAX_DEAD_CHILDREN: usize = 256;
-const FETCHED_AT_ONCE: usize = 32;
-/// In things.
-const LARGE_STRUCTURE: usize = 1 << 10;
-
-thread_local! {
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
-    static ANY_WAITING: Cell<bool> = const { Cell::new(false) };
-    static WAITING: RefCell<Vec<*mut Header>> = const { RefCell::new(Vec::new()) };
-}
-
-/// # Safety
-/// The thing's count has just reached zero.
-#[inline(never)]
-pub(super) unsafe fn destroy(thing: *mut Header) {
-    let depth = DEPTH.get();
-    if depth >= MAX_DEPTH {
-        return postpone(thing);
-    }
-    DEPTH.set(depth + 1);
-    // SAFETY: nothing refers to the thing.
-    let freed = unsafe { dismantle_with_children(thing) };
-    if depth == 0 && ANY_WAITING.get() {
-        destroy_waiting();
-    }
-    DEPTH.set(depth);
-    if freed > LARGE_STRUCTURE {
-        allocator::note_scattered(freed * size_of::<ObjectData>(), depth == 0);
-    }
-}
-
-/// Most things that die hold little but a row of values. Their dead children wait in a ring, with no branch on
-/// whether each has died, so that the processor fetches several at once. Gives how many things it has freed.
-#[inline(always)]
-unsafe fn dismantle_with_children(mut thing: *mut Header) -> usize {
-    let mut dead = [const { MaybeUninit::<*mut Header>::uninit() }; MAX_DEAD_CHILDREN];
-    let (mut front, mut back, mut freed) = (0, 0, 0);
-    // SAFETY: the tag tells the type. Each child's count is given up once, and the thing is not dropped. The
-    // ring has room for them all, and is initialized from `front` up to `back`.
-    unsafe {
-        loop {
-            let tag = (*thing).tag.get();
-            let values = match tag {
-                Tag::Object => (*thing.cast::<ObjectData>()).only_values(),
-                Tag::Cell => Some(std::slice::from_ref(&*(*thing.cast::<CellData>()).value.as_ptr())),
-                Tag::String => (*thing.cast::<StringData>()).only_values(),
-                _ => None,
-            };
-            match values.filter(|values| back - front + values.len() <= MAX_DEAD_CHILDREN) {
-                Some(values) => {
-                    for child in values.iter().filter_map(Value::header) {
-                        prefetch_values(child);
-                        child.count.update(|count| count - 1);
-                        dead[back % MAX_DEAD_CHILDREN].write(std::ptr::from_ref(child).cast_mut());
-                        back += usize::from(child.count.get() == 0);
-                    }
-                    if tag == Tag::Object {
-                        (*thing.cast::<ObjectData>()).drop_shape_and_code();
-                    }
-                    allocator::deallocate(thing);
-                }
-                None => dismantle_any(thing),
-            }
-            freed += 1;
-            // The oldest has had the most time to arrive. Taking the newest keeps the ring from filling.
-            if back == front {
-                return freed;
-            } else if back - front < FETCHED_AT_ONCE {
-                thing = dead[front % MAX_DEAD_CHILDREN].assume_init();
-                front += 1;
-            } else {
-                back -= 1;
-                thing = dead[back % MAX_DEAD_CHILDREN].assume_init();
-            }
-        }
-    }
-}
-
-/// An object's values are in the cache line after its header's.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch_values(thing: &Header) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and may be of any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(
-            std::ptr::from_ref(thing).wrapping_byte_add(size_of::<ObjectData>()).cast(),
-        );
-    }
-}
-
-#[cold]
-fn postpone(thing: *mut Header) {
-    // A thread that is ending may have lost its list, and then the thing goes with the thread.
-    ANY_WAITING.set(WAITING.try_with(|waiting| waiting.borrow_mut().push(thing)).is_ok());
-}
-
-#[cold]
-fn destroy_waiting() {
-    while let Some(thing) = WAITING.try_with(|waiting| waiting.borrow_mut().pop()).ok().flatten() {
-        // SAFETY: only things with no references wait.
-        unsafe { dismantle_with_children(thing) };
-    }
-    ANY_WAITING.set(false);
-}
-
-#[inline(never)]
-unsafe fn dismantle_any(thing: *mut Header) {
-    // SAFETY: the tag tells the type, and the caller says that the thing is not used again.
-    unsafe {
-        match (*thing).tag.get() {
-            Tag::Object => thing.cast::<ObjectData>().drop_in_place(),
-            Tag::String | Tag::Symbol => thing.cast::<StringData>().drop_in_place(),
-            Tag::BigInt => thing.cast::<BigIntData>().drop_in_place(),
-            Tag::Cell => thing.cast::<CellData>().drop_in_place(),
-            Tag::Shape => thing.cast::<ShapeData>().drop_in_place(),
-            Tag::Free => unreachable!("a thing was released twice"),
-        }
-        allocator::deallocate(thing);
-    }
-}
+use super::{CellData, Counted, Header, ObjectData, Tag, Value, WeakTable, allocator, free};
 
 /// Visits each thing that a live object, cell or shape holds a count of.
 #[inline(always)]
@@ -153,61 +27,78 @@ unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) {
     }
 }
 
-/// Whether the thing must be dropped with its counts whole: a shape, or an object with rare parts.
+/// Whether the thing is an object with rare parts, which must be dropped with its counts whole.
 #[inline(always)]
-unsafe fn is_intricate(thing: *const Header) -> bool {
+unsafe fn has_rare_parts(thing: *const Header) -> bool {
     // SAFETY: the caller gives a live thing, and the tag tells its type.
-    unsafe {
-        match (*thing).tag.get() {
-            Tag::Object => !(*thing.cast::<ObjectData>()).extra.get().is_null(),
-            tag => tag == Tag::Shape,
-        }
-    }
+    unsafe { (*thing).tag.get() == Tag::Object && !(*thing.cast::<ObjectData>()).rare.get().is_null() }
 }
 
 /// Frees every cycle on this thread's heap that nothing outside it reaches.
 pub fn collect_cycles() {
-    // No death may start a sweep in the meantime.
-    let (depth, bytes_before) = (DEPTH.replace(1), allocator::heap_bytes());
+    collect(Extent::Whole);
+}
+
+/// For when the heap has asked for a collection. Gives how much of it that took in.
+pub fn collect_what_is_due() -> Extent {
+    let extent = allocator::extent_due();
+    collect(extent);
+    extent
+}
+
+fn collect(extent: Extent) {
+    let bytes_before = allocator::heap_bytes();
     // SAFETY: the steps are in their order, and no script runs between them.
-    unsafe {
-        let (intricate, ephemerons) = subtract_references();
-        mark_live(&ephemerons);
-        drop_intricate_garbage(&intricate, &ephemerons);
-        destroy_waiting();
-        free_plain_garbage();
-    }
-    DEPTH.set(depth);
-    allocator::sweep();
-    allocator::schedule_collection(bytes_before);
+    let (suspects, garbage) = free::without_sweeping(|| unsafe {
+        let suspects = subtract_references(extent);
+        let alive = mark_live(extent, &suspects.ephemerons);
+        drop_garbage_with_rare_parts(&suspects);
+        free::free_waiting();
+        match extent {
+            Extent::Young => allocator::sweep(extent, |thing, tag| free_if_garbage(thing, tag)),
+            // In two walks, the sweep misses no block, and the accounts are exact.
+            Extent::Whole => {
+                allocator::for_each_thing(extent, |thing, tag| free_if_garbage(thing, tag));
+                allocator::sweep(extent, |_, _| {});
+            }
+        }
+        (suspects.count, suspects.count - alive)
+    });
+    allocator::schedule_collection(extent, bytes_before, garbage as f64 / suspects.max(1) as f64);
 }
 
-fn is_marked(thing: &Header) -> bool {
-    thing.state.get() & Header::MARK != 0
+fn is_suspect(thing: &Header) -> bool {
+    thing.state.get() & Header::SUSPECT != 0
 }
 
-fn flip_mark(thing: &Header) {
-    thing.state.update(|state| state ^ Header::MARK);
+fn flip_suspicion(thing: &Header) {
+    thing.state.update(|state| state ^ Header::SUSPECT);
 }
 
 fn restore(child: &Header) {
     child.count.update(|count| count + 1);
 }
 
-/// Marks all that an unmarked thing reaches, and gives their children's counts back.
+/// Marks a suspect as alive, with all the suspects that it reaches, and gives their children's counts back.
+#[inline(always)]
 unsafe fn mark_from(root: *mut Header, stack: &mut Vec<*mut Header>, mut on_marked: impl FnMut(*mut Header)) {
-    // SAFETY: the caller gives a live thing, and so are its children.
+    let reach = |thing: &Header, stack: &mut Vec<*mut Header>| {
+        if is_suspect(thing) {
+            flip_suspicion(thing);
+            stack.push(std::ptr::from_ref(thing).cast_mut());
+        }
+    };
+    // SAFETY: the caller gives a live thing, and so are its children and its shape.
     unsafe {
-        flip_mark(&*root);
-        stack.push(root);
+        reach(&*root, stack);
         while let Some(thing) = stack.pop() {
             on_marked(thing);
+            if (*thing).tag.get() == Tag::Object {
+                reach((*thing.cast::<ObjectData>()).shape().0.header(), stack);
+            }
             for_each_child(thing, |child| {
                 restore(child);
-                if child.tag.get().is_traced() && !is_marked(child) {
-                    flip_mark(child);
-                    stack.push(std::ptr::from_ref(child).cast_mut());
-                }
+                reach(child, stack);
             });
         }
     }
@@ -220,137 +111,151 @@ struct Ephemeron {
     value: Option<*mut Header>,
 }
 
-unsafe fn weak_table<'a>(thing: *mut Header) -> Option<&'a WeakTable> {
-    // SAFETY: the caller gives a live thing, and the tag tells its type.
-    unsafe { if (*thing).tag.get() == Tag::Object { (*thing.cast::<ObjectData>()).slots_of() } else { None } }
-}
-
-fn traced(value: &Value) -> Option<*mut Header> {
-    value
-        .header()
-        .filter(|header| header.tag.get().is_traced())
-        .map(|header| std::ptr::from_ref(header).cast_mut())
-}
-
-/// Each ephemeron waits for its owner or its key, so a chain of them takes linear time.
-unsafe fn mark_ephemerons(ephemerons: &[Ephemeron], stack: &mut Vec<*mut Header>) {
-    let mut ready: Vec<&Ephemeron> = ephemerons.iter().collect();
-    let mut waiting: FxHashMap<*mut Header, Vec<&Ephemeron>> = FxHashMap::default();
-    // SAFETY: the caller gives live things.
-    unsafe {
-        while let Some(ephemeron) = ready.pop() {
-            let mut needed = ephemeron.key.into_iter().chain([ephemeron.owner]);
-            if let Some(unmarked) = needed.find(|thing| !is_marked(&**thing)) {
-                waiting.entry(unmarked).or_default().push(ephemeron);
-            } else if let Some(value) = ephemeron.value.filter(|value| !is_marked(&**value)) {
-                mark_from(value, stack, |thing| ready.extend(waiting.remove(&thing).unwrap_or_default()));
-            }
-        }
-    }
-}
-
 impl Ephemeron {
     fn held(&self) -> impl Iterator<Item = *mut Header> {
         [self.key, self.value].into_iter().flatten()
     }
 }
 
-/// Leaves each thing with only its references from outside the heap. Gives the intricate things.
-unsafe fn subtract_references() -> (Vec<*mut Header>, Vec<Ephemeron>) {
-    let (mut intricate, mut ephemerons) = (Vec::new(), Vec::new());
+unsafe fn weak_table<'a>(thing: *mut Header) -> Option<&'a WeakTable> {
+    // SAFETY: the caller gives a live thing, and the tag tells its type.
+    unsafe { if (*thing).tag.get() == Tag::Object { (*thing.cast::<ObjectData>()).slots_of() } else { None } }
+}
+
+fn suspect_in(value: &Value) -> Option<*mut Header> {
+    value.header().filter(|header| is_suspect(header)).map(|header| std::ptr::from_ref(header).cast_mut())
+}
+
+#[derive(Default)]
+struct Suspects {
+    count: usize,
+    with_rare_parts: Vec<*mut Header>,
+    shapes: Vec<*mut Header>,
+    ephemerons: Vec<Ephemeron>,
+}
+
+/// Leaves each thing with only its references from what is not suspected. Shapes and the entries of weak tables
+/// are suspected only with the whole heap, since any object may have the shape, and any table the key.
+unsafe fn subtract_references(extent: Extent) -> Suspects {
+    let mut suspects = Suspects::default();
     let subtract = |child: &Header| child.count.update(|count| count - 1);
     // SAFETY: the walk yields live things.
     unsafe {
-        allocator::for_each_thing(|owner, _| {
-            for_each_child(owner, subtract);
-            if is_intricate(owner) {
-                intricate.push(owner);
+        allocator::for_each_thing(extent, |thing, tag| {
+            match tag {
+                Tag::Object if has_rare_parts(thing) => suspects.with_rare_parts.push(thing),
+                Tag::Object | Tag::Cell => {}
+                Tag::Shape if extent == Extent::Whole => suspects.shapes.push(thing),
+                _ => return,
             }
+            suspects.count += 1;
+            flip_suspicion(&*thing);
+            for_each_child(thing, subtract);
         });
-        for &owner in &intricate {
+        for &owner in suspects.with_rare_parts.iter().filter(|_| extent == Extent::Whole) {
             if let Some(table) = weak_table(owner) {
-                let ephemeron =
-                    |[key, value]: &[Value; 2]| Ephemeron { owner, key: traced(key), value: traced(value) };
-                ephemerons.extend(table.entries.borrow().values().map(ephemeron));
+                let ephemeron = |[key, value]: &[Value; 2]| Ephemeron {
+                    owner,
+                    key: suspect_in(key),
+                    value: suspect_in(value),
+                };
+                suspects.ephemerons.extend(table.entries.borrow().values().map(ephemeron));
             }
         }
-        ephemerons.iter().flat_map(Ephemeron::held).for_each(|thing| subtract(&*thing));
+        suspects.ephemerons.iter().flat_map(Ephemeron::held).for_each(|thing| subtract(&*thing));
     }
-    (intricate, ephemerons)
+    suspects
 }
 
-unsafe fn mark_live(ephemerons: &[Ephemeron]) {
-    let mut stack = Vec::new();
+/// Gives how many suspects are alive.
+unsafe fn mark_live(extent: Extent, ephemerons: &[Ephemeron]) -> usize {
+    let (mut stack, mut alive) = (Vec::new(), 0);
     // SAFETY: the walk yields live things.
     unsafe {
-        allocator::for_each_thing(|root, tag| {
-            if (*root).count.get() != 0 && tag.is_traced() && !is_marked(&*root) {
-                mark_from(root, &mut stack, |_| {});
+        allocator::for_each_thing(extent, |root, _| {
+            if (*root).count.get() != 0 && is_suspect(&*root) {
+                mark_from(root, &mut stack, |_| alive += 1);
             }
         });
-        mark_ephemerons(ephemerons, &mut stack);
+        // Each ephemeron waits for its owner or its key, so a chain of them takes linear time.
+        let mut ready: Vec<&Ephemeron> = ephemerons.iter().collect();
+        let mut waiting: FxHashMap<*mut Header, Vec<&Ephemeron>> = FxHashMap::default();
+        while let Some(ephemeron) = ready.pop() {
+            let mut needed = ephemeron.key.into_iter().chain([ephemeron.owner]);
+            if let Some(suspect) = needed.find(|thing| is_suspect(&**thing)) {
+                waiting.entry(suspect).or_default().push(ephemeron);
+            } else if let Some(value) = ephemeron.value {
+                mark_from(value, &mut stack, |thing| {
+                    alive += 1;
+                    ready.extend(waiting.remove(&thing).unwrap_or_default());
+                });
+            }
+        }
     }
+    alive
 }
 
 /// Gives this garbage its counts back, and drops it in the usual way. Weak tables lose their dead entries.
-unsafe fn drop_intricate_garbage(intricate: &[*mut Header], ephemerons: &[Ephemeron]) {
+unsafe fn drop_garbage_with_rare_parts(Suspects { with_rare_parts, shapes, ephemerons, .. }: &Suspects) {
     // SAFETY: the caller gives live things. No one else can reach the garbage, so no one sees it emptied.
     unsafe {
         // Plain garbage holds no counts any more, so one more keeps it from being dropped in this way.
         let give_back = |child: &Header| {
-            let is_plain_garbage = child.tag.get().is_traced() && !is_marked(child) && !is_intricate(child);
+            let is_plain_garbage = is_suspect(child) && !has_rare_parts(child);
             child.count.update(|count| count + 1 + u32::from(is_plain_garbage));
         };
         ephemerons.iter().flat_map(Ephemeron::held).for_each(|thing| give_back(&*thing));
         let mut garbage = Vec::new();
-        for &thing in intricate.iter().filter(|thing| !is_marked(&***thing)) {
+        for &thing in with_rare_parts.iter().filter(|thing| is_suspect(&***thing)) {
             for_each_child(thing, give_back);
             restore(&*thing);
             garbage.push(Counted::adopt(thing));
         }
+        for &shape in shapes.iter().filter(|shape| is_suspect(&***shape)) {
+            (*shape.cast::<ShapeData>()).unlink();
+        }
         let mut dead_entries = Vec::new();
         for Ephemeron { owner, key, .. } in ephemerons {
-            if let Some(key) = key.filter(|key| !is_marked(&**key)) {
+            if let Some(key) = key.filter(|key| is_suspect(&**key)) {
                 dead_entries.push(weak_table(*owner).and_then(|table| table.remove(key.addr() as u64)));
             }
         }
-        // Prototype chains end, so no cycle is made of shapes and prototypes alone.
-        for thing in garbage.iter().filter(|thing| thing.header().tag.get() == Tag::Object) {
-            thing.0.cast::<ObjectData>().as_ref().clear();
+        for object in &garbage {
+            object.0.cast::<ObjectData>().as_ref().clear();
         }
     }
 }
 
-/// Also takes the marks off, and frees the strings that only garbage held.
-unsafe fn free_plain_garbage() {
-    // SAFETY: the walk yields live things, and nothing refers to those that are freed but other garbage.
-    allocator::for_each_thing(|thing, tag| unsafe {
-        match tag {
-            _ if is_marked(&*thing) => flip_mark(&*thing),
-            Tag::Object => {
-                (*thing.cast::<ObjectData>()).drop_storage_and_code();
-                allocator::deallocate(thing);
+/// Frees a plain suspect, or a thing that only garbage held.
+#[inline(always)]
+unsafe fn free_if_garbage(thing: *mut Header, tag: Tag) {
+    // SAFETY: the caller gives a live thing. Nothing refers to one that is freed but other garbage.
+    unsafe {
+        if is_suspect(&*thing) {
+            flip_suspicion(&*thing);
+            match tag {
+                Tag::Object => (*thing.cast::<ObjectData>()).drop_storage_and_code(),
+                Tag::Shape => thing.cast::<ShapeData>().drop_in_place(),
+                _ => {}
             }
-            Tag::Cell => allocator::deallocate(thing),
-            _ if (*thing).count.get() == 0 => dismantle_any(thing),
-            _ => {}
+            (*thing).tag.set(Tag::Free);
+        } else if (*thing).count.get() == 0 && !matches!(tag, Tag::Object | Tag::Cell) {
+            free::dismantle(thing);
         }
-        // What waits has no count either, and must be gone before the walk meets it.
-        if ANY_WAITING.get() {
-            destroy_waiting();
-        }
-    });
+    }
+    // What waits has no count either, and must be gone before the walk meets it.
+    free::free_waiting();
 }
 
 /// How many things of every tag are alive on this thread.
 pub fn live_things() -> usize {
     let mut count = 0;
-    allocator::for_each_thing(|_, _| count += 1);
+    allocator::for_each_thing(Extent::Whole, |_, _| count += 1);
     count
 }
 
 pub fn live_objects() -> usize {
     let mut count = 0;
-    allocator::for_each_thing(|_, tag| count += usize::from(tag == Tag::Object));
+    allocator::for_each_thing(Extent::Whole, |_, tag| count += usize::from(tag == Tag::Object));
     count
 }

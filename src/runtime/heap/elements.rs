@@ -10,8 +10,7 @@ const MIN_QUEUE_LENGTH: u32 = 64;
 
 impl ObjectData {
     fn front_room(&self) -> u32 {
-        // SAFETY: `extra` is null or a live box.
-        unsafe { self.extra.get().as_ref() }.map_or(0, |extra| extra.borrow().front_room)
+        self.extra().map_or(0, |extra| extra.borrow().front_room)
     }
 
     /// Moves the elements back to the start of their storage, and tells whether they had left it.
@@ -19,13 +18,17 @@ impl ObjectData {
     pub(super) fn give_up_front_room(&self) -> bool {
         let room = self.front_room();
         if room > 0 {
-            // SAFETY: the storage starts that far before the elements, and there is an `extra` that says so.
+            // SAFETY: the storage starts that far before the elements.
             unsafe {
-                let start = self.elements.get().sub(room as usize);
-                std::ptr::copy(self.elements.replace(start), start, self.dense_length.get() as usize);
-                (*self.extra.get()).borrow_mut().front_room = 0;
+                let start = self.body().elements.get().sub(room as usize);
+                std::ptr::copy(
+                    self.body().elements.replace(start),
+                    start,
+                    self.body().dense_length.get() as usize,
+                );
             }
-            self.dense_capacity.update(|capacity| capacity + room);
+            self.extra_or_new().borrow_mut().front_room = 0;
+            self.body().dense_capacity.update(|capacity| capacity + room);
         }
         room > 0
     }
@@ -34,11 +37,11 @@ impl ObjectData {
 impl Object {
     #[inline(always)]
     pub fn dense_length(&self) -> u32 {
-        self.data().dense_length.get()
+        self.data().body().dense_length.get()
     }
 
     pub fn dense_capacity(&self) -> u32 {
-        self.data().dense_capacity.get()
+        self.data().body().dense_capacity.get()
     }
 
     /// The `length` of an array or a typed array.
@@ -69,7 +72,7 @@ impl Object {
 
     #[inline(always)]
     fn element_pointer(&self, index: u32) -> Option<*mut Value> {
-        (index < self.dense_length()).then(|| self.data().elements.get().wrapping_add(index as usize))
+        (index < self.dense_length()).then(|| self.data().body().elements.get().wrapping_add(index as usize))
     }
 
     /// The dense element, unless it is a hole or past the end.
@@ -110,8 +113,8 @@ impl Object {
         // SAFETY: there is room, and each element up to the new length is written.
         unsafe {
             (self.dense_length()..index)
-                .for_each(|gap| data.elements.get().add(gap as usize).write(Value::HOLE));
-            data.elements.get().add(index as usize).write(value);
+                .for_each(|gap| data.body().elements.get().add(gap as usize).write(Value::HOLE));
+            data.body().elements.get().add(index as usize).write(value);
         }
         self.set_dense_length(index + 1);
     }
@@ -122,7 +125,7 @@ impl Object {
         let start = self.dense_length() as usize;
         let end = u32::try_from(start + values.len()).unwrap_or(u32::MAX);
         self.reserve_dense(end);
-        let elements = self.data().elements.get();
+        let elements = self.data().body().elements.get();
         for (index, value) in values.iter().enumerate() {
             // SAFETY: there is room, and this element is not initialized yet.
             unsafe { elements.add(start + index).write(value.clone()) };
@@ -133,7 +136,7 @@ impl Object {
     #[inline]
     fn set_dense_length(&self, length: u32) {
         assert!(length <= MAX_DENSE_LENGTH, "proofs assume that no object has this many dense elements");
-        self.data().dense_length.set(length);
+        self.data().body().dense_length.set(length);
         if self.class() == Class::Array {
             self.data().length.update(|old| old.max(length));
         }
@@ -143,19 +146,27 @@ impl Object {
     #[inline]
     pub fn reserve_dense(&self, count: u32) {
         let data = self.data();
-        if count > data.dense_capacity.get() {
+        if count > data.body().dense_capacity.get() {
             self.grow_dense(count);
         }
     }
 
     fn grow_dense(&self, count: u32) {
         let data = self.data();
+        if self.class() == Class::Ordinary {
+            self.change_extra(|_| ());
+        }
         // A queue goes on in the same storage while that is at most half full.
-        if data.give_up_front_room() && count <= data.dense_capacity.get() / 2 {
+        if data.give_up_front_room() && count <= data.body().dense_capacity.get() / 2 {
             return;
         }
-        let doubled = data.dense_capacity.get().saturating_mul(2).clamp(4, MAX_DENSE_LENGTH);
-        data.regrow(&data.elements, &data.dense_capacity, self.dense_length(), count.max(doubled));
+        let doubled = data.body().dense_capacity.get().saturating_mul(2).clamp(4, MAX_DENSE_LENGTH);
+        data.regrow(
+            &data.body().elements,
+            &data.body().dense_capacity,
+            self.dense_length(),
+            count.max(doubled),
+        );
     }
 
     /// Moves the start of the dense elements, and leaves the others where they are. The elements that
@@ -168,25 +179,27 @@ impl Object {
             let storage = allocator::allocate_array::<Value>((room + length) as usize);
             // SAFETY: the new storage has room for the elements after the gap, and the old is not used again.
             unsafe {
-                let old = data.elements.replace(storage.add(room as usize));
-                std::ptr::copy_nonoverlapping(old, data.elements.get(), length as usize);
-                allocator::deallocate_array(old, data.dense_capacity.replace(length) as usize);
+                let old = data.body().elements.replace(storage.add(room as usize));
+                std::ptr::copy_nonoverlapping(old, data.body().elements.get(), length as usize);
+                allocator::deallocate_array(old, data.body().dense_capacity.replace(length) as usize);
             }
             self.change_extra(|extra| extra.front_room = room);
         }
         self.change_extra(|extra| extra.front_room = extra.front_room + removed - inserted);
-        data.elements
+        data.body()
+            .elements
             .update(|elements| elements.wrapping_add(removed as usize).wrapping_sub(inserted as usize));
-        data.dense_capacity.update(|capacity| capacity + inserted - removed);
+        data.body().dense_capacity.update(|capacity| capacity + inserted - removed);
     }
 
     /// Drops the dense elements from this index on. An array's `length` stays.
     #[inline]
     pub fn truncate_dense(&self, length: u32) {
         let data = self.data();
-        let old = data.dense_length.replace(length.min(self.dense_length()));
+        let old = data.body().dense_length.replace(length.min(self.dense_length()));
         // SAFETY: these were initialized, and are no longer counted as such.
-        (length..old).for_each(|index| unsafe { data.elements.get().add(index as usize).drop_in_place() });
+        (length..old)
+            .for_each(|index| unsafe { data.body().elements.get().add(index as usize).drop_in_place() });
     }
 
     /// A copy of the dense elements, holes included.
@@ -208,11 +221,11 @@ impl Object {
         }
         // SAFETY: there is room. The removed values are moved out, and their gap is closed or filled.
         let taken = unsafe {
-            let mut gap = self.data().elements.get().add(start as usize);
+            let mut gap = self.data().body().elements.get().add(start as usize);
             let taken = (0..removed as usize).map(|index| gap.add(index).read()).collect();
             if is_queue {
                 self.move_front(removed, inserted.len() as u32);
-                gap = self.data().elements.get();
+                gap = self.data().body().elements.get();
             } else {
                 std::ptr::copy(gap.add(removed as usize), gap.add(inserted.len()), kept);
             }

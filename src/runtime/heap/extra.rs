@@ -55,10 +55,22 @@ impl Invocation<'_> {
 
 pub type NativeFunction = fn(&Realm, &Invocation) -> Result<Value, Throw>;
 
+/// The usual case of a built-in, from `this` and the arguments. It gives `None` to decline, runs no script, and
+/// cannot fail.
+pub type UsualCase = fn(&Realm, &Value, &[Value]) -> Option<Value>;
+
 #[derive(Clone, Copy)]
 pub struct Native {
     pub function: NativeFunction,
     pub is_constructor: bool,
+    /// Native code tries this first.
+    pub usual_case: Option<UsualCase>,
+}
+
+impl Native {
+    pub fn new(function: NativeFunction, is_constructor: bool) -> Native {
+        Native { function, is_constructor, usual_case: None }
+    }
 }
 
 #[derive(Clone)]

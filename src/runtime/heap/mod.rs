@@ -1,7 +1,8 @@
 //! Everything that touches raw memory: values, and the counted things that they point to.
 //!
 //! Each thread has one heap. Its things start with a [`Header`], and the handles to them
-//! ([`Value`], [`Object`], [`JsString`], [`Shape`]...) count references as `Rc` does.
+//! ([`Value`], [`Object`], [`JsString`], [`Shape`]...) count references as `Rc` does. Only the collector
+//! frees a shape, since objects hold no count of theirs.
 
 mod allocator;
 mod bigint;
@@ -10,8 +11,11 @@ mod cell;
 mod collector;
 mod elements;
 mod extra;
+mod fields;
+mod free;
 mod key;
 mod object;
+mod room;
 mod shape;
 mod slots;
 mod string;
@@ -26,14 +30,17 @@ pub use bigint::MAX_BIGINT_BITS;
 pub(super) use bytes::Bytes;
 pub use cell::VariableCell;
 pub(super) use cell::{CellData, cell_header_word};
-pub(super) use collector::live_objects;
+pub(super) use collector::{Extent, collect_what_is_due, live_objects};
 pub use collector::{collect_cycles, live_things};
 pub use elements::MAX_DENSE_LENGTH;
-pub use extra::{Bound, Enumeration, Internal, Invocation, Native, NativeFunction, Property};
+pub use extra::{Bound, Enumeration, Internal, Invocation, Native, NativeFunction, Property, UsualCase};
+pub(super) use fields::{
+    Body, MAX_INLINE_VALUES, ObjectData, block_size, header_word, room_for, values_offset,
+};
+pub use free::drop_all;
 pub(super) use key::{INTERNED, Registry};
 pub use key::{Key, PropertyKey};
 pub use object::Object;
-pub(super) use object::{ObjectData, block_size, header_word};
 pub(super) use shape::Flavor;
 pub use shape::{Attributes, Lookup, MAX_SHAPE_PROPERTIES, Shape};
 pub(super) use slots::{Field, Trace, internal_slots};
@@ -55,13 +62,6 @@ pub(super) enum Tag {
     BigInt,
 }
 
-impl Tag {
-    /// Whether a thing with this tag can be part of a cycle.
-    fn is_traced(self) -> bool {
-        matches!(self, Tag::Object | Tag::Cell | Tag::Shape)
-    }
-}
-
 /// The class byte of a thing that is no object, so that a test of the class needs no test of the tag.
 pub(super) const NO_CLASS: u8 = 0xff;
 
@@ -72,12 +72,12 @@ pub(super) struct Header {
     pub class: u8,
     /// For an object, 1 if it is plain to append to. For a string, what is known of it as a key.
     pub flags: Cell<u8>,
-    /// The block's size in granules, and the collector's mark.
+    /// The block's size in granules, and whether the collector suspects it of being garbage.
     state: Cell<u8>,
 }
 
 impl Header {
-    const MARK: u8 = 0x80;
+    const SUSPECT: u8 = 0x80;
 
     /// The header of a new thing of `size` bytes, with one reference.
     #[inline]
@@ -88,7 +88,7 @@ impl Header {
 
     #[inline]
     fn size_class(&self) -> usize {
-        usize::from(self.state.get() & !Header::MARK)
+        usize::from(self.state.get() & !Header::SUSPECT)
     }
 }
 
@@ -129,7 +129,7 @@ impl Drop for Counted {
         self.header().count.set(count);
         if count == 0 {
             // SAFETY: that was the last reference.
-            unsafe { collector::destroy(self.0.as_ptr()) }
+            unsafe { free::destroy(self.0.as_ptr()) }
         }
     }
 }

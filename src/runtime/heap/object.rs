@@ -1,209 +1,16 @@
-//! An object's storage: its shape, its slots, and what makes it a function.
+//! The handle to an object: its shape, its slots, and what makes it a function.
 //!
 //! Nothing here runs code or follows a prototype. The language's rules are the realm's business.
 
-use std::cell::{Cell, RefCell, RefMut, UnsafeCell};
+use std::cell::{RefCell, RefMut};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::{fmt, ptr, slice};
 
 use super::extra::Extra;
-use super::{Counted, GRANULE, Header, Internal, Key, Lookup, Native, Shape, Tag, Value, allocator};
+use super::fields::{MAX_INLINE_VALUES, ObjectData, room_for};
+use super::{Counted, Internal, Key, Lookup, Native, Shape, Value};
 use crate::runtime::{Class, Code, Intrinsic, layout};
-
-/// The most slots and elements that follow the fields in an object's own block.
-pub(super) const MAX_INLINE_VALUES: usize = 32;
-
-#[repr(C)]
-pub struct ObjectData {
-    pub(super) header: Header,
-    pub shape: UnsafeCell<Shape>,
-    /// The first `shape.slot_count()` are initialized.
-    pub slots: Cell<*mut Value>,
-    /// The first `dense_length` are initialized.
-    pub elements: Cell<*mut Value>,
-    pub dense_length: Cell<u32>,
-    pub dense_capacity: Cell<u32>,
-    /// An array's or typed array's `length`, or the number of a closure's cells, which follow the fields.
-    pub length: Cell<u32>,
-    pub slot_capacity: Cell<u32>,
-    /// A closure's counted [`Code`], a built-in's intrinsic, or a typed array's first byte. Else zero.
-    pub identity: Cell<usize>,
-    pub extra: Cell<*mut RefCell<Extra>>,
-}
-
-/// The size of the block of an object with room for this many values after its fields.
-#[inline]
-pub fn block_size(inline_values: usize) -> usize {
-    (size_of::<ObjectData>() + inline_values * size_of::<Value>()).next_multiple_of(GRANULE)
-}
-
-#[inline]
-fn new_header(class: Class, size: usize) -> Header {
-    let is_plain = class.element_size().is_none() && !matches!(class, Class::String | Class::Global);
-    Header::new(Tag::Object, class as u8, is_plain.into(), size)
-}
-
-/// The first eight bytes of a new object.
-pub fn header_word(class: Class, size: usize) -> u64 {
-    // SAFETY: a header is eight bytes with no padding.
-    unsafe { std::mem::transmute(new_header(class, size)) }
-}
-
-impl ObjectData {
-    #[inline]
-    fn tail(&self) -> *mut Value {
-        ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<ObjectData>())
-    }
-
-    /// Whether these slots or elements were allocated apart from the object.
-    #[inline]
-    pub(super) fn is_outside(&self, values: *mut Value, capacity: u32) -> bool {
-        let offset = values.addr().wrapping_sub(ptr::from_ref(self).addr());
-        capacity != 0 && offset >= self.header.size_class() * GRANULE
-    }
-
-    #[inline]
-    fn shape(&self) -> &Shape {
-        // SAFETY: callers let go of the borrow before the shape is next replaced.
-        unsafe { &*self.shape.get() }
-    }
-
-    #[inline]
-    fn is_closure(&self) -> bool {
-        self.header.class == Class::Function as u8 && self.identity.get() > layout::MAX_INTRINSIC_IDENTITY
-    }
-
-    /// The initialized slots, elements and captured cells.
-    #[inline]
-    fn runs(&self) -> [*mut [Value]; 3] {
-        let captures = if self.is_closure() { self.length.get() } else { 0 };
-        [
-            ptr::slice_from_raw_parts_mut(self.slots.get(), self.shape().slot_count() as usize),
-            ptr::slice_from_raw_parts_mut(self.elements.get(), self.dense_length.get() as usize),
-            ptr::slice_from_raw_parts_mut(self.tail(), captures as usize),
-        ]
-    }
-
-    /// Its slots, elements and cells, if they are one row in its own block, and it owns nothing else but its
-    /// shape and its code.
-    #[inline(always)]
-    pub(super) fn only_values(&self) -> Option<&[Value]> {
-        if !self.extra.get().is_null()
-            || self.is_outside(self.slots.get(), self.slot_capacity.get())
-            || self.is_outside(self.elements.get(), self.dense_capacity.get())
-        {
-            return None;
-        }
-        let [slots, elements, cells] = self.runs();
-        let only = match (slots.len(), elements.len(), cells.len()) {
-            (_, 0, 0) => slots,
-            (0, _, 0) => elements,
-            (0, 0, _) => cells,
-            (count, _, 0) if self.slots.get().wrapping_add(count) == self.elements.get() => {
-                ptr::slice_from_raw_parts_mut(self.slots.get(), count + elements.len())
-            }
-            _ => return None,
-        };
-        // SAFETY: the runs are initialized.
-        Some(unsafe { &*only })
-    }
-
-    /// # Safety
-    /// The object is dead, has given up its [`only_values`](Self::only_values), and is not dropped.
-    #[inline(always)]
-    pub(super) unsafe fn drop_shape_and_code(&self) {
-        // SAFETY: it owns a count of each.
-        unsafe {
-            self.drop_code();
-            self.shape.get().drop_in_place();
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn drop_code(&self) {
-        if self.is_closure() {
-            // SAFETY: a closure owns a count of its code, and the caller gives that up once.
-            drop(unsafe { Rc::from_raw(ptr::with_exposed_provenance::<Code>(self.identity.get())) });
-        }
-    }
-
-    /// # Safety
-    /// The object is dead, has no room before its elements, and has given up its values.
-    #[inline(always)]
-    pub(super) unsafe fn drop_storage_and_code(&self) {
-        // SAFETY: it owns these, and does not use them again.
-        unsafe {
-            for (values, capacity) in [
-                (self.slots.get(), self.slot_capacity.get()),
-                (self.elements.get(), self.dense_capacity.get()),
-            ] {
-                if self.is_outside(values, capacity) {
-                    allocator::deallocate_array(values, capacity as usize);
-                }
-            }
-            self.drop_code();
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
-        visit(self.shape().0.header());
-        let mut visit = |value: &Value| value.header().into_iter().for_each(&mut *visit);
-        // SAFETY: the runs are initialized, and `extra` is null or a live box.
-        unsafe {
-            self.runs().into_iter().for_each(|run| (*run).iter().for_each(&mut visit));
-            self.extra.get().as_ref().inspect(|extra| extra.borrow().trace(&mut visit));
-        }
-    }
-
-    /// Lets go of every value.
-    ///
-    /// # Safety
-    /// The object is garbage: nothing but its destructor will look at it again.
-    pub(super) unsafe fn clear(&self) {
-        // SAFETY: the runs are initialized, and no one else is using them.
-        unsafe { self.runs().into_iter().for_each(|run| (*run).fill(Value::UNDEFINED)) };
-        self.give_up_front_room();
-        self.drop_extra();
-    }
-
-    #[inline]
-    fn drop_extra(&self) {
-        let extra = self.extra.replace(ptr::null_mut());
-        if !extra.is_null() {
-            // SAFETY: it came from a box, and the only pointer to it is gone.
-            drop(unsafe { Box::from_raw(extra) });
-        }
-    }
-
-    /// Moves `length` values to new storage outside the object.
-    pub(super) fn regrow(&self, values: &Cell<*mut Value>, capacity: &Cell<u32>, length: u32, wanted: u32) {
-        let new = allocator::allocate_array(wanted as usize);
-        let (old, old_capacity) = (values.replace(new), capacity.replace(wanted));
-        // SAFETY: both have room for `length` values, and the old storage is not used again.
-        unsafe {
-            ptr::copy_nonoverlapping(old, new, length.min(wanted) as usize);
-            if self.is_outside(old, old_capacity) {
-                allocator::deallocate_array(old, old_capacity as usize);
-            }
-        }
-    }
-}
-
-impl Drop for ObjectData {
-    fn drop(&mut self) {
-        self.give_up_front_room();
-        // SAFETY: the object owns its runs, their storage and a count of its code.
-        unsafe {
-            for run in self.runs() {
-                run.drop_in_place();
-            }
-            self.drop_storage_and_code();
-        }
-        self.drop_extra();
-    }
-}
 
 #[derive(Clone)]
 #[repr(transparent)]
@@ -212,74 +19,61 @@ pub struct Object(pub(super) Counted);
 impl Object {
     /// An object with room for values after its fields. The caller must fill the slots of the shape.
     #[inline(always)]
-    unsafe fn allocate(shape: Shape, inline_values: usize) -> Object {
-        let size = block_size(inline_values);
-        let block = allocator::allocate(size);
-        let tail = ptr::with_exposed_provenance_mut(block.expose_provenance() + size_of::<ObjectData>());
-        let data = ObjectData {
-            header: new_header(shape.class(), size),
-            shape: UnsafeCell::new(shape),
-            slots: Cell::new(tail),
-            elements: Cell::new(tail),
-            dense_length: Cell::new(0),
-            dense_capacity: Cell::new(0),
-            length: Cell::new(0),
-            slot_capacity: Cell::new(0),
-            identity: Cell::new(0),
-            extra: Cell::new(ptr::null_mut()),
-        };
-        // SAFETY: the block is new and big enough, and its header has one count.
-        unsafe {
-            block.cast::<ObjectData>().write(data);
-            Object(Counted::adopt(block))
-        }
+    unsafe fn allocate(shape: &Shape, class: Class, inline_values: usize) -> Object {
+        // SAFETY: a new object's header has one count.
+        Object(unsafe { Counted::adopt(ObjectData::allocate(shape, class, inline_values)) })
     }
 
     /// An object with about this much room. Any slots that the shape has are `undefined`.
     #[inline]
-    pub fn with_room(shape: Shape, slots: usize, elements: usize) -> Object {
-        let (used, is_extensible) = (shape.slot_count(), shape.is_extensible());
-        let mut slots = slots.min(MAX_INLINE_VALUES);
+    pub fn with_room(shape: &Shape, slots: usize, elements: usize) -> Object {
+        let (class, used) = (shape.class(), shape.slot_count());
+        let mut slots = slots.max(used as usize).min(MAX_INLINE_VALUES);
         let mut elements = if elements <= MAX_INLINE_VALUES - slots { elements } else { 0 };
-        // Blocks grow two values at a time.
-        *(if elements == 0 { &mut slots } else { &mut elements }) += (slots + elements) % 2;
+        if class == Class::Ordinary {
+            (slots, elements) = (shape.room().admit(slots as u32) as usize, 0);
+        } else if elements == 0 {
+            slots = room_for(class, slots);
+        } else {
+            elements = room_for(class, slots + elements) - slots;
+        }
         // SAFETY: the tail is split between slots and elements, and the used slots are filled here.
         unsafe {
-            let object = Object::allocate(shape, slots + elements);
+            let object = Object::allocate(shape, class, slots + elements);
             let data = object.data();
             data.slot_capacity.set(slots as u32);
-            data.elements.set(data.tail().add(slots));
-            data.dense_capacity.set(elements as u32);
+            if elements > 0 {
+                data.body().elements.set(data.tail().add(slots));
+                data.body().dense_capacity.set(elements as u32);
+            }
             if used as usize > slots {
                 data.regrow(&data.slots, &data.slot_capacity, 0, used);
             }
             (0..used as usize).for_each(|slot| data.slots.get().add(slot).write(Value::UNDEFINED));
-            if !is_extensible {
+            if !shape.is_extensible() {
                 object.set_plain_to_append(false);
             }
             object
         }
     }
 
-    /// An object that is no array, with these slots and dense elements.
+    /// An arguments object, with these slots and dense elements.
     #[inline]
-    pub(in crate::runtime) fn filled<const SLOTS: usize>(
+    pub(in crate::runtime) fn new_arguments<const SLOTS: usize>(
         shape: &Shape,
         slots: [Value; SLOTS],
         elements: &[Value],
     ) -> Object {
-        assert!(
-            shape.slot_count() as usize == SLOTS && shape.class() != Class::Array && shape.is_extensible()
-        );
+        assert!(shape.slot_count() as usize == SLOTS && shape.class() == Class::Arguments);
         let inline = if SLOTS + elements.len() <= MAX_INLINE_VALUES { elements.len() } else { 0 };
         // SAFETY: the tail has room for the slots, which are written here, and then for that many elements.
         let object = unsafe {
-            let object = Object::allocate(shape.clone(), SLOTS + inline);
+            let object = Object::allocate(shape, Class::Arguments, SLOTS + inline);
             let data = object.data();
             data.tail().cast::<[Value; SLOTS]>().write(slots);
             data.slot_capacity.set(SLOTS as u32);
-            data.elements.set(data.tail().add(SLOTS));
-            data.dense_capacity.set(inline as u32);
+            data.body().elements.set(data.tail().add(SLOTS));
+            data.body().dense_capacity.set(inline as u32);
             object
         };
         object.extend_dense(elements);
@@ -293,29 +87,39 @@ impl Object {
         if !(1..=MAX_INLINE_VALUES as u32).contains(&length) {
             return None;
         }
-        let room = length.next_multiple_of(2);
+        let room = room_for(Class::Array, length as usize);
         // SAFETY: the shape has no slots, and the tail has room for the elements, which are written here.
         unsafe {
-            let array = Object::allocate(shape.clone(), room as usize);
+            let array = Object::allocate(shape, Class::Array, room);
             let data = array.data();
-            (0..length as usize).for_each(|index| data.tail().add(index).write(Value::HOLE));
-            data.dense_capacity.set(room);
-            data.dense_length.set(length);
+            for pair in 0..room / 2 {
+                data.tail().cast::<[Value; 2]>().add(pair).write([Value::HOLE, Value::HOLE]);
+            }
+            data.body().dense_capacity.set(room as u32);
+            data.body().dense_length.set(length);
             data.length.set(length);
             Some(array)
         }
     }
 
     #[inline]
-    pub(in crate::runtime) fn new_closure(shape: Shape, code: Rc<Code>, cells: &[Value]) -> Object {
+    pub(in crate::runtime) fn new_closure(
+        shape: &Shape,
+        code: Rc<Code>,
+        cells: impl ExactSizeIterator<Item = Value>,
+    ) -> Object {
         assert!(shape.slot_count() == 0 && shape.class() == Class::Function);
-        // SAFETY: the shape has no slots, and the tail has room for the cells.
+        let (room, mut count) = (cells.len(), 0);
+        // SAFETY: the shape has no slots, the tail has room for the cells, and only those written are counted.
         unsafe {
-            let closure = Object::allocate(shape, cells.len());
+            let closure = Object::allocate(shape, Class::Function, room);
             let data = closure.data();
-            cells.iter().enumerate().for_each(|(index, cell)| data.tail().add(index).write(cell.clone()));
-            data.length.set(cells.len() as u32);
-            data.identity.set(Rc::into_raw(code).expose_provenance());
+            data.body().identity.set(Rc::into_raw(code).expose_provenance());
+            for cell in cells.take(room) {
+                data.tail().add(count).write(cell);
+                count += 1;
+            }
+            data.length.set(count as u32);
             closure
         }
     }
@@ -406,6 +210,11 @@ impl Object {
         unsafe { self.slot_pointer(slot).replace(value) }
     }
 
+    /// Whether its slots are in its own block. Those of an ordinary object are whenever they fit.
+    pub fn has_inline_slots(&self) -> bool {
+        self.data().slots.get() == self.data().tail()
+    }
+
     pub fn slot_capacity(&self) -> u32 {
         self.data().slot_capacity.get()
     }
@@ -422,42 +231,54 @@ impl Object {
 
     /// Moves to a shape with one more slot, and fills that slot.
     #[inline]
-    pub fn add_slot(&self, shape: Shape, value: Value) {
+    pub fn add_slot(&self, shape: &Shape, value: Value) {
         let slot = self.data().shape().slot_count();
-        assert!(shape.slot_count() == slot + 1 && shape.class() == self.class());
+        assert!(shape.slot_count() == slot + 1 && shape.parent() == Some(self.data().shape()));
+        shape.note_arrival();
         self.reserve_slots(slot + 1);
         // SAFETY: there is room for the slot, and no borrow of the shape is held.
         unsafe {
             self.data().slots.get().add(slot as usize).write(value);
-            self.data().shape.get().replace(shape);
+            self.data().set_shape(shape);
         }
     }
 
     /// Moves to any shape of the same class. Slots that it gains are `undefined`.
-    pub(in crate::runtime) fn reshape(&self, shape: Shape) {
+    pub(in crate::runtime) fn reshape(&self, shape: &Shape) {
         assert!(shape.class() == self.class());
-        let (old, new) = (self.data().shape().slot_count(), shape.slot_count());
+        let (data, is_ordinary) = (self.data(), self.class() == Class::Ordinary);
+        if is_ordinary {
+            let needed = shape.room().admit(data.own_room());
+            assert!(needed == data.own_room(), "it has too little room");
+        }
+        shape.note_arrival();
+        let (old, new) = (data.shape().slot_count(), shape.slot_count());
         self.reserve_slots(new);
-        let slots = self.data().slots.get();
+        let slots = data.slots.get();
         // SAFETY: exactly the new shape's slots are left initialized. Dropping a value runs no script.
         unsafe {
             (old..new).for_each(|slot| slots.add(slot as usize).write(Value::UNDEFINED));
-            let _old_shape = self.data().shape.get().replace(shape);
+            data.set_shape(shape);
             (new..old).for_each(|slot| slots.add(slot as usize).drop_in_place());
         }
+        if is_ordinary {
+            data.bring_slots_home();
+        }
+    }
+
+    /// Takes away every property, by moving to this empty shape or to its twin for cramped objects.
+    pub(in crate::runtime) fn start_again(&self, root: &Shape) {
+        let is_cramped = self.class() == Class::Ordinary && self.data().own_room() < root.room().promised();
+        self.reshape(if is_cramped { root.for_cramped_objects() } else { root });
     }
 
     #[inline]
     pub(in crate::runtime) fn extra(&self) -> Option<&RefCell<Extra>> {
-        // SAFETY: once made, the box lasts as long as anyone can reach the object.
-        unsafe { self.data().extra.get().as_ref() }
+        self.data().extra()
     }
 
     fn extra_or_new(&self) -> RefMut<'_, Extra> {
-        if self.data().extra.get().is_null() {
-            self.data().extra.set(Box::into_raw(Box::default()));
-        }
-        self.extra().expect("it was just made").borrow_mut()
+        self.data().extra_or_new().borrow_mut()
     }
 
     /// Changes the rare parts. What `change` returns is dropped after they are let go, so it should
@@ -490,7 +311,7 @@ impl Object {
     pub fn native(&self) -> Option<Native> {
         match self.extra()?.borrow().internal {
             Internal::Native(native) => Some(native),
-            Internal::NativeClosure(function, _) => Some(Native { function, is_constructor: false }),
+            Internal::NativeClosure(function, _) => Some(Native::new(function, false)),
             _ => None,
         }
     }
@@ -516,7 +337,7 @@ impl Object {
     /// The word that tells which closure or intrinsic this is. See [`layout::OBJECT_IDENTITY`].
     #[inline(always)]
     pub fn identity(&self) -> usize {
-        self.data().identity.get()
+        self.data().body().identity.get()
     }
 
     /// The code of a closure.
@@ -545,8 +366,8 @@ impl Object {
 
     /// Marks a built-in function.
     pub fn set_intrinsic(&self, intrinsic: Intrinsic) {
-        assert!(self.native().is_some() && self.identity() == 0);
-        self.data().identity.set(layout::intrinsic_identity(intrinsic));
+        assert!(self.is_callable() && self.native().is_some() && self.identity() == 0);
+        self.data().body().identity.set(layout::intrinsic_identity(intrinsic));
     }
 }
 

@@ -4,14 +4,16 @@
 //! A child keeps its parent alive; the link the other way, the *transition*, holds no count.
 //! The one root that starts with properties is that of a built-in object with a list of methods.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{Hash, Hasher};
+use std::mem::ManuallyDrop;
 use std::ops::{BitOr, Sub};
 use std::rc::Rc;
 use std::{fmt, ptr};
 
 use rustc_hash::FxHashMap;
 
+use super::room::{Room, USUAL_ARRIVALS};
 use super::{Counted, Header, Key, NO_CLASS, Object, Tag, allocator};
 use crate::runtime::Class;
 
@@ -156,16 +158,20 @@ impl Transitions {
 #[repr(C)]
 pub struct ShapeData {
     header: Header,
-    prototype: Option<Object>,
+    prototype: ManuallyDrop<Option<Object>>,
     pub(super) slot_count: u32,
     property_count: u32,
     class: Class,
     flavor: Flavor,
     extensible: bool,
-    /// In a root, the most slots that any shape of its tree has had.
-    expected_slots: Cell<u32>,
+    /// How many objects have come to it, up to the number that makes it usual.
+    arrivals: Cell<u8>,
+    /// Only a root's is used.
+    room: Room,
     root: Cell<*const ShapeData>,
-    parent: Option<(Shape, Step)>,
+    parent: ManuallyDrop<Option<(Shape, Step)>>,
+    /// In a root, the one for objects that have less room than this one has promised.
+    cramped: ManuallyDrop<OnceCell<Shape>>,
     table: Rc<RefCell<Table>>,
     transitions: RefCell<Transitions>,
 }
@@ -174,6 +180,24 @@ impl ShapeData {
     pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
         self.prototype.iter().for_each(|prototype| visit(prototype.0.header()));
         self.parent.iter().for_each(|(parent, _)| visit(parent.0.header()));
+        self.cramped.get().inspect(|twin| visit(twin.0.header()));
+    }
+
+    /// Takes a shape that is garbage off the lists by which it could be found again. The collector has
+    /// given up the counts that it holds, so dropping it leaves them alone.
+    pub(super) fn unlink(&self) {
+        if let Some((parent, step)) = &*self.parent {
+            parent.data().transitions.borrow_mut().remove(*step);
+            // Its descendants are garbage too, so the parent may extend the table again.
+            if step.0 != 0 && Rc::ptr_eq(&self.table, &parent.data().table) {
+                let Table { entries, index } = &mut *self.table.borrow_mut();
+                for (key, ..) in entries.drain(parent.property_count().min(entries.len())..) {
+                    index.remove(&key.address());
+                }
+            }
+        } else if let Some(extra) = self.prototype.as_ref().and_then(Object::extra) {
+            extra.borrow_mut().roots.retain(|root| root.addr() != ptr::from_ref(self).addr());
+        }
     }
 
     fn allocate(self) -> Shape {
@@ -190,18 +214,6 @@ impl ShapeData {
 impl Drop for ShapeData {
     fn drop(&mut self) {
         allocator::refund(OUTSIDE_BYTES);
-        let own = ptr::from_mut(self).cast::<Header>();
-        if let Some((parent, step)) = &self.parent {
-            parent.data().transitions.borrow_mut().remove(*step);
-            // No descendant is left, so the parent may extend the table again.
-            let Table { entries, index } = &mut *self.table.borrow_mut();
-            if step.0 != 0 && entries.len() == self.property_count as usize {
-                entries.pop();
-                index.remove(&step.0);
-            }
-        } else if let Some(extra) = self.prototype.as_ref().and_then(Object::extra) {
-            extra.borrow_mut().roots.retain(|root| *root != own);
-        }
     }
 }
 
@@ -226,7 +238,7 @@ impl Shape {
         if let Some(known) = prototype.and_then(|prototype| Shape::known_root(class, flavor, prototype)) {
             return known;
         }
-        let root = Shape::parentless(class, flavor, prototype, Vec::new(), 0);
+        let root = Shape::parentless(class, flavor, prototype, Vec::new(), 0, class == Class::Ordinary);
         if let Some(prototype) = prototype {
             prototype.change_extra(|extra| extra.roots.push(root.0.0.as_ptr()));
         }
@@ -239,18 +251,21 @@ impl Shape {
         prototype: Option<&Object>,
         entries: Vec<(Key, u32, Attributes)>,
         slot_count: u32,
+        can_promise_room: bool,
     ) -> Shape {
         let root = ShapeData {
             header: Header::new(Tag::Shape, NO_CLASS, 0, size_of::<ShapeData>()),
-            prototype: prototype.cloned(),
+            prototype: ManuallyDrop::new(prototype.cloned()),
             slot_count,
             property_count: entries.len() as u32,
             class,
             flavor,
             extensible: true,
-            expected_slots: Cell::new(0),
+            arrivals: Cell::new(0),
+            room: Room::new(can_promise_room),
             root: Cell::new(ptr::null()),
-            parent: None,
+            parent: ManuallyDrop::default(),
+            cramped: ManuallyDrop::default(),
             table: Rc::new(RefCell::new(Table { entries, ..Table::default() })),
             transitions: RefCell::default(),
         }
@@ -271,7 +286,7 @@ impl Shape {
     #[inline]
     unsafe fn revive(shape: *mut Header) -> Shape {
         // SAFETY: the borrowed handle is never dropped.
-        Shape(Counted::clone(&std::mem::ManuallyDrop::new(unsafe { Counted::adopt(shape) })))
+        Shape(Counted::clone(&ManuallyDrop::new(unsafe { Counted::adopt(shape) })))
     }
 
     #[inline]
@@ -321,10 +336,27 @@ impl Shape {
         matches!(self.flavor(), Flavor::Plain | Flavor::Lazy) && self.class() != Class::Global
     }
 
-    /// How many slots an object that starts with this empty shape is likely to need.
+    /// That of its whole tree.
     #[inline]
-    pub fn expected_slots(&self) -> u32 {
-        self.data().expected_slots.get()
+    pub fn room(&self) -> &Room {
+        // SAFETY: the line of parents keeps the root alive.
+        &unsafe { &*self.data().root.get() }.room
+    }
+
+    /// An object has come to this shape.
+    #[inline]
+    pub(super) fn note_arrival(&self) {
+        let arrivals = &self.data().arrivals;
+        if arrivals.get() < USUAL_ARRIVALS {
+            arrivals.update(|count| count + 1);
+            self.room().note_slots(self.slot_count(), arrivals.get() == USUAL_ARRIVALS);
+        }
+    }
+
+    /// A root like this one, which promises no room.
+    pub(super) fn for_cramped_objects(&self) -> &Shape {
+        let twin = || Shape::parentless(self.class(), self.flavor(), self.prototype(), Vec::new(), 0, false);
+        self.data().cramped.get_or_init(twin)
     }
 
     /// The shape that this one was made from.
@@ -398,7 +430,7 @@ impl Shape {
             entries.iter().map(|entry| &entry.0).collect::<rustc_hash::FxHashSet<_>>().len() == entries.len()
         );
         let slot_count = self.slot_count() + names.len() as u32;
-        Shape::parentless(self.class(), Flavor::Plain, self.prototype(), entries, slot_count)
+        Shape::parentless(self.class(), Flavor::Plain, self.prototype(), entries, slot_count, false)
     }
 
     pub(in crate::runtime) fn without_extensibility(&self) -> Shape {
@@ -424,15 +456,15 @@ impl Shape {
             class: data.class,
             flavor: data.flavor,
             extensible: new_slots > 0,
-            expected_slots: Cell::new(0),
+            arrivals: Cell::new(0),
+            room: Room::new(false),
             root: data.root.clone(),
-            parent: Some((self.clone(), step)),
+            parent: ManuallyDrop::new(Some((self.clone(), step))),
+            cramped: ManuallyDrop::default(),
             table,
             transitions: RefCell::default(),
         }
         .allocate();
-        // SAFETY: the line of parents keeps the root alive.
-        unsafe { &*data.root.get() }.expected_slots.update(|slots| slots.max(child.slot_count()));
         data.transitions.borrow_mut().insert(step, child.0.0.as_ptr());
         child
     }

@@ -140,10 +140,10 @@ impl Object {
 impl super::ObjectData {
     #[inline]
     pub(super) fn slots_of<T: Trace>(&self) -> Option<&T> {
-        // SAFETY: `extra` is null or a live box. Internal slots are set once, and their own box then stays
-        // where it is for as long as anyone can reach the object.
+        // SAFETY: internal slots are set once, and their own box then stays where it is for as long as anyone
+        // can reach the object.
         unsafe {
-            let Internal::Slots(slots) = &self.extra.get().as_ref()?.borrow().internal else { return None };
+            let Internal::Slots(slots) = &self.extra()?.borrow().internal else { return None };
             let slots: &dyn Any = &**slots;
             Some(&*std::ptr::from_ref(slots.downcast_ref::<T>()?))
         }

@@ -20,7 +20,8 @@ use crate::optimizer::{Context, PASSES, Pass};
 use crate::runtime;
 use crate::validator::{Budget, Validator, Verdict, check_structure};
 use machine_code::Edit;
-use mutate::{Mutant, Target, mutate};
+pub use mutate::mutate;
+use mutate::{Mutant, Target};
 use run::Mutation;
 
 /// For each compilation. Many changes do not apply or are ill-formed, and do not count.

@@ -74,7 +74,11 @@ fn suits(graph: &Graph, target: Target, (block, id): (BlockId, ValueId)) -> bool
         Target::Opcode => !inst.opcode.info().pinned,
         Target::Data => inst.data != Data::None,
         Target::Guard => inst.opcode.is_guard() && !inst.ends_block(),
-        Target::Effect => !graph.has_result(id) && !inst.ends_block() && inst.opcode != Opcode::Poll,
+        Target::Effect => {
+            !graph.has_result(id)
+                && !inst.ends_block()
+                && !matches!(inst.opcode, Opcode::Poll | Opcode::CheckInterrupt)
+        }
         Target::ResumeSlot => inst.may_bail_out() || (inst.opcode.is_phi() && graph[block].resume.is_some()),
         Target::Claim => graph.has_result(id),
         Target::Order => inst.opcode != Opcode::Jump,

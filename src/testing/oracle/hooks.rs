@@ -80,8 +80,8 @@ impl Hooks for CheckHooks {
         self.recorder.wants_queries()
     }
 
-    fn verdict(&self, text: &str, validate: &mut dyn FnMut() -> TimedVerdict) -> TimedVerdict {
-        self.verdicts.get_or_validate(text, validate)
+    fn verdict(&self, graph: (&str, &[u8]), validate: &mut dyn FnMut() -> TimedVerdict) -> TimedVerdict {
+        self.verdicts.get_or_validate(graph, validate)
     }
 
     fn validated(&self, graph: &Graph, record: &StageRecord, queries: &[String]) {

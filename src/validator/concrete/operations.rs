@@ -8,10 +8,11 @@ use super::inputs::ORDINARY;
 use super::value::{Content, Item, Key, StringId, Thing, Value};
 use super::world::{Abrupt, Completion, Gives, World};
 use crate::bytecode::{ErrorKind, Function, FunctionKind, Operation};
+use crate::ir::array_loops::{self, Parameter};
 use crate::ir::heap::{HeapDomain, HeapReader, Location};
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Callee, Prim, Role, Text, text};
-use crate::runtime::{Class, Implementation, Intrinsic, Kinds, Model, math, number};
+use crate::runtime::{Class, Implementation, Intrinsic, Kinds, Loop, Model, math, number};
 
 /// A run that joins strings in a loop would soon fill the memory.
 const MAX_JOINED_UNITS: usize = 1 << 22;
@@ -64,6 +65,7 @@ impl World<'_, '_> {
             {
                 list
             }
+            (ArgumentsForKey, &[key, list, _]) if self.has_element(list, key)? => list,
             (InstanceOf, &[value, function]) => Value::boolean(self.is_instance(value, function)?),
             (In, &[key, array]) => Value::boolean(self.has_element(array, key)?),
             (Append, &[array, value]) if value != Value::HOLE => {
@@ -357,6 +359,32 @@ impl World<'_, '_> {
         self.call(callee, this, &arguments, frames)
     }
 
+    fn enter_array_loop(
+        &mut self,
+        (method, which): (Intrinsic, Loop),
+        array: Value,
+        arguments: &[Value],
+    ) -> Completion<Progress> {
+        let others = array_loops::other_parameters(which, arguments.len()).ok_or(Abrupt::Undecided)?;
+        let (callback, mut loops) = (self.callee_of(arguments[0]), self.inputs.linkage.array_loops().iter());
+        let found =
+            loops.find(|(_, purpose)| purpose.0 == method && Callee::Closure(purpose.1).code() == callback);
+        let (&function, _) =
+            found.filter(|_| self.class_of(array) == Some(Class::Array)).ok_or(Abrupt::Undecided)?;
+        let mut slots = vec![Value::UNDEFINED, Value::UNDEFINED, Value::UNDEFINED, array, arguments[0]];
+        for parameter in others {
+            slots.push(match parameter {
+                Parameter::Constant(constant) => self.inputs.constant(&constant),
+                Parameter::Length => {
+                    let name = self.inputs.text("length");
+                    self.get_property(array, name)?
+                }
+                Parameter::SecondArgument => argument(arguments, 1),
+            });
+        }
+        Ok(Progress::Enters(Callee::Closure(function).code(), slots))
+    }
+
     fn call_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
@@ -391,6 +419,9 @@ impl World<'_, '_> {
             (_, Model::ArrayPush) if arguments.len() == 1 => self.push(this, first)?.into(),
             (_, Model::IsArray) => {
                 return self.is_array(first).map(|truth| Progress::Gives(Value::boolean(truth)));
+            }
+            (_, Model::ArrayLoop(which)) => {
+                return self.enter_array_loop((intrinsic, which), this, arguments);
             }
             (_, Model::NewArray) => return self.construct_array(arguments).map(Progress::Gives),
             _ => return Err(Abrupt::Undecided),

@@ -4,7 +4,7 @@ use super::Prover;
 use super::bounds::{self, Interval};
 use super::certify::Claim;
 use super::smt::Theory;
-use super::term::{Head, Node, Sort, Term};
+use super::term::{Args, Head, Sort, Term};
 use crate::ir::Prim;
 use crate::ir::meaning::Domain;
 use crate::runtime::Kinds;
@@ -31,7 +31,7 @@ impl Prover {
             return;
         }
         self.cite_definition(term);
-        let Node { head, args, .. } = self.terms[term].clone();
+        let (head, args) = (self.terms[term].head, Args::from_slice(&self.terms[term].args));
         if head == Head::Prim(Prim::Not) {
             self.conclude(Theory::Abstract, || Claim::Truth(args[0], !truth));
             pending.push((args[0], !truth));

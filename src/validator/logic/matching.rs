@@ -8,10 +8,22 @@ use crate::ir::Prim;
 
 type Found = SmallVec<[Option<Term>; 6]>;
 
+/// A quick test, which most rules fail.
+fn has_head_for(pattern: &Pattern, head: Head) -> bool {
+    match (pattern, head) {
+        (Pattern::Parameter(_), _) | (Pattern::Apply(..), Head::Scalar(_)) => true,
+        (Pattern::Scalar(wanted), _) => head == Head::Scalar(*wanted),
+        (Pattern::Apply(wanted, _), _) => head == Head::Prim(*wanted),
+    }
+}
+
 impl Rule {
     /// Matches the trigger against its own primitive applied to `args`.
     pub fn match_operands(&self, terms: &mut Terms, args: &[Term]) -> Option<Bindings> {
         let Pattern::Apply(prim, patterns) = &self.trigger else { return None };
+        if !patterns.iter().all(|pattern| args.iter().any(|arg| has_head_for(pattern, terms[*arg].head))) {
+            return None;
+        }
         let mut found = smallvec![None; self.parameters.len()];
         if self.match_all(terms, *prim, patterns, args, &mut found) {
             found.into_iter().collect()
@@ -28,7 +40,7 @@ impl Rule {
         args: &[Term],
         found: &mut Found,
     ) -> bool {
-        let before = found.clone();
+        let before = Found::from_slice(found);
         if patterns.iter().zip(args).all(|(pattern, arg)| self.match_one(terms, pattern, *arg, found)) {
             return true;
         }
@@ -47,7 +59,7 @@ impl Rule {
             }
             (Pattern::Scalar(wanted), head) => head == Head::Scalar(*wanted),
             (Pattern::Apply(wanted, patterns), Head::Prim(prim)) if *wanted == prim => {
-                let args = terms[term].args.clone();
+                let args = Args::from_slice(&terms[term].args);
                 self.match_all(terms, prim, patterns, &args, found)
             }
             (Pattern::Apply(prim, patterns), Head::Scalar(scalar)) => {

@@ -29,9 +29,7 @@ impl Prover {
             return low;
         }
         self.open_step();
-        let scalars: Option<SmallVec<[Scalar; 3]>> =
-            operands.iter().map(|operand| self.terms.as_scalar(*operand)).collect();
-        let (result, theory) = match scalars.and_then(|scalars| prim.evaluate(&scalars)) {
+        let (result, theory) = match self.fold(prim, operands) {
             Some(folded) => (self.scalar(folded), Theory::Exact),
             None if prim == Prim::ProductFits => (self.normal_form(prim, operands), Theory::Integers),
             None => (self.normal_form(prim, operands), Theory::Abstract),
@@ -44,6 +42,14 @@ impl Prover {
             self.facts.record_low(operands[0], result);
         }
         result
+    }
+
+    fn fold(&self, prim: Prim, operands: &[Term]) -> Option<Scalar> {
+        let mut scalars = SmallVec::<[Scalar; 3]>::new();
+        for &operand in operands {
+            scalars.push(self.terms.as_scalar(operand)?);
+        }
+        prim.evaluate(&scalars)
     }
 
     fn normal_form(&mut self, prim: Prim, operands: &[Term]) -> Term {
@@ -298,7 +304,10 @@ impl Prover {
         let Pattern::Apply(prim, patterns) = pattern else {
             return pattern.build_verbatim(&mut self.terms, bindings);
         };
-        let args: Args = patterns.iter().map(|pattern| self.build(pattern, bindings)).collect();
+        let mut args = Args::new();
+        for pattern in patterns {
+            args.push(self.build(pattern, bindings));
+        }
         self.apply(*prim, &args)
     }
 }

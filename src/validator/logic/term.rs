@@ -1,5 +1,7 @@
 //! Hash-consed terms: two that are built alike are the same id.
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -97,13 +99,23 @@ pub enum Head {
     Allocated,
 }
 
-pub type Args = SmallVec<[Term; 4]>;
+const MAX_OPERANDS: usize = 4;
+pub type Args = SmallVec<[Term; MAX_OPERANDS]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub head: Head,
     pub sort: Sort,
     pub args: Args,
+}
+
+/// The sort follows from the rest.
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.head.hash(hasher);
+        self.args.iter().for_each(|arg| arg.hash(hasher));
+    }
 }
 
 /// What a term's structure alone says about it.
@@ -120,6 +132,8 @@ pub struct Terms {
     nodes: PrimaryMap<Term, Node>,
     evident: PrimaryMap<Term, Evident>,
     ids: FxHashMap<Node, Term>,
+    /// `false` and `true`, which are asked for more than any other term.
+    truths: [Option<Term>; 2],
     constants: IndexSet<Constant, FxBuildHasher>,
     unknowns: IndexSet<Unknown, FxBuildHasher>,
 }
@@ -140,19 +154,26 @@ impl Terms {
         }
         let interval = bounds::of_node(self, &node, |arg| self.evident[arg].interval);
         self.evident.push(Evident { interval, kinds: kinds::of_node(self, &node) });
-        let term = self.nodes.push(node.clone());
+        let term = self.nodes.push(Node { head, sort, args: Args::from_slice(args) });
         self.ids.insert(node, term);
         term
     }
 
     pub fn prim(&mut self, prim: Prim, args: &[Term]) -> Term {
-        let sorts: SmallVec<[Sort; 4]> = args.iter().map(|arg| self[*arg].sort).collect();
-        let sort = prim.result_sort(&sorts).expect("terms are well sorted");
+        let mut sorts = [Sort::Bool; MAX_OPERANDS];
+        for (sort, arg) in sorts.iter_mut().zip(args) {
+            *sort = self[*arg].sort;
+        }
+        let sort = prim.result_sort(&sorts[..args.len()]).expect("terms are well sorted");
         self.node(Head::Prim(prim), sort, args)
     }
 
     pub fn scalar(&mut self, scalar: Scalar) -> Term {
-        self.node(Head::Scalar(scalar), Sort::of_scalar(scalar), &[])
+        let make = |terms: &mut Terms| terms.node(Head::Scalar(scalar), Sort::of_scalar(scalar), &[]);
+        let Scalar::Bool(truth) = scalar else { return make(self) };
+        let term = self.truths[usize::from(truth)].unwrap_or_else(|| make(self));
+        self.truths[usize::from(truth)] = Some(term);
+        term
     }
 
     pub fn value(&mut self, constant: &Constant) -> Term {

@@ -4,10 +4,11 @@
 use super::operators::Arithmetic;
 use super::run::{Machine, Modelled};
 use crate::bytecode::{FunctionKind, Operation};
+use crate::ir::array_loops::{self, Parameter};
 use crate::ir::heap::is_short_length;
 use crate::ir::meaning::{self, Domain};
 use crate::ir::{Callee, Constant, FunctionId, Prim, Repr, Scalar, term};
-use crate::runtime::{Class, Intrinsic, Kinds, Model};
+use crate::runtime::{Class, Intrinsic, Kinds, Loop, Model};
 use crate::validator::failure::Checked;
 use crate::validator::heap::{Heap, Place, Recipe};
 use crate::validator::logic::{Effort, Part, Sort, Term, Unknown};
@@ -87,6 +88,9 @@ impl Session<'_> {
             Callee::Intrinsic(_) if constructs => {
                 return Err(self.unmodelled("the intrinsic is no constructor"));
             }
+            Callee::Intrinsic(method) if let Model::ArrayLoop(which) = method.definition().model => {
+                return self.enter_array_loop(machine, (method, which), this, &arguments);
+            }
             Callee::Intrinsic(intrinsic) => {
                 return self.intrinsic(&mut machine.heap, intrinsic, this, &arguments).map(Modelled::Gives);
             }
@@ -112,6 +116,45 @@ impl Session<'_> {
             undefined,
         );
         let slots = [callee, this, new_target.unwrap_or(undefined)].into_iter().chain(arguments).collect();
+        Ok(Modelled::Enters { function, slots })
+    }
+
+    /// On an array and a closure, the method does nothing but read the `length` and run its loop.
+    fn enter_array_loop(
+        &mut self,
+        machine: &Machine,
+        (method, which): (Intrinsic, Loop),
+        array: Term,
+        arguments: &[Term],
+    ) -> Checked<Modelled> {
+        let Some(others) = array_loops::other_parameters(which, arguments.len()) else {
+            return Err(self.unmodelled("the built-in has no model for these arguments"));
+        };
+        let function = match self.callee_of(arguments[0])? {
+            Callee::Closure(callback) => self.linkage.array_loop(method, callback),
+            Callee::Intrinsic(_) => None,
+        };
+        let function = function.ok_or_else(|| self.unmodelled("the header has no loop for this callback"))?;
+        let is_array = meaning::has_class(self.prover, &array, Class::Array);
+        self.require(is_array, || "the receiver may be no array".into())?;
+        let undefined = self.prover.constant(&Constant::UNDEFINED);
+        let mut slots = vec![undefined, undefined, undefined, array, arguments[0]];
+        for parameter in others {
+            slots.push(match parameter {
+                Parameter::Constant(constant) => self.prover.constant(&constant),
+                Parameter::Length if let Some(thing) = machine.virtuals.get(&array) => {
+                    if thing.recipe != Recipe::Array {
+                        return Err(self.unmodelled("its array is no literal"));
+                    }
+                    self.prover.constant(&Constant::number(thing.fields.len() as f64))
+                }
+                Parameter::Length => {
+                    let length = machine.heap.read(self.prover, Part::ArrayLength, Place::of(array));
+                    self.unsigned(length)
+                }
+                Parameter::SecondArgument => arguments.get(1).copied().unwrap_or(undefined),
+            });
+        }
         Ok(Modelled::Enters { function, slots })
     }
 
@@ -212,7 +255,7 @@ impl Session<'_> {
             (Model::Clz32, _) => Arithmetic::Int32(Prim::Clz),
             (Model::Uninterpreted | Model::Rounding, _) => Arithmetic::Double(Prim::Math(intrinsic)),
             (Model::CharCodeAt | Model::ArrayPush | Model::Fround | Model::Min | Model::Max, _)
-            | (Model::Call | Model::Apply | Model::IsArray | Model::NewArray, _) => {
+            | (Model::Call | Model::Apply | Model::IsArray | Model::NewArray | Model::ArrayLoop(_), _) => {
                 return Err(self.unmodelled("the built-in has no model for these arguments"));
             }
         };

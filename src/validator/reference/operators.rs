@@ -57,6 +57,7 @@ impl Session<'_> {
                     meaning::has_callee(self.prover, &method, Callee::Intrinsic(Intrinsic::FunctionApply));
                 self.require(is_apply, || "the method may not be `apply`".into()).map(|()| list)?
             }
+            (ArgumentsForKey, &[key, list, _]) => self.has_element(heap, list, key).map(|_| list)?,
             (CreateThis, &[callee, new_target]) => self.create_this(heap, callee, new_target)?,
 
             (GetGlobal(_) | ProbeGlobal(_) | SetGlobal(_), _) => {

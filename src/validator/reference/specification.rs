@@ -1,5 +1,6 @@
 //! A reference graph, cut at its resume points into one step for each pc, and its slots' liveness.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -85,8 +86,20 @@ pub struct Specifications(FxHashMap<*const Function, Rc<Specification>>);
 
 impl Specifications {
     pub fn of(&mut self, function: &Rc<Function>) -> Rc<Specification> {
-        self.0.entry(Rc::as_ptr(function)).or_insert_with(|| Rc::new(Specification::new(function))).clone()
+        self.0.entry(Rc::as_ptr(function)).or_insert_with(|| recall_or_make(function)).clone()
     }
+}
+
+/// A function is compiled, and inlined, many times over. Each specification keeps its function at its address.
+fn recall_or_make(function: &Rc<Function>) -> Rc<Specification> {
+    const MAX_RECENT: usize = 64;
+    thread_local!(static RECENT: RefCell<FxHashMap<*const Function, Rc<Specification>>> = RefCell::default());
+    RECENT.with_borrow_mut(|recent| {
+        if recent.len() >= MAX_RECENT {
+            recent.clear();
+        }
+        recent.entry(Rc::as_ptr(function)).or_insert_with(|| Rc::new(Specification::new(function))).clone()
+    })
 }
 
 impl Specification {

@@ -83,11 +83,18 @@ impl Session<'_> {
                 let truth = Constant::boolean((a == b) == (operation == StrictEqual));
                 return Ok(Some(Modelled::Gives(self.prover.constant(&truth))));
             }
+            (In | ArgumentsForKey, None, &[key, array, ..])
+                if machine.virtuals.get(&array).is_some_and(|thing| thing.recipe == Recipe::Array) =>
+            {
+                let result =
+                    if operation == In { self.prover.constant(&Constant::boolean(true)) } else { array };
+                return Ok(self.present_index(machine, array, key)?.map(|_| Modelled::Gives(result)));
+            }
             (
                 Typeof | Not | IsNullish | ToThis | CheckCoercible | CheckInitialized(_) | ConstructResult,
                 ..,
             )
-            | (DerivedResult | ToIterable | GetSuper | InstanceOf | ToArguments, ..)
+            | (DerivedResult | ToIterable | GetSuper | InstanceOf | ToArguments | ArgumentsForKey, ..)
             | (Call(_) | CallWithList | Construct(_) | ConstructForwarding, ..) => {
                 return Ok(self.pass_on(machine, operation, operands));
             }
@@ -106,16 +113,8 @@ impl Session<'_> {
                 return self.on_property(machine, operation, &name, operands);
             }
             (GetCell | SetCell, Some(Recipe::Cell), _) => 0,
-            (GetElement | SetElement, Some(Recipe::Array), &[array, key, ..])
-                if self.is(key, Kinds::INT32) =>
-            {
-                let index = meaning::from_value(self.prover, key, Repr::Int32);
-                let index = self.prover.only_value(index).and_then(|index| usize::try_from(index).ok());
-                let fields = &machine.virtuals[&array].fields;
-                let Some(index) = index.filter(|index| *index < fields.len()) else { return Ok(None) };
-                if !machine.is_virtual(fields[index]) {
-                    self.require_kind(fields[index], Kinds::ANY - Kinds::HOLE, || "the element".into())?;
-                }
+            (GetElement | SetElement, Some(Recipe::Array), &[array, key, ..]) => {
+                let Some(index) = self.present_index(machine, array, key)? else { return Ok(None) };
                 index
             }
             _ => return Ok(None),
@@ -125,6 +124,21 @@ impl Session<'_> {
         }
         machine.virtual_mut(operands[0]).fields[field] = operands[operands.len() - 1];
         Ok(Some(Modelled::Done))
+    }
+
+    /// The key as an index of one of the virtual array's elements, which must be no hole.
+    fn present_index(&mut self, machine: &Machine, array: Term, key: Term) -> Checked<Option<usize>> {
+        if !self.is(key, Kinds::INT32) {
+            return Ok(None);
+        }
+        let index = meaning::from_value(self.prover, key, Repr::Int32);
+        let index = self.prover.only_value(index).and_then(|index| usize::try_from(index).ok());
+        let fields = &machine.virtuals[&array].fields;
+        let Some(index) = index.filter(|index| *index < fields.len()) else { return Ok(None) };
+        if !machine.is_virtual(fields[index]) {
+            self.require_kind(fields[index], Kinds::ANY - Kinds::HOLE, || "the element".into())?;
+        }
+        Ok(Some(index))
     }
 
     /// Runs a model that may hand its operands on whole, and keeps its result if that is all that it did.

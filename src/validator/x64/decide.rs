@@ -1,11 +1,11 @@
 //! Asks the solver whether some truths can all hold, and believes that they can only once it has seen it.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::evident::related;
 use super::formula::{self, Formula, query};
@@ -14,27 +14,46 @@ use crate::validator::Budget;
 use crate::validator::logic::smt::{self, Query, Theory};
 use crate::validator::logic::solver::{self, Answer, Limits};
 
-const MAX_KNOWN: usize = 20_000;
+const MAX_KNOWN: usize = 30_000;
 const STEPS_PER_QUERY: usize = 50;
 
-thread_local! {
-    /// Whether each formula has been found to have no model. It saves writing the query out.
-    static KNOWN: RefCell<FxHashMap<Formula, bool>> = RefCell::default();
+/// What has been found of formulas, on any thread.
+#[derive(Default)]
+struct Known {
+    /// Whether the solver found no model. It saves writing the query out.
+    solved: FxHashMap<Formula, bool>,
+    /// Those that decision diagrams have shown to have none. A certified proof does not go by these.
+    by_diagrams: FxHashSet<Formula>,
 }
 
-/// Empties this thread's cache, for a benchmark.
+fn known() -> MutexGuard<'static, Known> {
+    static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if known.solved.len() + known.by_diagrams.len() >= MAX_KNOWN {
+        *known = Known::default();
+    }
+    known
+}
+
+/// Empties the cache, for a benchmark.
 #[cfg(feature = "internals")]
 pub fn forget_formulas() {
-    KNOWN.take();
+    *known() = Known::default();
 }
 
 fn remember(formula: Formula, is_impossible: bool) {
-    KNOWN.with_borrow_mut(|known| {
-        if known.len() >= MAX_KNOWN {
-            known.clear();
-        }
-        known.insert(formula, is_impossible);
-    });
+    known().solved.insert(formula, is_impossible);
+}
+
+fn is_impossible_by_diagrams(formula: &Formula) -> bool {
+    if known().by_diagrams.contains(formula) {
+        return true;
+    }
+    let is_impossible = formula.is_impossible_by_diagrams();
+    if is_impossible {
+        known().by_diagrams.insert(formula.clone());
+    }
+    is_impossible
 }
 
 pub enum Decision {
@@ -81,12 +100,15 @@ impl Decider {
     }
 
     fn recall(&self, formula: &Formula) -> Option<bool> {
-        KNOWN.with_borrow(|known| known.get(formula).copied()).filter(|_| self.transcript.is_none())
+        known().solved.get(formula).copied().filter(|_| self.transcript.is_none())
     }
 
     fn is_impossible(&self, formula: Formula) -> bool {
         if let Some(known) = self.recall(&formula) {
             return known;
+        }
+        if !self.certifies && self.transcript.is_none() && is_impossible_by_diagrams(&formula) {
+            return true;
         }
         let answer = self.is_unsatisfiable(query(Theory::Words, formula.text(false), formula.variables()));
         answer.inspect(|&answer| remember(formula, answer)) == Some(true)

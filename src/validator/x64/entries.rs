@@ -66,7 +66,7 @@ impl<'a> Obligations<'a> {
         let has_slots = |slots: u32| t.not(t.below(count, u64::from(slots).saturating_sub(header)));
         self.require(has_slots(self.path.entry_slots_read), "it reads past the slots that it was given");
         let has_room = t.not(t.below(u64::from(MAX_DEPTH), self.realm_field(layout::REALM_DEPTH, 4)));
-        let is_idle = self.has_nothing_to_attend_to();
+        let is_idle = self.t.equal(self.realm_field(layout::REALM_ATTENTION, 1), 0);
         // The runtime can make any call, so it is always right to decline.
         if *self.ending == Ending::Returns && self.path.calls.is_empty() {
             return self.require_return(DECLINED);

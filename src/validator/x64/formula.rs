@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+use super::diagram;
 use super::terms::{Node, Op, Term, Terms, Told, Variable};
 use crate::validator::logic::Sort;
 use crate::validator::logic::smt::{Query, Theory, WORD_FACTS};
@@ -79,6 +80,11 @@ impl Formula {
             copier.formula.roots.push(copy);
         }
         (copier.formula, copier.variables)
+    }
+
+    /// False means only that it has not been shown without the solver.
+    pub fn is_impossible_by_diagrams(&self) -> bool {
+        diagram::has_no_model(&self.nodes, &self.roots)
     }
 
     pub fn variables(&self) -> usize {

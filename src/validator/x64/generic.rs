@@ -164,7 +164,7 @@ impl Obligations<'_> {
         let entry = self.read_if(is_closure, t.offset(code, layout::CODE_ENTRY), 8);
         self.next_call().filter(|call| call.helper.is_none())?;
 
-        let frames = graph.call_chain(graph[id].site).count() as i32;
+        let frames = graph.visible_call_chain(graph[id].site).count() as i32;
         self.add_to_depth(frames);
         let call = self.take_call(None)?;
         self.add_to_depth(-frames);
@@ -212,7 +212,7 @@ impl Obligations<'_> {
             let apply = layout::intrinsic_identity(Intrinsic::FunctionApply) as u64;
             let is_apply = t.equal(this.fixed_field(method, layout::OBJECT_IDENTITY, 8), apply);
             let conditions = [
-                this.has_kind(method, Kinds::OBJECT),
+                this.is_function(method),
                 is_apply,
                 is_unmade,
                 t.truth(this.subject.graph.function_of(Graph::root()).lists_all_arguments()),

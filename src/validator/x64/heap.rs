@@ -8,21 +8,24 @@ use super::values::{CANONICAL_NAN32, Typed};
 use crate::ir::assumptions::{Assuming, Assumption};
 use crate::ir::heap::{HeapDomain, HeapReader, Location, New};
 use crate::ir::machine_code::{ASIDE_BYTES, Content, Helper, Symbol};
-use crate::ir::{Field, Linkage, Opcode, Repr, ShapeId, Sort, element_repr};
+use crate::ir::{Data, Field, Linkage, Need, Opcode, Repr, ShapeId, Sort, element_repr};
 use crate::runtime::layout::{self, Allocation};
 use crate::runtime::{Class, Kinds, MAX_DEPTH};
 
 /// The fields that any code may read of a value: the offset, the width, and the kinds that have it.
-const FIELDS: [(i32, u8, Kinds); 6] = [
+const FIELDS: [(i32, u8, Kinds); 5] = [
     (layout::TAG, 1, Kinds::COUNTED),
     (layout::CLASS, 1, Kinds::COUNTED),
     (layout::SHAPE, 8, Kinds::COUNTED),
     (layout::STRING_FLAGS, 1, Kinds::COUNTED),
     (layout::STRING_LENGTH, 4, Kinds::STRING),
-    (layout::OBJECT_IDENTITY, 8, Kinds::OBJECT),
 ];
 /// No shape has a slot this far on, so offsets cannot overflow.
 const MAX_SLOT: u32 = 1 << 24;
+
+fn pair(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
 
 impl Obligations<'_> {
     /// When the read is one of a field that a value has.
@@ -32,14 +35,24 @@ impl Obligations<'_> {
         let writes_shape = self.current.is_some_and(|id| self.subject.graph[id].opcode == Opcode::AddSlot);
         self.values.iter().find_map(|&(word, known)| {
             let (own_base, own_offset) = self.t.split(word);
-            let is_it = |field: &&(i32, u8, Kinds)| {
-                (base, offset.wrapping_sub(own_offset), read.bytes) == (own_base, field.0 as u64, field.1)
+            let is_at = |field: i32, bytes: u8| {
+                (base, offset.wrapping_sub(own_offset), read.bytes) == (own_base, field as u64, bytes)
             };
-            let &(_, _, kinds) =
-                FIELDS.iter().find(is_it).filter(|field| !(writes_shape && field.0 == layout::SHAPE))?;
+            if is_at(layout::OBJECT_IDENTITY, 8) {
+                return Some(self.is_function(word));
+            }
+            let &(_, _, kinds) = FIELDS
+                .iter()
+                .find(|field| is_at(field.0, field.1))
+                .filter(|field| !(writes_shape && field.0 == layout::SHAPE))?;
             let is_sure = known.within(kinds) && !self.decider.certifies;
             Some(if is_sure { self.t.truth(true) } else { self.has_kind(word, kinds) })
         })
+    }
+
+    pub fn is_function(&self, word: Term) -> Term {
+        let class = self.fixed_field(word, layout::CLASS, 1);
+        self.t.and(self.is_pointer(word), self.t.equal(class, Class::Function as u64))
     }
 
     pub fn realm_field(&mut self, offset: i32, bytes: u8) -> Term {
@@ -95,8 +108,14 @@ impl Obligations<'_> {
         self.subject.graph[self.being_read?].args.first().copied()
     }
 
-    /// Whether the first operand is so new that it is known to have this slot in its own block.
+    /// Whether the first operand is known to have this slot in its own block: by its shape, or since it is so new.
     fn has_inline_slot(&self, slot: u32) -> bool {
+        let linkage = &self.subject.graph.linkage;
+        match self.being_read.map(|id| &self.subject.graph[id].data) {
+            Some(Data::Field(field)) if self.subject.is_inline(field) => return true,
+            Some(&Data::Shape(shape)) if slot < linkage.room(shape) => return true,
+            _ => {}
+        }
         let object = self.first_operand().map(|object| self.subject.home(object));
         self.path.calls.iter().all(|call| call.helper == Some(Helper::HandOverAside))
             && self.span.state.inline_slots.iter().any(|&(new, room)| Some(new) == object && slot < room)
@@ -107,7 +126,7 @@ impl Obligations<'_> {
             return self.give_up("its slot is too far on");
         }
         let slots = if self.has_inline_slot(slot) && !self.has_read(object, layout::OBJECT_SLOTS, 8) {
-            self.t.offset(object, layout::OBJECT_INLINE_VALUES)
+            self.t.offset(object, layout::INLINE_SLOTS)
         } else {
             self.read(object, layout::OBJECT_SLOTS, 8)
         };
@@ -158,11 +177,6 @@ impl Obligations<'_> {
         self.require_equal(About::Nothing, stored, canonical, "it stores the wrong bits");
     }
 
-    fn set_shape(&mut self, object: Term, shape: Term) {
-        self.add_to_count(shape, 1);
-        self.expect_write(object, layout::SHAPE, 8, shape);
-    }
-
     /// Pops a block from whichever of these free lists the path reads.
     fn new_block(&mut self, mut choices: impl Iterator<Item = Allocation>) -> Option<(Term, u32)> {
         let (t, lists) = (self.t, self.address(Symbol::FreeLists));
@@ -182,24 +196,52 @@ impl Obligations<'_> {
         Some((block, allocation.inline_values))
     }
 
-    fn new_object(&mut self, class: Class, shape: Term, elements: &[Typed]) -> Option<Term> {
-        let length = elements.len() as u32;
-        let (object, room) = self.new_block((length..).map_while(|room| layout::allocation(class, room)))?;
-        let (slot_room, dense_room) = if class == Class::Array { (0, room) } else { (room, 0) };
-        let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
-        let inline_values = self.t.offset(object, layout::OBJECT_INLINE_VALUES);
-        self.set_shape(object, shape);
-        self.expect_write(object, layout::OBJECT_SLOTS, 8, inline_values);
-        self.expect_write(object, layout::OBJECT_ELEMENTS, 8, inline_values);
-        self.expect_write(object, layout::OBJECT_DENSE_LENGTH, 8, pair(length, dense_room));
-        self.expect_write(object, layout::OBJECT_LENGTH, 8, pair(length, slot_room));
-        self.expect_write(object, layout::OBJECT_IDENTITY, 8, 0);
-        self.expect_write(object, layout::OBJECT_EXTRA, 8, 0);
-        for (index, element) in (0..).zip(elements) {
-            self.expect_write(inline_values, 8 * index, 8, element.term);
-        }
-        self.inline_slots = Some(slot_room);
+    /// The fields that every class has. Gives the object, and how many values it has room for.
+    fn new_fields(
+        &mut self,
+        class: Class,
+        shape: Symbol,
+        least_room: u32,
+        values_offset: i32,
+    ) -> Option<(Term, u32)> {
+        let (object, room) =
+            self.new_block((least_room..).map_while(|room| layout::allocation(class, room)))?;
+        let shape = self.address(shape);
+        self.expect_write(object, layout::SHAPE, 8, shape);
+        self.expect_write(object, layout::OBJECT_SLOTS, 8, self.t.offset(object, values_offset));
+        self.expect_write(object, layout::OBJECT_RARE, 8, 0);
+        Some((object, room))
+    }
+
+    fn new_object(&mut self, shape: ShapeId) -> Option<Term> {
+        let promised = self.subject.graph.linkage.room(shape);
+        let (object, room) =
+            self.new_fields(Class::Ordinary, Symbol::Shape(shape), promised, layout::INLINE_SLOTS)?;
+        self.expect_write(object, layout::OBJECT_LENGTH, 8, pair(0, room));
+        self.inline_slots = Some(room);
         Some(object)
+    }
+
+    fn new_array(&mut self, elements: &[Term]) -> Option<Term> {
+        let length = elements.len() as u32;
+        let (array, room) =
+            self.new_fields(Class::Array, Symbol::ArrayShape, length, layout::INLINE_ELEMENTS)?;
+        let first = self.t.offset(array, layout::INLINE_ELEMENTS);
+        self.expect_write(array, layout::OBJECT_ELEMENTS, 8, first);
+        self.expect_write(array, layout::OBJECT_DENSE_LENGTH, 8, pair(length, room));
+        self.expect_write(array, layout::OBJECT_LENGTH, 8, pair(length, 0));
+        self.expect_write(array, layout::OBJECT_IDENTITY, 8, 0);
+        for (index, &element) in (0..).zip(elements) {
+            self.expect_write(first, 8 * index, 8, element);
+        }
+        Some(array)
+    }
+
+    /// For a length that is a constant.
+    fn new_holes(&mut self, length: Term) -> Option<Term> {
+        let length = self.t.constant(length)?.checked_sub(layout::NUMBER_TAG)?;
+        let length = u16::try_from(length).ok()?;
+        self.new_array(&vec![self.t.word(layout::HOLE); length.into()])
     }
 
     fn allocate_in_runtime(&mut self, helper: Helper, operands: &[Typed]) -> Option<Term> {
@@ -280,14 +322,17 @@ impl HeapDomain for Obligations<'_> {
             return self.store_typed(address, bytes, content);
         }
         let address = self.boxed_address(location);
-        let displaced = self.read(address, 0, 8);
-        self.know_value(displaced, Kinds::ANY);
         self.expect_write(address, 0, 8, content.term);
-        self.release(displaced);
+        let need = self.being_read.and_then(|id| self.subject.graph[id].opcode.info().needs);
+        if need != Some(Need::UncountedField) {
+            let displaced = self.read(address, 0, 8);
+            self.know_value(displaced, Kinds::ANY);
+            self.release(displaced);
+        }
     }
 
     fn add_property(&mut self, Typed { term: object, .. }: Typed, shape: ShapeId, value: Typed) {
-        let Some((parent, Field { slot, .. })) = self.subject.graph.linkage.shape(shape).transition else {
+        let Some((_, Field { slot, .. })) = self.subject.graph.linkage.shape(shape).transition else {
             return self.forbid(About::Nothing, "its shape adds no property");
         };
         let has_room = self.t.below(
@@ -300,9 +345,8 @@ impl HeapDomain for Obligations<'_> {
         }
         let address = self.slot_address(object, slot);
         self.expect_write(address, 0, 8, value.term);
-        let (parent, shape) = (self.address(Symbol::Shape(parent)), self.address(Symbol::Shape(shape)));
-        self.add_to_count(parent, -1);
-        self.set_shape(object, shape);
+        let shape = self.address(Symbol::Shape(shape));
+        self.expect_write(object, layout::SHAPE, 8, shape);
     }
 
     fn append(&mut self, Typed { term: array, .. }: Typed, value: Typed) {
@@ -319,19 +363,17 @@ impl HeapDomain for Obligations<'_> {
 
     fn allocate(&mut self, new: New, operands: &[Typed]) -> Typed {
         let made = match new {
-            New::Object(shape) => {
-                let shape = self.address(Symbol::Shape(shape));
-                self.new_object(Class::Ordinary, shape, &[])
-            }
-            New::Array => self.allocate_in_runtime(Helper::NewArray, operands).or_else(|| {
-                let shape = self.address(Symbol::ArrayShape);
-                self.new_object(Class::Array, shape, operands)
-            }),
+            New::Object(shape) => self.new_object(shape),
+            New::Array => self
+                .allocate_in_runtime(Helper::NewArray, operands)
+                .or_else(|| self.new_array(&operands.iter().map(|element| element.term).collect::<Vec<_>>())),
             New::Cell => self.new_block([layout::cell_allocation()].into_iter()).map(|(cell, _)| {
                 self.expect_write(cell, layout::CELL_VALUE, 8, operands[0].term);
                 cell
             }),
-            New::Holes => self.allocate_in_runtime(Helper::NewHoles, operands),
+            New::Holes => self
+                .allocate_in_runtime(Helper::NewHoles, operands)
+                .or_else(|| self.new_holes(operands[0].term)),
             New::Closure(_) => self.allocate_in_runtime(Helper::NewClosure, operands),
         };
         if made.is_none() {

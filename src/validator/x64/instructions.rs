@@ -166,7 +166,7 @@ impl Obligations<'_> {
                 if own == id
                     && matches!(inst.data, Data::Class(class) if inst.opcode == Opcode::GuardClass && class.element_size().is_some()) =>
             {
-                self.fixed_field(self.span.word(id, Repr::Boxed), layout::TYPED_ARRAY_DATA, 8)
+                self.read(self.span.word(id, Repr::Boxed), layout::TYPED_ARRAY_DATA, 8)
             }
             _ => self.give_up("it is said to give what it does not"),
         };
@@ -210,7 +210,7 @@ impl Obligations<'_> {
             }
             Control::Catch => return Gives::Word(self.expect_rare_call(Helper::Catch, &[])),
             // It may make the poll that it goes to.
-            Control::Jump => _ = self.has_nothing_to_attend_to(),
+            Control::Jump => _ = self.realm_field(layout::REALM_ATTENTION, 1),
             Control::Branch => {
                 let condition = self.operand(inst.args[0], Repr::Bool, 0);
                 self.require_way(condition.term, arrivals);
@@ -241,13 +241,17 @@ impl Obligations<'_> {
         self.require(is_right, "it goes to the wrong block");
     }
 
-    pub fn has_nothing_to_attend_to(&mut self) -> Term {
-        self.t.equal(self.realm_field(layout::REALM_ATTENTION, 1), 0)
+    pub fn has_nothing_to_attend_to(&mut self, poll: ValueId) -> Term {
+        let mut attention = self.realm_field(layout::REALM_ATTENTION, 1);
+        if !self.subject.graph[poll].opcode.info().frees {
+            attention = self.t.bit_and(attention, u64::from(layout::MAY_INTERRUPT));
+        }
+        self.t.equal(attention, 0)
     }
 
     fn poll(&mut self, id: ValueId) {
-        let is_idle = self.has_nothing_to_attend_to();
-        let result = self.take_rare_call(Helper::Poll, &[]);
+        let is_idle = self.has_nothing_to_attend_to(id);
+        let result = self.take_rare_call(Helper::for_poll(self.subject.graph[id].opcode), &[]);
         match (result, self.ending) {
             (None, Ending::At(_)) => self.require(is_idle, "it does not poll when the runtime asks"),
             (None, _) => self.forbid(About::Nothing, "it returns"),

@@ -6,6 +6,7 @@
 //! and leaves `obligations` for `decide`. It never imports the back end.
 
 mod decide;
+mod diagram;
 mod entries;
 mod evident;
 mod exit_routine;

@@ -39,7 +39,7 @@ pub struct Exploration<'a> {
 /// Every way through the span. Some may be impossible.
 pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
     let (t, bytes, mut copied_steps) = (span.terms, &span.subject.code.bytes, 0);
-    let mut reader = decoder(bytes, exploration.start);
+    let mut reader = decoder(bytes, 0);
     let (mut pending, mut finished) = (vec![(Path::default(), exploration.start)], Vec::new());
     while let Some((mut path, mut at)) = pending.pop() {
         let ending = loop {
@@ -54,9 +54,9 @@ pub fn explore(span: &Span, exploration: &Exploration) -> Vec<(Path, Ending)> {
                 path.conditions.clear();
                 break Ending::Unmodelled("it has too many paths");
             }
-            if reader.ip() != at as u64 {
-                reader = decoder(bytes, at);
-            }
+            // At the end there is nothing to read, which is no instruction.
+            reader.set_position(at.min(bytes.len())).expect("the position is within the bytes");
+            reader.set_ip(at as u64);
             let instruction = reader.decode();
             path.steps.push(at);
             if exit_routine::take(span, &mut path, &instruction) {

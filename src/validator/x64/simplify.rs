@@ -100,6 +100,11 @@ impl Terms {
         match self.node(word) {
             Node::Word(bits) => self.word(bits & LOW32),
             Node::Apply(Op::Extend32, [inner, ..]) => inner,
+            Node::Apply(Op::Add, [inner, tag, _])
+                if self.constant(tag).is_some_and(|tag| tag & LOW32 == 0) =>
+            {
+                inner
+            }
             Node::Apply(Op::BitAnd, [inner, mask, _]) if self.constant(mask) == Some(LOW32) => inner,
             _ => word,
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::kept::Kept;
 use crate::ir::machine_code::{Helper, MachineCode, Storage, Symbol};
-use crate::ir::{BlockId, Cfg, Data, Entry, Graph, Opcode, Region, ValueId};
+use crate::ir::{BlockId, Cfg, Data, Entry, Field, Graph, Opcode, Region, ValueId};
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -30,6 +30,7 @@ pub struct Subject<'a> {
     /// What the Upsilon in each block sends to each phi.
     sent: FxHashMap<(BlockId, ValueId), ValueId>,
     helpers: FxHashMap<u64, Helper>,
+    inline_fields: RefCell<FxHashMap<Field, bool>>,
 }
 
 impl<'a> Subject<'a> {
@@ -43,6 +44,7 @@ impl<'a> Subject<'a> {
             exit_routines: RefCell::default(),
             facts: graph.value_map(),
             sent: FxHashMap::default(),
+            inline_fields: RefCell::default(),
             helpers: Helper::ALL.into_iter().filter_map(address).collect(),
         };
         let (mut stretch, mut entry_values) = (0, FxHashMap::default());
@@ -96,6 +98,15 @@ impl<'a> Subject<'a> {
 
     pub fn sent(&self, from: BlockId, phi: ValueId) -> Option<ValueId> {
         self.sent.get(&(from, phi)).copied()
+    }
+
+    /// See [`Linkage::is_inline`](crate::ir::Linkage::is_inline).
+    pub fn is_inline(&self, field: &Field) -> bool {
+        *self
+            .inline_fields
+            .borrow_mut()
+            .entry(field.clone())
+            .or_insert_with(|| self.graph.linkage.is_inline(field))
     }
 
     pub fn helper_at(&self, address: u64) -> Option<Helper> {

@@ -163,13 +163,32 @@ impl Obligations<'_> {
                     Repr::Bool => t.below(word, 2),
                     _ => t.truth(true),
                 };
-                let value = meaning::to_value(self, found, repr);
-                t.and(is_well_formed, self.same_value(value.term, wanted.term))
+                t.and(is_well_formed, self.is_conversion_of(found, repr, wanted.term))
             }
         };
         let sides = (!is_converted).then_some((found.term, wanted.term));
         self.push(Goal { holds, complaint, about, sides });
         self.require_no_payload(id, storage);
+    }
+
+    /// Whether what is held in this representation is the value. Only a number or a boolean is ever converted.
+    fn is_conversion_of(&mut self, held: Typed, repr: Repr, value: Term) -> Term {
+        let t = self.t;
+        let number = match repr {
+            Repr::Bool => return t.equal(meaning::to_value(self, held, repr).term, value),
+            Repr::Boxed => self.number_of(held.term),
+            Repr::Int32 => t.from_int(t.extend32(held.term)),
+            Repr::Float64 => held.term,
+            Repr::Float32 => t.widen(held.term),
+        };
+        let same = t.and(
+            self.has_kind(value, Kinds::NUMBER),
+            self.same_float(number, self.number_of(value), Sort::F64),
+        );
+        match repr {
+            Repr::Boxed => t.choose(self.has_kind(held.term, Kinds::NUMBER), same, t.equal(held.term, value)),
+            _ => same,
+        }
     }
 
     pub fn require_no_payload(&mut self, id: ValueId, storage: Storage) {
@@ -223,7 +242,11 @@ impl Obligations<'_> {
             Callee::Intrinsic(intrinsic) => self.t.word(layout::intrinsic_identity(intrinsic) as u64),
         };
         let is_it = self.t.equal(self.fixed_field(function, layout::OBJECT_IDENTITY, 8), identity);
-        self.t.ite(is_it, u64::from(callee.code() as u32), terms::LOW32)
+        self.t.ite(
+            self.t.and(self.is_function(function), is_it),
+            u64::from(callee.code() as u32),
+            terms::LOW32,
+        )
     }
 
     fn char_code(&mut self, string: Term, index: Term) -> Term {

@@ -252,7 +252,7 @@ impl<'a> Walk<'a> {
     fn past_poll(&self, block: BlockId) -> Option<(ValueId, usize)> {
         let Subject { graph, code, .. } = self.subject;
         let (id, hint) = graph[block].insts.iter().find_map(|id| Some((*id, code.hints.spans.get(id)?)))?;
-        (graph[id].opcode == Opcode::Poll).then_some((id, hint.end))
+        matches!(graph[id].opcode, Opcode::Poll | Opcode::CheckInterrupt).then_some((id, hint.end))
     }
 
     fn terminator(&mut self, block: BlockId, id: ValueId, state: &State, start: usize) -> Checked {
@@ -263,17 +263,17 @@ impl<'a> Walk<'a> {
             stops.push(self.hint(successor)?.start);
             wanted.push(self.wanted_on_edge(block, successor)?);
         }
-        let past_poll = successors.first().and_then(|&target| self.past_poll(target)).map(|(_, end)| end);
+        let past_poll = successors.first().and_then(|&target| self.past_poll(target));
         let past_poll =
-            past_poll.filter(|end| subject.graph[id].opcode == Opcode::Jump && !stops.contains(end));
-        stops.extend(past_poll);
+            past_poll.filter(|(_, end)| subject.graph[id].opcode == Opcode::Jump && !stops.contains(end));
+        stops.extend(past_poll.map(|(_, end)| end));
 
         let skips_poll = std::cell::Cell::new(false);
         let arrive = |obligations: &mut Obligations, offset: usize| {
             let mut arrivals: Arrivals =
                 (0..successors.len()).filter(|&index| stops[index] == offset).collect();
-            if arrivals.is_empty() {
-                let is_idle = obligations.has_nothing_to_attend_to();
+            if let Some((poll, _)) = past_poll.filter(|_| arrivals.is_empty()) {
+                let is_idle = obligations.has_nothing_to_attend_to(poll);
                 obligations.require(is_idle, "it skips a poll that the runtime asks for");
                 skips_poll.set(true);
                 arrivals.push(0);

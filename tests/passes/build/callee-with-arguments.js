@@ -1,6 +1,6 @@
-// A callee that uses `arguments` is not inlined.
+// A callee that needs an arguments object is not inlined.
 // adds: generic(Call
 // never: inline
-function count() { return arguments.length; }
+function count(first) { return arguments.length; }
 function f() { return count(1, 2); }
 f();

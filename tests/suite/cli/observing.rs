@@ -7,7 +7,7 @@ use super::Sandbox;
 
 const PROGRAM: &str = "\
 function twice(n) { return n * 2; }
-function first() { return arguments[0]; }
+function first(n) { return arguments[0]; }
 function work(n) {
   return twice(n) + first(n);
 }

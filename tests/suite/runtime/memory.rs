@@ -87,6 +87,37 @@ fn a_loop_that_makes_cycles_runs_in_flat_memory() {
 }
 
 #[test]
+fn what_is_old_keeps_what_is_young_through_the_collections() {
+    let script = "var old = Array.from({ length: 50000 }, () => ({ ring: null })), table = new WeakMap();
+        for (var i = 0; i < 400000; i++) {
+            var ring = { i }; ring.self = ring;
+            if (i % 8 == 0) table.set(old[i / 8].ring = ring, { ring });
+        }
+        print(old.every((it, i) => it.ring.self.i === i * 8 && table.get(it.ring).ring === it.ring))";
+    assert_eq!(run(script), "true");
+}
+
+#[test]
+fn shapes_that_no_object_has_are_freed() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let make = "for (var i = 0; i < 20000; i++) Object.create({}).x = i;";
+    run_in(&realm, make);
+    realm.live_objects();
+    assert!(runtime::live_things() < 5000, "{}", runtime::live_things());
+}
+
+#[test]
+fn a_local_function_that_calls_itself_is_freed_by_its_count() {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let things: runtime::NativeFunction = |_, _| Ok(Value::from(runtime::live_things()));
+    realm.define_method(&realm.global_object, ("things", 0, things));
+    let script = "function f() { const down = (n) => n && down(n - 1); return down(2); }
+        function leak() { var before = things(); for (var i = 0; i < 100; i++) f(); return things() - before; }
+        leak(); print(leak())";
+    assert_eq!(run_in(&realm, script), "0");
+}
+
+#[test]
 fn keys_that_are_bit_flags_take_little_room() {
     let realm = InterpreterOnly::realm(OPTIONS);
     let script = "var tables = [{}, []];

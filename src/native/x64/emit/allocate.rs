@@ -3,13 +3,19 @@
 use super::Emitter;
 use crate::ir::ValueId;
 use crate::ir::machine_code::Helper;
-use crate::native::x64::encode::{Cc, Gpr, Width::*};
+use crate::native::x64::encode::{Cc, Gpr, Mem, Width::*};
 use crate::native::x64::registers::{self, SCRATCH};
 use crate::runtime::Class;
 use crate::runtime::layout::{self, Allocation};
 
 /// An empty object or array is likely to grow.
 const DEFAULT_ROOM: u32 = 4;
+/// Each takes a store.
+const MAX_INLINE_HOLES: i32 = 16;
+
+// These pairs are each written by one store.
+const _: () = assert!(layout::OBJECT_DENSE_CAPACITY == layout::OBJECT_DENSE_LENGTH + 4);
+const _: () = assert!(layout::OBJECT_SLOT_CAPACITY == layout::OBJECT_LENGTH + 4);
 
 impl Emitter<'_> {
     pub(super) fn new_cell(&mut self, id: ValueId) {
@@ -49,49 +55,59 @@ impl Emitter<'_> {
         block
     }
 
-    fn fill_fields(
-        &mut self,
-        object: Gpr,
-        shape: usize,
-        slot_capacity: u32,
-        dense_capacity: u32,
-        length: u32,
-    ) {
-        self.set_shape(object, shape);
-        self.asm.lea(W64, SCRATCH, object.at(layout::OBJECT_INLINE_VALUES));
-        self.asm.store(W64, object.at(layout::OBJECT_SLOTS), SCRATCH);
-        self.asm.store(W64, object.at(layout::OBJECT_ELEMENTS), SCRATCH);
-        const _: () = assert!(layout::OBJECT_DENSE_CAPACITY == layout::OBJECT_DENSE_LENGTH + 4);
-        const _: () = assert!(layout::OBJECT_SLOT_CAPACITY == layout::OBJECT_LENGTH + 4);
-        for (offset, low, high) in [
-            (layout::OBJECT_DENSE_LENGTH, length, dense_capacity),
-            (layout::OBJECT_LENGTH, length, slot_capacity),
-            (layout::OBJECT_IDENTITY, 0, 0),
-            (layout::OBJECT_EXTRA, 0, 0),
-        ] {
-            if high == 0 {
-                self.asm.store_imm(W64, object.at(offset), low as i32);
-            } else {
-                self.asm.mov_imm(SCRATCH, u64::from(high) << 32 | u64::from(low));
-                self.asm.store(W64, object.at(offset), SCRATCH);
-            }
+    fn store_pair(&mut self, place: Mem, low: u32, high: u32) {
+        if high == 0 {
+            return self.asm.store_imm(W64, place, low as i32);
         }
+        self.asm.mov_imm(SCRATCH, u64::from(high) << 32 | u64::from(low));
+        self.asm.store(W64, place, SCRATCH);
     }
 
     pub(super) fn new_object(&mut self, id: ValueId) {
-        let shape = self.graph.linkage.live_shape(*self.graph[id].data.shape());
-        let added_here = self.plan.slots_added_to(id);
-        // Every literal starts from one shape, whose history therefore says nothing.
-        let room = match (shape.address() == self.linked.object_shape, added_here) {
-            (true, 0) => DEFAULT_ROOM,
-            (true, _) => added_here,
-            (false, _) => added_here.max(shape.expected_slots()),
-        };
-        let fitting = (0..=room).rev().find_map(|room| layout::allocation(Class::Ordinary, room));
+        let (linkage, shape) = (&self.graph.linkage, *self.graph[id].data.shape());
+        let (address, added_here) = (linkage.live_shape(shape).address(), self.plan.slots_added_to(id));
+        let wanted =
+            if address == self.linked.object_shape && added_here == 0 { DEFAULT_ROOM } else { added_here };
+        let fitting = (0..=wanted.max(linkage.room(shape)))
+            .rev()
+            .find_map(|room| layout::allocation(Class::Ordinary, room));
         let allocation = fitting.expect("an object with no room fits a block");
         let object = self.new_block(id, &allocation);
-        self.fill_fields(object, shape.address(), allocation.inline_values, 0, 0);
+        self.set_shape(object, address);
+        self.asm.lea(W64, SCRATCH, object.at(layout::INLINE_SLOTS));
+        self.asm.store(W64, object.at(layout::OBJECT_SLOTS), SCRATCH);
+        self.asm.store_imm(W64, object.at(layout::OBJECT_RARE), 0);
+        self.store_pair(object.at(layout::OBJECT_LENGTH), 0, allocation.inline_values);
         self.fresh.push((id, allocation.inline_values));
+    }
+
+    /// An array whose elements are still to be stored.
+    fn array_block(&mut self, id: ValueId, allocation: &Allocation, length: u32) -> Gpr {
+        let array = self.new_block(id, allocation);
+        self.set_shape(array, self.linked.array_shape);
+        self.asm.lea(W64, SCRATCH, array.at(layout::INLINE_ELEMENTS));
+        self.asm.store(W64, array.at(layout::OBJECT_SLOTS), SCRATCH);
+        self.asm.store(W64, array.at(layout::OBJECT_ELEMENTS), SCRATCH);
+        self.asm.store_imm(W64, array.at(layout::OBJECT_RARE), 0);
+        self.asm.store_imm(W64, array.at(layout::OBJECT_IDENTITY), 0);
+        self.store_pair(array.at(layout::OBJECT_LENGTH), length, 0);
+        self.store_pair(array.at(layout::OBJECT_DENSE_LENGTH), length, allocation.inline_values);
+        array
+    }
+
+    pub(super) fn new_holes(&mut self, id: ValueId) {
+        let length = self
+            .constant_int(self.graph[id].args[0])
+            .filter(|length| (1..=MAX_INLINE_HOLES).contains(length));
+        let Some((length, allocation)) =
+            length.and_then(|length| Some((length, layout::allocation(Class::Array, length as u32)?)))
+        else {
+            return self.allocate_in_runtime(id, Helper::NewHoles);
+        };
+        let array = self.array_block(id, &allocation, length as u32);
+        for index in 0..length {
+            self.asm.store_imm(W64, array.at(layout::INLINE_ELEMENTS + 8 * index), layout::HOLE as i32);
+        }
     }
 
     pub(super) fn new_array(&mut self, id: ValueId) {
@@ -100,12 +116,11 @@ impl Emitter<'_> {
         let Some(allocation) = layout::allocation(Class::Array, room) else {
             return self.allocate_in_runtime(id, Helper::NewArray);
         };
-        let array = self.new_block(id, &allocation);
-        self.fill_fields(array, self.linked.array_shape, 0, allocation.inline_values, elements.len() as u32);
+        self.array_block(id, &allocation, elements.len() as u32);
         for (index, &element) in (0..).zip(elements) {
             self.begin();
             let (array, element) = (self.boxed(id), self.storable(element));
-            self.store(W64, array.at(layout::OBJECT_INLINE_VALUES + 8 * index), element);
+            self.store(W64, array.at(layout::INLINE_ELEMENTS + 8 * index), element);
         }
     }
 }

@@ -200,7 +200,7 @@ impl Emitter<'_> {
         if constructs {
             self.asm.alu_imm(Alu::Sub, W64, RAX, CALL_ENTRY as i32);
         }
-        let frames = self.graph.call_chain(self.graph[id].site).count() as i32;
+        let frames = self.graph.visible_call_chain(self.graph[id].site).count() as i32;
         self.asm.alu_imm(Alu::Add, W32, REALM.at(layout::REALM_DEPTH), frames);
         self.asm.call_indirect(RAX);
         self.asm.alu_imm(Alu::Sub, W32, REALM.at(layout::REALM_DEPTH), frames);

@@ -7,7 +7,7 @@ use crate::ir::{Callee, Comparison, Opcode, Repr, ShapeId, ValueId};
 use crate::native::x64::encode::{Alu, Cc, Gpr, Label, Rm, Sse, Width::*, Xmm};
 use crate::native::x64::registers::{FLOAT_SCRATCH, NUMBER_TAG, SCRATCH};
 use crate::optimizer::Fault;
-use crate::runtime::{Kinds, layout};
+use crate::runtime::{Class, Kinds, layout};
 
 /// Where a test goes. One of the two labels is bound right after it.
 #[derive(Clone, Copy)]
@@ -150,12 +150,18 @@ impl Emitter<'_> {
     }
 
     pub(super) fn jump_if_shape(&mut self, operand: ValueId, shapes: &[ShapeId], when: bool, target: Label) {
-        let (object, done) = (self.boxed(operand), self.asm.label());
+        let done = self.asm.label();
         let (yes, no) = if when { (target, done) } else { (done, target) };
-        self.jump_unless_pointer(object, self.kinds(operand), no);
+        let own = if self.kinds(operand).within(Kinds::COUNTED) {
+            self.field(operand, layout::SHAPE)
+        } else {
+            let value = self.boxed(operand);
+            self.jump_unless_pointer(value, self.kinds(operand), no);
+            value.at(layout::SHAPE)
+        };
         for (index, &shape) in shapes.iter().enumerate() {
             self.load_bits(SCRATCH, self.graph.linkage.live_shape(shape).address() as u64);
-            self.asm.alu(Alu::Cmp, W64, SCRATCH, object.at(layout::SHAPE));
+            self.asm.alu(Alu::Cmp, W64, SCRATCH, own);
             if index + 1 < shapes.len() {
                 self.asm.jump_if(Cc::EQUAL, yes);
             }
@@ -168,7 +174,7 @@ impl Emitter<'_> {
         let inst = &self.graph[id];
         let (object, done) = (self.boxed(inst.args[0]), self.asm.label());
         let no = if when { done } else { target };
-        self.jump_if_kind(object, self.kinds(inst.args[0]), Kinds::ANY - Kinds::OBJECT, no);
+        self.jump_unless_class(object, self.kinds(inst.args[0]), Class::Function, no);
         let identity = match *inst.data.callee() {
             Callee::Closure(function) => layout::code_identity(self.graph.linkage.live_code(function)),
             Callee::Intrinsic(intrinsic) => layout::intrinsic_identity(intrinsic),

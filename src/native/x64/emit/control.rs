@@ -20,8 +20,8 @@ impl Emitter<'_> {
                     self.mark_progress();
                 }
                 // The loop's poll is made here, where its jump can be the one that closes the loop.
-                if let Some(past_poll) = self.past_poll[target] {
-                    self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_ATTENTION), 0);
+                if let Some((poll, past_poll)) = self.past_poll[target] {
+                    self.test_attention(poll);
                     self.asm.jump_if(Cc::EQUAL, past_poll);
                 }
                 self.go_to(target);
@@ -79,18 +79,27 @@ impl Emitter<'_> {
         self.go_to(if when { no } else { yes });
     }
 
+    fn test_attention(&mut self, poll: ValueId) {
+        let attention = REALM.at(layout::REALM_ATTENTION);
+        match self.graph[poll].opcode {
+            Opcode::CheckInterrupt => self.asm.test_byte(attention, layout::MAY_INTERRUPT),
+            _ => self.asm.alu_imm(Alu::Cmp, W8, attention, 0),
+        }
+    }
+
     pub(super) fn poll(&mut self, id: ValueId) {
         let (unwind, done) = (self.unwind(id), self.asm.label());
         let starts_block = self.asm.offset() == self.block_offset;
+        let helper = Helper::for_poll(self.graph[id].opcode);
         let attend = self.detour(done, move |emitter| {
-            emitter.call_keeping_registers(Helper::Poll, RAX, RAX);
+            emitter.call_keeping_registers(helper, RAX, RAX);
             emitter.asm.test(W64, SCRATCH, SCRATCH);
             emitter.asm.jump_if(Cc::ZERO, unwind);
         });
-        self.asm.alu_imm(Alu::Cmp, W8, REALM.at(layout::REALM_ATTENTION), 0);
+        self.test_attention(id);
         self.asm.jump_if(Cc::NOT_EQUAL, attend);
         if starts_block {
-            self.past_poll[self.block] = Some(done);
+            self.past_poll[self.block] = Some((id, done));
             self.asm.align(32);
         }
         self.asm.bind(done);

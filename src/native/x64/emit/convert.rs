@@ -132,6 +132,19 @@ impl Emitter<'_> {
 
     pub(super) fn unbox_number(&mut self, boxed: Gpr, kinds: Kinds, result: Xmm, otherwise: Option<Label>) {
         let done = self.asm.label();
+        if let Some(otherwise) = otherwise.filter(|_| kinds == Kinds::ANY) {
+            // One comparison tells a double from both an int32 and what is no number.
+            let no_double = self.detour(done, move |emitter| {
+                emitter.asm.alu(Alu::Cmp, W64, boxed, NUMBER_TAG);
+                emitter.asm.jump_if(Cc::BELOW, otherwise);
+                emitter.asm.int_to_float(W32, false, result, boxed);
+            });
+            self.asm.lea(W64, SCRATCH, boxed.indexed(NUMBER_TAG, 1));
+            self.asm.alu(Alu::Cmp, W64, SCRATCH, Rm::Literal(layout::NUMBER_TAG - layout::DOUBLE_OFFSET));
+            self.asm.jump_if(Cc::ABOVE_OR_EQUAL, no_double);
+            self.asm.bits_to_xmm(result, SCRATCH);
+            return self.asm.bind(done);
+        }
         if kinds.overlaps(Kinds::INT32) {
             let int = self.detour(done, move |emitter| emitter.asm.int_to_float(W32, false, result, boxed));
             self.asm.alu(Alu::Cmp, W64, boxed, NUMBER_TAG);

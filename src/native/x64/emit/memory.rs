@@ -34,14 +34,22 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn replace_value(&mut self, id: ValueId) {
+        let (new, place) = (self.storable(self.graph[id].args[1]), self.value_place(id));
+        self.store(W64, place, new);
+    }
+
     pub(super) fn length_field(&mut self, id: ValueId) -> Mem {
         let inst = &self.graph[id];
-        self.boxed(inst.args[0]).at(match inst.opcode {
-            Opcode::StringLength => layout::STRING_LENGTH,
-            Opcode::DenseLength => layout::OBJECT_DENSE_LENGTH,
-            Opcode::ArrayLength | Opcode::TypedLength => layout::OBJECT_LENGTH,
-            other => unreachable!("`{}` reads no length", other.name()),
-        })
+        self.field(
+            inst.args[0],
+            match inst.opcode {
+                Opcode::StringLength => layout::STRING_LENGTH,
+                Opcode::DenseLength => layout::OBJECT_DENSE_LENGTH,
+                Opcode::ArrayLength | Opcode::TypedLength => layout::OBJECT_LENGTH,
+                other => unreachable!("`{}` reads no length", other.name()),
+            },
+        )
     }
 
     /// Where a load or a store finds its boxed value. The address may use the scratch register.
@@ -51,10 +59,19 @@ impl Emitter<'_> {
         match inst.opcode {
             LoadGlobal | StoreGlobal => self.absolute(self.linked.global(id) + layout::GLOBAL_VALUE as usize),
             Capture => self.boxed(inst.args[0]).at(layout::CLOSURE_CAPTURES + 8 * *inst.data.index() as i32),
-            LoadCell | StoreCell => self.boxed(inst.args[0]).at(layout::CELL_VALUE),
-            LoadSlot | StoreSlot => {
-                let object = self.boxed(inst.args[0]);
-                self.slot_place(inst.args[0], object, inst.data.field().slot)
+            LoadCell | StoreCell => self.field(inst.args[0], layout::CELL_VALUE),
+            LoadSlot | StoreSlot | ReplaceSlot => {
+                let (object, field) = (inst.args[0], inst.data.field());
+                // Planted fault.
+                if self.plan.is_inline(id)
+                    || self.has_fault(Fault::SlotIsAlwaysInline)
+                    || self.is_fresh(object, field.slot)
+                {
+                    return self.field(object, layout::INLINE_SLOTS + 8 * field.slot as i32);
+                }
+                let slots = self.field(object, layout::OBJECT_SLOTS);
+                self.asm.mov(W64, SCRATCH, slots);
+                SCRATCH.at(8 * field.slot as i32)
             }
             LoadElement | StoreElement => self.element_place(id, layout::OBJECT_ELEMENTS, 8),
             other => unreachable!("`{}` has no boxed value in memory", other.name()),
@@ -62,23 +79,15 @@ impl Emitter<'_> {
     }
 
     /// Whether the object is so new that it is known to have this slot in its own block.
-    fn has_inline_slot(&self, object: ValueId, slot: u32) -> bool {
+    fn is_fresh(&self, object: ValueId, slot: u32) -> bool {
         self.fresh.iter().any(|(fresh, room)| *fresh == self.plan.home(object) && slot < *room)
-    }
-
-    fn slot_place(&mut self, operand: ValueId, object: Gpr, slot: u32) -> Mem {
-        if self.has_inline_slot(operand, slot) {
-            return object.at(layout::OBJECT_INLINE_VALUES + 8 * slot as i32);
-        }
-        self.asm.mov(W64, SCRATCH, object.at(layout::OBJECT_SLOTS));
-        SCRATCH.at(8 * slot as i32)
     }
 
     /// The element that the first two operands name, in the vector that `field` points to.
     fn element_place(&mut self, id: ValueId, field: i32, size: usize) -> Mem {
         let args = &self.graph[id].args;
-        let owner = self.boxed(args[0]);
-        self.asm.mov(W64, SCRATCH, owner.at(field));
+        let elements = self.field(args[0], field);
+        self.asm.mov(W64, SCRATCH, elements);
         self.indexed(SCRATCH, args[1], size)
     }
 
@@ -121,30 +130,29 @@ impl Emitter<'_> {
 
     pub(super) fn add_slot(&mut self, id: ValueId) {
         let (inst, linkage) = (&self.graph[id], &self.graph.linkage);
-        let (parent, field) =
-            linkage.shape(*inst.data.shape()).transition.as_ref().expect("the graph is verified");
+        let shape = *inst.data.shape();
+        let slot = linkage.shape(shape).transition.as_ref().expect("the graph is verified").1.slot;
         let (object, value) = (self.boxed(inst.args[0]), self.storable(inst.args[1]));
-        if !self.has_inline_slot(inst.args[0], field.slot) {
+        let mut place = object.at(layout::INLINE_SLOTS + 8 * slot as i32);
+        if slot >= linkage.room(shape) && !self.is_fresh(inst.args[0], slot) {
             // Growing moves the slots of this object, which may be a fresh one under any name.
             self.fresh.clear();
             let roomy = self.asm.label();
             let grow = self.detour(roomy, move |emitter| {
                 emitter.call_keeping_registers(Helper::GrowSlots, object, object)
             });
-            self.asm.alu_imm(Alu::Cmp, W32, object.at(layout::OBJECT_SLOT_CAPACITY), field.slot as i32);
+            self.asm.alu_imm(Alu::Cmp, W32, object.at(layout::OBJECT_SLOT_CAPACITY), slot as i32);
             self.asm.jump_if(Cc::BELOW_OR_EQUAL, grow);
             self.asm.bind(roomy);
+            self.asm.mov(W64, SCRATCH, object.at(layout::OBJECT_SLOTS));
+            place = SCRATCH.at(8 * slot as i32);
         }
-        let place = self.slot_place(inst.args[0], object, field.slot);
         self.store(W64, place, value);
-        let old_count = self.absolute(linkage.live_shape(*parent).address() + layout::COUNT as usize);
-        self.asm.alu_imm(Alu::Sub, W32, old_count, 1);
-        self.set_shape(object, linkage.live_shape(*inst.data.shape()).address());
+        self.set_shape(object, linkage.live_shape(shape).address());
     }
 
     pub(super) fn set_shape(&mut self, object: Gpr, shape: usize) {
         self.load_bits(SCRATCH, shape as u64);
-        self.asm.alu_imm(Alu::Add, W32, SCRATCH.at(layout::COUNT), 1);
         self.asm.store(W64, object.at(layout::SHAPE), SCRATCH);
     }
 

@@ -116,8 +116,8 @@ struct Emitter<'a> {
     labels: SecondaryMap<BlockId, Option<Label>>,
     /// Where a block that needs no code leads.
     skipped: SecondaryMap<BlockId, Option<BlockId>>,
-    /// For a block that starts with a poll, where that poll ends.
-    past_poll: SecondaryMap<BlockId, Option<Label>>,
+    /// For a block that starts with a poll, that poll and where it ends.
+    past_poll: SecondaryMap<BlockId, Option<(ValueId, Label)>>,
     block: BlockId,
     block_offset: usize,
     next_block: Option<BlockId>,

@@ -284,6 +284,18 @@ impl Emitter<'_> {
         }
     }
 
+    /// A field of the thing that a boxed operand points to. It leaves the scratch register alone.
+    pub(super) fn field(&mut self, value: ValueId, offset: i32) -> Mem {
+        let from_realm =
+            |bits: u64| bits.wrapping_sub(self.linked.realm_address as u64) as i64 + i64::from(offset);
+        let pointer =
+            self.constant_bits(value, Repr::Boxed).filter(|bits| bits & layout::NOT_POINTER_MASK == 0);
+        match pointer.and_then(|bits| i32::try_from(from_realm(bits)).ok()) {
+            Some(near) => REALM.at(near),
+            None => self.boxed(value).at(offset),
+        }
+    }
+
     /// A boxed operand that is to be stored: an immediate if it is small enough, else a register.
     pub(super) fn storable(&mut self, value: ValueId) -> Source {
         match self.constant_bits(value, Repr::Boxed).map(i32::try_from) {

@@ -15,7 +15,7 @@ impl Emitter<'_> {
             Argument | OsrValue => self.entry_value(id),
             SetLocal => self.flush_variable(id),
             GetLocal | LocalPhi => self.load_variable(id),
-            Poll => self.poll(id),
+            Poll | CheckInterrupt => self.poll(id),
             Jump | Branch | EntrySwitch | Return | Throw => self.control(id),
             Bailout => self.always_bail_out(id),
             Retain => self.retain(id),
@@ -84,6 +84,7 @@ impl Emitter<'_> {
             StringLength | TypedLength | ArrayLength | DenseLength => self.load_length(id),
             Capture | LoadSlot | LoadCell | LoadGlobal | LoadElement => self.load_value(id),
             StoreSlot | StoreCell | StoreGlobal | StoreElement => self.store_value(id),
+            ReplaceSlot => self.replace_value(id),
             AddSlot => self.add_slot(id),
             Append => self.append(id),
             CharCode => self.char_code(id),
@@ -94,7 +95,7 @@ impl Emitter<'_> {
             NewArray => self.new_array(id),
             NewCell => self.new_cell(id),
             NewClosure => self.allocate_in_runtime(id, Helper::NewClosure),
-            NewHoles => self.allocate_in_runtime(id, Helper::NewHoles),
+            NewHoles => self.new_holes(id),
 
             Constant | VirtualObject | Phi | Upsilon | Copy | Pin | Nop => {
                 unreachable!("`{}` has no code of its own", inst.opcode.name())

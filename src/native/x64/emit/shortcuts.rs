@@ -9,7 +9,7 @@ use crate::ir::ValueId;
 use crate::ir::machine_code::Helper;
 use crate::native::x64::encode::{Alu, Cc, Gpr, Width::*};
 use crate::native::x64::registers::{RAX, RDI, REALM, RSI, RSP, SCRATCH};
-use crate::runtime::{Intrinsic, Kinds, layout};
+use crate::runtime::{Class, Intrinsic, Kinds, layout};
 
 /// The most arguments that `apply` passes on without an arguments object.
 const MAX_FORWARDED: usize = 8;
@@ -101,7 +101,7 @@ impl Emitter<'_> {
             emitter.asm.jump_if(Cc::NOT_ZERO, done);
         });
         self.asm.mov(W64, RAX, kept_method);
-        self.jump_if_kind(RAX, self.kinds(method), Kinds::ANY - Kinds::OBJECT, through_runtime);
+        self.jump_unless_class(RAX, self.kinds(method), Class::Function, through_runtime);
         let apply = layout::intrinsic_identity(Intrinsic::FunctionApply) as i32;
         self.asm.alu_imm(Alu::Cmp, W64, RAX.at(layout::OBJECT_IDENTITY), apply);
         self.asm.jump_if(Cc::NOT_EQUAL, through_runtime);

@@ -54,12 +54,16 @@ pub fn push(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     list.replace(list.length, 0, call.arguments).map(number)
 }
 
+pub fn pop_dense(realm: &Realm, this: &Value, _: &[Value]) -> Option<Value> {
+    let array = super::as_array(this).filter(|array| realm.has_only_dense_elements(array))?;
+    let last = array.length().checked_sub(1)?;
+    let value = array.dense_element(last)?;
+    array.set_array_length(last);
+    Some(value)
+}
+
 pub fn pop(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
-    if let Some(array) = super::as_array(call.this).filter(|array| realm.has_only_dense_elements(array))
-        && let Some(last) = array.length().checked_sub(1)
-        && let Some(value) = array.dense_element(last)
-    {
-        array.set_array_length(last);
+    if let Some(value) = pop_dense(realm, call.this, call.arguments) {
         return Ok(value);
     }
     let list = List::this::<false>(realm, call)?;
@@ -99,7 +103,17 @@ pub fn splice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
 
 pub fn fill(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let list = List::this::<false>(realm, call)?;
-    for index in list.relative(call.argument(1), 0)?..list.relative(call.argument(2), list.length)? {
+    let range = list.relative(call.argument(1), 0)?..list.relative(call.argument(2), list.length)?;
+    if range.end <= list.object.dense_length().into()
+        && list.is_dense()
+        && realm.has_only_dense_elements(&list.object)
+    {
+        for index in range {
+            list.object.store_dense(index as u32, call.argument(0).clone());
+        }
+        return Ok(list.object.into());
+    }
+    for index in range {
         list.set(index, call.argument(0))?;
     }
     Ok(list.object.into())

@@ -2,7 +2,8 @@
 //!
 //! Each callback's code gets its own copy of a loop, with its own profile. A method makes its checks in Rust, and
 //! comes here only for a dense array and a callback that has been called often. No script can tell: the loop's frame
-//! is not counted, and what goes wrong in it has the position of the method's call.
+//! is not counted, and what goes wrong in it has the position of the method's call. A compiler may inline the loop
+//! in turn, in place of that call.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,7 +14,11 @@ use super::List;
 use crate::bytecode::Function;
 use crate::bytecode::text::{Cursor, parse_function};
 use crate::runtime::call::Callback;
-use crate::runtime::{Object, Throw, Value, layout};
+use crate::runtime::{Code, Object, Realm, Throw, Value, layout};
+
+/// A callback gets its loop this many times sooner than a loop is compiled, so that the loop has a profile by the
+/// time that its caller is compiled.
+const HEAD_START: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Loop {
@@ -79,7 +84,7 @@ impl Loop {
         )
     }
 
-    fn function(self) -> Rc<Function> {
+    pub fn function(self) -> Rc<Function> {
         parse_function(&mut Cursor::new(&self.text())).expect("the loops are well formed")
     }
 }
@@ -101,6 +106,13 @@ impl Loops {
     }
 }
 
+impl Realm {
+    /// The callback's own copy of the loop, if it has one by now.
+    pub(crate) fn array_loop(&self, which: Loop, callback: &Code) -> Option<Rc<Code>> {
+        self.array_loops.0.borrow().get(&(which, layout::code_identity(callback)))?.closure.as_ref()?.code()
+    }
+}
+
 /// A loop that is ready to run over a list.
 pub struct HotLoop<'a> {
     closure: Object,
@@ -119,7 +131,7 @@ impl<'a> HotLoop<'a> {
         let copy = copies.entry((which, layout::code_identity(code))).or_default();
         if copy.closure.is_none() {
             copy.elements += list.length;
-            if copy.elements > threshold.into() {
+            if copy.elements > (threshold / HEAD_START).into() {
                 copy.closure = Some(realm.new_closure(&realm.load_for_library(which.function()), &[]));
             }
         }

@@ -17,7 +17,8 @@ use crate::bytecode::ARRAY_VALUES_NAME;
 use crate::runtime::{Attributes, Class, Home, Intrinsic, Invocation, Object, Realm, Throw, Value};
 pub use change::push;
 pub use list::List;
-pub use loops::Loops;
+pub use loops::{Loop, Loops};
+pub use visit::{every, find_element, find_index, for_each, reduce_forward, some};
 
 #[rustfmt::skip]
 const UNSCOPABLES: [&str; 16] = [
@@ -53,6 +54,7 @@ pub fn install(realm: &Realm) {
         ],
     );
     realm.set_standard(Standard::ArrayToString, methods.swap_remove(0));
+    realm.define_usual_cases(prototype, &[("pop", change::pop_dense)]);
     let values = install_shared::<false>(realm, prototype, Standard::ArrayValues);
     realm.set_reserved_global(ARRAY_VALUES_NAME, values.clone().into());
     let unscopables = realm.new_object_of(Class::Ordinary, None);
@@ -67,6 +69,18 @@ pub fn install(realm: &Realm) {
 pub fn install_for_typed_arrays(realm: &Realm) {
     let prototype = &realm.prototypes.typed_array;
     install_shared::<true>(realm, prototype, Standard::TypedArrayValues);
+    // An array's are intrinsics.
+    realm.define_methods(
+        prototype,
+        &[
+            ("forEach", 1, for_each::<true>),
+            ("some", 1, some::<true>),
+            ("every", 1, every::<true>),
+            ("find", 1, find_element::<true>),
+            ("findIndex", 1, find_index::<true>),
+            ("reduce", 1, reduce_forward::<true>),
+        ],
+    );
     realm.define(
         prototype,
         &realm.names.to_string,
@@ -96,16 +110,10 @@ fn install_shared<'r, const TYPED: bool>(
         ("includes", 1, read::includes::<TYPED>),
         ("reverse", 0, change::reverse::<TYPED>),
         ("sort", 1, sort::sort::<TYPED>),
-        ("forEach", 1, visit::for_each::<TYPED>),
         ("map", 1, visit::map::<TYPED>),
         ("filter", 1, visit::filter::<TYPED>),
-        ("every", 1, |realm, call| visit::until::<TYPED>(realm, call, false)),
-        ("some", 1, |realm, call| visit::until::<TYPED>(realm, call, true)),
-        ("find", 1, visit::find_element::<TYPED>),
-        ("findIndex", 1, visit::find_index::<TYPED>),
         ("findLast", 1, |realm, call| Ok(visit::find_last::<TYPED>(realm, call)?.value)),
         ("findLastIndex", 1, |realm, call| Ok(visit::find_last::<TYPED>(realm, call)?.index)),
-        ("reduce", 1, |realm, call| visit::reduce::<TYPED>(realm, call, false)),
         ("reduceRight", 1, |realm, call| visit::reduce::<TYPED>(realm, call, true)),
     ];
     let values = realm.set_standard(values, realm.define_methods(prototype, methods).swap_remove(0));

@@ -93,7 +93,7 @@ pub fn filter<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Val
 }
 
 /// `some` stops at a truthy answer, and `every` at a falsy one.
-pub fn until<const TYPED: bool>(realm: &Realm, call: &Invocation, truth: bool) -> Result<Value, Throw> {
+fn until<const TYPED: bool>(realm: &Realm, call: &Invocation, truth: bool) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
     if let Some(outcome) = visit.run_hot(if truth { Loop::Some } else { Loop::Every }, || (!truth).into()) {
         return outcome;
@@ -131,6 +131,14 @@ impl Visit<'_> {
     }
 }
 
+pub fn some<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    until::<TYPED>(realm, call, true)
+}
+
+pub fn every<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    until::<TYPED>(realm, call, false)
+}
+
 pub fn find_element<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let visit = Visit::new::<TYPED>(realm, call)?;
     visit.run_hot(Loop::Find, Value::default).unwrap_or_else(|| Ok(visit.find(false)?.value))
@@ -143,6 +151,10 @@ pub fn find_index<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result
 
 pub fn find_last<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Found, Throw> {
     Visit::new::<TYPED>(realm, call)?.find(true)
+}
+
+pub fn reduce_forward<const TYPED: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
+    reduce::<TYPED>(realm, call, false)
 }
 
 pub fn reduce<const TYPED: bool>(realm: &Realm, call: &Invocation, backwards: bool) -> Result<Value, Throw> {

@@ -97,7 +97,22 @@ fn install_one<const SET: bool>(realm: &Realm, name: &'static str) {
             ],
         );
         realm.declare_missing(&constructor, "Map.", &["groupBy"]);
+        realm.define_usual_cases(
+            prototype,
+            &[("get", |_, this, arguments| {
+                Some(table_of::<SET>(this)?.borrow().get(arguments.first()?).unwrap_or_default())
+            })],
+        );
     }
+    realm.define_usual_cases(
+        prototype,
+        &[
+            ("has", |_, this, arguments| {
+                Some(table_of::<SET>(this)?.borrow().get(arguments.first()?).is_some().into())
+            }),
+            (if SET { "add" } else { "set" }, insert_with_room::<SET>),
+        ],
+    );
     realm.define_accessor(
         prototype,
         "size",
@@ -135,11 +150,20 @@ fn construct(
 }
 
 #[inline]
-fn table<'a, const SET: bool>(realm: &Realm, value: &'a Value) -> Result<&'a RefCell<Table>, Throw> {
+fn table_of<const SET: bool>(value: &Value) -> Option<&RefCell<Table>> {
     let collection = value.slots::<Collection>().filter(|collection| collection.is_set.get() == SET);
-    collection
-        .map(|collection| &collection.table)
-        .ok_or_else(|| realm.not_a(value, if SET { "Set" } else { "Map" }))
+    collection.map(|collection| &collection.table)
+}
+
+#[inline]
+fn table<'a, const SET: bool>(realm: &Realm, value: &'a Value) -> Result<&'a RefCell<Table>, Throw> {
+    table_of::<SET>(value).ok_or_else(|| realm.not_a(value, if SET { "Set" } else { "Map" }))
+}
+
+fn insert_with_room<const SET: bool>(_: &Realm, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let mut table = Some(table_of::<SET>(this)?.borrow_mut()).filter(|table| table.bytes_to_grow() == 0)?;
+    table.insert(arguments.first()?, if SET { Value::UNDEFINED } else { arguments.get(1)?.clone() });
+    Some(this.clone())
 }
 
 fn insert<const SET: bool>(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {

@@ -63,6 +63,10 @@ pub fn install(realm: &Realm) {
         Ok(super::iterator::of_string(realm, this_string(realm, call)?))
     });
     realm.declare_missing(prototype, "String.prototype.", MISSING);
+    realm.define_usual_cases(
+        prototype,
+        &[("slice", plain_part), ("substring", plain_part), ("charAt", plain_char_at)],
+    );
 }
 
 fn this_string(realm: &Realm, call: &Invocation) -> Result<JsString, Throw> {
@@ -158,6 +162,22 @@ fn at(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {
     let position = if position < 0.0 { position + string.len() as f64 } else { position };
     let unit = string.units().get(position as usize).filter(|_| position >= 0.0);
     Ok(unit.map_or(Value::UNDEFINED, |&unit| realm.character(unit).into()))
+}
+
+/// `slice` and `substring` agree on a range that runs forward within the string.
+fn plain_part(realm: &Realm, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let (string, index) = (this.as_string()?, |value: &Value| usize::try_from(value.tagged_int32()?).ok());
+    let range = match arguments {
+        [start] => index(start)?..string.len(),
+        [start, end] => index(start)?..index(end)?,
+        _ => return None,
+    };
+    (range.start <= range.end && range.end <= string.len()).then(|| realm.substring(string, range).into())
+}
+
+fn plain_char_at(realm: &Realm, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let unit = this.as_string()?.units().get(usize::try_from(arguments.first()?.tagged_int32()?).ok()?)?;
+    Some(realm.character(*unit).into())
 }
 
 fn slice(realm: &Realm, call: &Invocation) -> Result<Value, Throw> {

@@ -180,6 +180,7 @@ pub const CALLS: &[&str] = &[
     "$function($value)",
     "total «+¦-» $function($value) «+¦-» total",
     "«total¦limit¦counter()¦tally($int1)¦sumOfArguments($value, $value)¦descend($int & 3, $value)¦throughArguments($value)»",
+    "«nth($int & 3, $value, $value)¦stingNext() - stingNext()»",
     "((x) => x «-¦*¦^» $number1)($value)",
     "«forward($value«¦, $value»)¦new Heir($value«¦, $value»).«x¦y»¦((...all) => all.length - all[$slot])($value, $value)»",
     "(function (x, y = $small) { return x «-¦*¦|» y; })($value«¦, $value»)",

@@ -130,6 +130,15 @@ for (let i = 0; i < 4; i++) { sum = (sum + count) | 0; step(); }\nreturn sum;\n}
         "",
         "",
     ),
+    global("nth", "function nth() { return arguments[arguments[0]] - 1; }", "", "«Array¦Object».prototype[3] = 9"),
+    global("startle", "var startle = function () {}.bind(null);", "", "startle = function (it) { delete it.x; }.bind(null)"),
+    global(
+        "stingNext",
+        "var stingNext = (function (turn) {\nclass Wasp { x = 1; y = 2; sting() { startle(this); return this.y; } }
+         class Moth { sting() { return 3; } }\nconst swarm = [new Wasp(), new Moth()];\nreturn () => swarm[turn++ & 1].sting();\n})(0);",
+        "",
+        "",
+    ),
     global("throughArguments", "function throughArguments(x) { arguments[0] = x * 2; return x; }", "", ""),
     global(
         "steps",
