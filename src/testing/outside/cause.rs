@@ -135,15 +135,18 @@ pub fn likely(program: &str, difference: &Difference, probed: &[String; 2]) -> O
     }
     let messages: [BTreeSet<&str>; 2] =
         probed.each_ref().map(|output| output.lines().filter_map(|line| line.strip_prefix(MARKER)).collect());
-    // A line that has one side's message, where the other side has none that is worded like it.
-    let shows_own_message = |side: usize| {
-        let letters = |text: &str| text.replace(|letter: char| !letter.is_alphabetic(), "");
-        let is_own =
-            |message: &str| messages[1 - side].iter().all(|other| letters(other) != letters(message));
+    let shown = |side: usize| {
         messages[side]
             .iter()
-            .any(|message| !message.is_empty() && lines[side].contains(message) && is_own(message))
+            .copied()
+            .filter(move |message| !message.is_empty() && lines[side].contains(message))
     };
+    // The other side has no message that is worded like it. One engine's JIT may have its interpreter's and its own.
+    let shows_own_message = |side: usize| {
+        let letters = |text: &str| text.replace(|letter: char| !letter.is_alphabetic(), "");
+        shown(side).any(|message| messages[1 - side].iter().all(|other| letters(other) != letters(message)))
+    };
+    let are_messages = shown(0).next().is_some() && shown(1).next().is_some();
     let has_caught = |phrases| messages.iter().flatten().any(|message| mentions(message, phrases));
     let shows_source =
         lines.iter().any(|line| line.contains("[native code]") || line.starts_with("function "));
@@ -151,7 +154,7 @@ pub fn likely(program: &str, difference: &Difference, probed: &[String; 2]) -> O
     let reads_floats =
         program.contains("Float") && ["buffer", "Buffer", "DataView"].iter().any(|it| program.contains(it));
 
-    if shows_own_message(0) && shows_own_message(1)
+    if are_messages && (shows_own_message(0) || shows_own_message(1))
         || is_prose && (shows_source || program.contains(".stack"))
     {
         Some(Cause::Message)
@@ -217,6 +220,9 @@ mod tests {
         assert_eq!(cause("", ["RangeError", "5"], ["Invalid string length", ""]), Some(Cause::Memory));
         assert_eq!(cause("", ["RangeError", "5"], ["Invalid array length", ""]), None);
         assert_eq!(cause("", ["1 x is null", "1 no x"], ["x is null", "no x"]), Some(Cause::Message));
+        let both = format!("x is null\n{MARKER}no x");
+        assert_eq!(cause("", ["1 x is null", "1 no x"], ["x is null", &both]), Some(Cause::Message));
+        assert_eq!(cause("", ["1 x is null", "1 no x"], [&both, &both]), None);
         assert_eq!(cause("", ["1 bad 3", "1 bad 4"], ["bad 3", "bad 4"]), None);
         assert_eq!(cause("", ["1", "2"], ["x is null", "no x"]), None);
         assert_eq!(cause(views, ["7ff80000", "fff80000"], none), Some(Cause::NanBits));
