@@ -1,13 +1,16 @@
 //! Puts to z3 the goals that the simplifier leaves open, with the facts and rules that may bear on them.
 
+use rustc_hash::FxHashMap;
+
 use super::bounds::{self, Interval};
 use super::certify::{Claim, Reason};
-use super::rules::{Bindings, Statement, preimage};
+use super::rules::{Bindings, Pattern, Statement, preimage};
 use super::smt::{Query, Theory};
 use super::solver::{self, Answer, Budget, Limits, Probe};
 use super::term::{Head, Sort, Term};
 use super::{Effort, Prover};
 use crate::ir::{Constant, Prim, Scalar};
+use crate::runtime::Kinds;
 
 /// How many of a string constant's characters the solver is told.
 const MAX_CHARACTERS: usize = 16;
@@ -113,17 +116,28 @@ impl Prover {
         if theory != Theory::Exact {
             // The lemmas come second, so that they also speak of the terms that the rewrites bring in.
             if with_rewrites {
-                instances = self.add_instances(&mut assertions, |rule| matches!(rule, Statement::Rewrite(_)));
+                instances = self.triggered(&assertions, |rule| matches!(rule, Statement::Rewrite(_)));
+                instances.extend(self.missed_rewrites(&assertions));
+                self.assert_instances(&mut assertions, &instances);
             }
-            instances.extend(self.add_instances(&mut assertions, |rule| matches!(rule, Statement::Lemma(_))));
+            let lemmas = self.triggered(&assertions, |rule| matches!(rule, Statement::Lemma(_)));
+            self.assert_instances(&mut assertions, &lemmas);
+            instances.extend(lemmas);
         }
         (assertions, Additions { strings, instances })
     }
 
-    /// Asserts each wanted rule wherever its trigger occurs.
-    fn add_instances(
+    fn assert_instances(&mut self, assertions: &mut Vec<Term>, instances: &[(usize, Bindings)]) {
+        let rules = self.terms.rules.clone();
+        for (index, bindings) in instances {
+            assertions.push(rules.table().all[*index].instance(&mut self.terms, bindings));
+        }
+    }
+
+    /// Each wanted rule, wherever its trigger occurs.
+    fn triggered(
         &mut self,
-        assertions: &mut Vec<Term>,
+        assertions: &[Term],
         is_wanted: impl Fn(&Statement) -> bool,
     ) -> Vec<(usize, Bindings)> {
         let (mut instances, rules) = (Vec::new(), self.terms.rules.clone());
@@ -131,7 +145,50 @@ impl Prover {
             let Some((prim, args)) = self.as_application(term) else { continue };
             for (index, rule) in rules.table().about(prim).filter(|(_, rule)| is_wanted(&rule.statement)) {
                 if let Some(bindings) = rule.match_operands(&mut self.terms, &args) {
-                    assertions.push(rule.instance(&mut self.terms, &bindings));
+                    instances.push((index, bindings));
+                }
+            }
+        }
+        instances
+    }
+
+    /// Once a double is known to be an int32, it is spelled as a whole one. Terms that were built from it
+    /// before then, as when a pass has moved its guard, have missed the rewrites of whole doubles.
+    fn missed_rewrites(&mut self, assertions: &[Term]) -> Vec<(usize, Bindings)> {
+        let cone = self.terms.cone(assertions, |_| false);
+        let mut spellings = FxHashMap::default();
+        for &boxed in &cone {
+            if self.terms[boxed].head != Head::Prim(Prim::BoxNumber) {
+                continue;
+            }
+            let double = self.terms[boxed].args[0];
+            let is_whole = self.as_application(double).is_some_and(|(prim, _)| prim == Prim::Whole);
+            // An instance is true on any path, so the kinds only guide the choice.
+            if !is_whole && self.facts.kinds(&self.terms, boxed) == Kinds::INT32 {
+                let int = self.terms.prim(Prim::ToInt32, &[double]);
+                let operands = [self.terms.prim(Prim::SignExtend, &[int]), self.truth(false)];
+                spellings.insert(double, self.terms.prim(Prim::Whole, &operands));
+            }
+        }
+
+        let (mut instances, rules) = (Vec::new(), self.terms.rules.clone());
+        for term in cone {
+            let Head::Prim(prim) = self.terms[term].head else { continue };
+            if !self.terms[term].args.iter().any(|arg| spellings.contains_key(arg)) {
+                continue;
+            }
+            let args: Vec<Term> =
+                self.terms[term].args.iter().map(|arg| *spellings.get(arg).unwrap_or(arg)).collect();
+            if matches!(self.terms[term].sort, Sort::F64 | Sort::Value) {
+                spellings.entry(term).or_insert_with(|| self.terms.prim(prim, &args));
+            }
+            for (index, rule) in rules.table().about(prim) {
+                if let Statement::Rewrite(replacement) = &rule.statement
+                    && let Some(bindings) = rule.match_operands(&mut self.terms, &args)
+                {
+                    if matches!(replacement, Pattern::Apply(Prim::Whole, _)) {
+                        spellings.insert(term, replacement.build_verbatim(&mut self.terms, &bindings));
+                    }
                     instances.push((index, bindings));
                 }
             }
