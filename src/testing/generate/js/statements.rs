@@ -161,6 +161,7 @@ pub const OBJECTS: &[&str] = &[
     "const $v = «{ x: $value }¦new Point($value, 1)¦{}¦Object.create(point)»;\nif ($bool) $v.«y¦z» = $value;\n$place = $v.«x¦y¦z»;",
     "const $v = $bool ? $object : «$object¦{ y: $value, x: 2 }¦new Pair($value, 3)»;\n$place $assign $v.«x¦y»;\n$place $assign $v.«x¦y»;",
     "$place = $object1.x;\nif ($bool) $place = $object1.y;",
+    "for (let $i = 0; $i < 4; $i++) {\nconst $v = $i & 1 ? «point¦$object1» : «holder.item¦holder.item¦flipped»;\n$place $plus $v.x;\nif ($i & 1 | $number > 1000) $place $plus $v.y;\n}",
     "$place $assign «elder¦elder¦$object» instanceof Point ? $small : $value;",
     "const { x: $v1, y: $v2 } = $object;\n$place = $v1 - $v2;",
     // These move an object's last reference about, to test the counts.
