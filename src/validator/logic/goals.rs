@@ -157,18 +157,8 @@ impl Prover {
     fn missed_rewrites(&mut self, assertions: &[Term]) -> Vec<(usize, Bindings)> {
         let cone = self.terms.cone(assertions, |_| false);
         let mut spellings = FxHashMap::default();
-        for &boxed in &cone {
-            if self.terms[boxed].head != Head::Prim(Prim::BoxNumber) {
-                continue;
-            }
-            let double = self.terms[boxed].args[0];
-            let is_whole = self.as_application(double).is_some_and(|(prim, _)| prim == Prim::Whole);
-            // An instance is true on any path, so the kinds only guide the choice.
-            if !is_whole && self.facts.kinds(&self.terms, boxed) == Kinds::INT32 {
-                let int = self.terms.prim(Prim::ToInt32, &[double]);
-                let operands = [self.terms.prim(Prim::SignExtend, &[int]), self.truth(false)];
-                spellings.insert(double, self.terms.prim(Prim::Whole, &operands));
-            }
+        for &term in &cone {
+            spellings.extend(self.whole_spelling(term));
         }
 
         let (mut instances, rules) = (Vec::new(), self.terms.rules.clone());
@@ -194,6 +184,24 @@ impl Prover {
             }
         }
         instances
+    }
+
+    /// If the term boxes or unboxes a double that is an int32: that double, and its spelling as a whole one.
+    fn whole_spelling(&mut self, term: Term) -> Option<(Term, Term)> {
+        let operand = *self.terms[term].args.first()?;
+        let (double, boxed, to_int32) = match self.terms[term].head {
+            Head::Prim(Prim::BoxNumber) => (operand, term, Prim::ToInt32),
+            Head::Prim(Prim::NumberOf) => (term, operand, Prim::IntOf),
+            _ => return None,
+        };
+        let is_whole = self.as_application(double).is_some_and(|(prim, _)| prim == Prim::Whole);
+        // An instance is true on any path, so the kinds only guide the choice.
+        if is_whole || self.facts.kinds(&self.terms, boxed) != Kinds::INT32 {
+            return None;
+        }
+        let int = self.terms.prim(to_int32, &[operand]);
+        let operands = [self.terms.prim(Prim::SignExtend, &[int]), self.truth(false)];
+        Some((double, self.terms.prim(Prim::Whole, &operands)))
     }
 
     /// A whole constant counts as an application of `Whole`, which is how the solver is given it.
