@@ -267,8 +267,8 @@ pub(super) fn extent_due() -> Extent {
     if heap_bytes() > LISTS.with(|lists| lists.whole_threshold.get()) { Extent::Whole } else { Extent::Young }
 }
 
-/// After a collection, which found this share of its suspects to be garbage. One that has found little is followed
-/// by a longer wait.
+/// After a collection, which spent this share of its work on garbage. One that has spent most on what is alive, such as
+/// a long array, is followed by a longer wait.
 pub(super) fn schedule_collection(extent: Extent, bytes_before: usize, garbage_share: f64) {
     LISTS.with(|lists| {
         if garbage_share < 0.25 {

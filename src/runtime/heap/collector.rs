@@ -13,18 +13,22 @@ pub use super::allocator::Extent;
 use super::shape::ShapeData;
 use super::{CellData, Counted, Header, ObjectData, Tag, Value, WeakTable, allocator, free};
 
-/// Visits each thing that a live object, cell or shape holds a count of.
+/// Looking at this many values costs about as much as visiting one more thing.
+const VALUES_PER_VISIT: usize = 8;
+
+/// Visits each thing that a live object, cell or shape holds a count of. Gives what that has cost, in visits.
 #[inline(always)]
-unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) {
+unsafe fn for_each_child(thing: *mut Header, mut visit: impl FnMut(&Header)) -> usize {
     // SAFETY: the tag tells the type.
     unsafe {
         match (*thing).tag.get() {
-            Tag::Object => (*thing.cast::<ObjectData>()).trace(&mut visit),
+            Tag::Object => return 1 + (*thing.cast::<ObjectData>()).trace(&mut visit) / VALUES_PER_VISIT,
             Tag::Cell => (*thing.cast::<CellData>()).trace(&mut visit),
             Tag::Shape => (*thing.cast::<ShapeData>()).trace(&mut visit),
             Tag::String | Tag::Symbol | Tag::BigInt | Tag::Free => {}
         }
     }
+    1
 }
 
 /// Whether the thing is an object with rare parts, which must be dropped with its counts whole.
@@ -49,9 +53,9 @@ pub fn collect_what_is_due() -> Extent {
 fn collect(extent: Extent) {
     let bytes_before = allocator::heap_bytes();
     // SAFETY: the steps are in their order, and no script runs between them.
-    let (suspects, garbage) = free::without_sweeping(|| unsafe {
+    let garbage_share = free::without_sweeping(|| unsafe {
         let suspects = subtract_references(extent);
-        let alive = mark_live(extent, &suspects.ephemerons);
+        let cost_of_live = mark_live(extent, &suspects.ephemerons);
         drop_garbage_with_rare_parts(&suspects);
         free::free_waiting();
         match extent {
@@ -62,9 +66,9 @@ fn collect(extent: Extent) {
                 allocator::sweep(extent, |_, _| {});
             }
         }
-        (suspects.count, suspects.count - alive)
+        (suspects.cost - cost_of_live) as f64 / suspects.cost.max(1) as f64
     });
-    allocator::schedule_collection(extent, bytes_before, garbage as f64 / suspects.max(1) as f64);
+    allocator::schedule_collection(extent, bytes_before, garbage_share);
 }
 
 fn is_suspect(thing: &Header) -> bool {
@@ -80,8 +84,14 @@ fn restore(child: &Header) {
 }
 
 /// Marks a suspect as alive, with all the suspects that it reaches, and gives their children's counts back.
+/// Gives the cost.
 #[inline(always)]
-unsafe fn mark_from(root: *mut Header, stack: &mut Vec<*mut Header>, mut on_marked: impl FnMut(*mut Header)) {
+unsafe fn mark_from(
+    root: *mut Header,
+    stack: &mut Vec<*mut Header>,
+    mut on_marked: impl FnMut(*mut Header),
+) -> usize {
+    let mut cost = 0;
     let reach = |thing: &Header, stack: &mut Vec<*mut Header>| {
         if is_suspect(thing) {
             flip_suspicion(thing);
@@ -96,12 +106,13 @@ unsafe fn mark_from(root: *mut Header, stack: &mut Vec<*mut Header>, mut on_mark
             if (*thing).tag.get() == Tag::Object {
                 reach((*thing.cast::<ObjectData>()).shape().0.header(), stack);
             }
-            for_each_child(thing, |child| {
+            cost += for_each_child(thing, |child| {
                 restore(child);
                 reach(child, stack);
             });
         }
     }
+    cost
 }
 
 /// An entry of a weak table. A key or a value that cannot be part of a cycle is left out.
@@ -128,7 +139,8 @@ fn suspect_in(value: &Value) -> Option<*mut Header> {
 
 #[derive(Default)]
 struct Suspects {
-    count: usize,
+    /// Of looking inside them all.
+    cost: usize,
     with_rare_parts: Vec<*mut Header>,
     shapes: Vec<*mut Header>,
     ephemerons: Vec<Ephemeron>,
@@ -148,9 +160,8 @@ unsafe fn subtract_references(extent: Extent) -> Suspects {
                 Tag::Shape if extent == Extent::Whole => suspects.shapes.push(thing),
                 _ => return,
             }
-            suspects.count += 1;
             flip_suspicion(&*thing);
-            for_each_child(thing, subtract);
+            suspects.cost += for_each_child(thing, subtract);
         });
         for &owner in suspects.with_rare_parts.iter().filter(|_| extent == Extent::Whole) {
             if let Some(table) = weak_table(owner) {
@@ -167,14 +178,14 @@ unsafe fn subtract_references(extent: Extent) -> Suspects {
     suspects
 }
 
-/// Gives how many suspects are alive.
+/// Gives the part of the suspects' cost that is for those which are alive.
 unsafe fn mark_live(extent: Extent, ephemerons: &[Ephemeron]) -> usize {
-    let (mut stack, mut alive) = (Vec::new(), 0);
+    let (mut stack, mut cost) = (Vec::new(), 0);
     // SAFETY: the walk yields live things.
     unsafe {
         allocator::for_each_thing(extent, |root, _| {
             if (*root).count.get() != 0 && is_suspect(&*root) {
-                mark_from(root, &mut stack, |_| alive += 1);
+                cost += mark_from(root, &mut stack, |_| {});
             }
         });
         // Each ephemeron waits for its owner or its key, so a chain of them takes linear time.
@@ -185,14 +196,13 @@ unsafe fn mark_live(extent: Extent, ephemerons: &[Ephemeron]) -> usize {
             if let Some(suspect) = needed.find(|thing| is_suspect(&**thing)) {
                 waiting.entry(suspect).or_default().push(ephemeron);
             } else if let Some(value) = ephemeron.value {
-                mark_from(value, &mut stack, |thing| {
-                    alive += 1;
+                cost += mark_from(value, &mut stack, |thing| {
                     ready.extend(waiting.remove(&thing).unwrap_or_default());
                 });
             }
         }
     }
-    alive
+    cost
 }
 
 /// Gives this garbage its counts back, and drops it in the usual way. Weak tables lose their dead entries.

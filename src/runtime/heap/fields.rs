@@ -272,20 +272,26 @@ impl ObjectData {
         }
     }
 
-    /// Visits each thing that it holds a count of.
+    /// Visits each thing that it holds a count of. Gives how many values it has looked at.
     #[inline(always)]
-    pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) {
-        let mut visit = |value: &Value| value.header().into_iter().for_each(&mut *visit);
+    pub(super) fn trace(&self, visit: &mut impl FnMut(&Header)) -> usize {
+        let mut values = 0;
+        let mut visit = |value: &Value| {
+            values += 1;
+            value.header().into_iter().for_each(&mut *visit);
+        };
         // SAFETY: the runs are initialized.
         unsafe {
             if self.is_ordinary() && self.rare.get().is_null() {
-                return (*self.slot_run()).iter().for_each(visit);
+                (*self.slot_run()).iter().for_each(visit);
+                return values;
             }
             self.runs().into_iter().for_each(|run| (*run).iter().for_each(&mut visit));
         }
         if let Some(extra) = self.extra() {
             extra.borrow().trace(&mut visit);
         }
+        values
     }
 
     /// Lets go of every value.

@@ -75,15 +75,36 @@ fn a_weak_entry_lives_only_while_both_its_table_and_its_key_do() {
     assert_eq!(realm.live_objects(), before);
 }
 
+fn run_with_heap_bytes(script: &str) -> String {
+    let realm = InterpreterOnly::realm(OPTIONS);
+    let heap_bytes: runtime::NativeFunction = |_, _| Ok(Value::from(runtime::heap_bytes()));
+    realm.define_method(&realm.global_object, ("heapBytes", 0, heap_bytes));
+    run_in(&realm, script)
+}
+
 #[test]
 fn a_loop_that_makes_cycles_runs_in_flat_memory() {
-    let realm = InterpreterOnly::realm(OPTIONS);
-    let peak: runtime::NativeFunction = |_, _| Ok(Value::from(runtime::heap_bytes()));
-    realm.define_method(&realm.global_object, ("heapBytes", 0, peak));
     let script = "var peak = 0;
         for (var i = 0; i < 500000; i++) { var a = {}, b = { a }; a.b = b; peak = Math.max(peak, heapBytes()); }
         print(peak < 10e6)";
-    assert_eq!(run_in(&realm, script), "true");
+    assert_eq!(run_with_heap_bytes(script), "true");
+}
+
+#[test]
+fn long_arrays_among_young_garbage_are_seldom_walked() {
+    let script = "var arrays = [], collections = 0, before = 0;
+        for (var i = 0; i < 20000; i++) { var a = [0]; a[0] = a; if (i % 200 == 0) arrays.push([0]); }
+        for (var array of arrays) { for (var i = 0; i < LENGTH; i++) array.push(i); }
+        for (var i = 0; i < 500000; i++) {
+            var a = [0]; a[0] = a;
+            var now = heapBytes();
+            if (now < before) collections++;
+            before = now;
+        }
+        print(collections)";
+    let collections = |length| run_with_heap_bytes(&script.replace("LENGTH", length)).parse::<u32>().unwrap();
+    let (short, long) = (collections("1"), collections("20000"));
+    assert!(long * 4 < short, "{long} collections beside long arrays, and {short} beside short ones");
 }
 
 #[test]
